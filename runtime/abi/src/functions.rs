@@ -1,0 +1,89 @@
+//! The functions of the runtime that the lowering calls of its own accord. Those that a program asks for by name are
+//! in [`intrinsics`](crate::intrinsics). All follow the platform's C convention and none throws.
+
+use crate::Scalar::{self, F64, I32, I64, Pointer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RuntimeFunction {
+    pub symbol: &'static str,
+    /// The context comes before `parameters`.
+    pub takes_context: bool,
+    pub parameters: &'static [Scalar],
+    pub result: Option<Scalar>,
+    pub effect: Effect,
+    /// It preserves every general register but `rax` and `r11` (LLVM's `preserve_most`), so that a rare call costs the
+    /// code around it nothing. It may still be called as a plain C function.
+    pub preserves_registers: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// The result depends on the arguments alone.
+    Pure,
+    /// It only reads what its pointer arguments point to.
+    ReadsArguments,
+    /// It changes the headers and cards of objects and the runtime's own state, and touches nothing else.
+    Remembers,
+    /// It may read and write anything, but never collects.
+    Opaque,
+    /// A safepoint.
+    Collects,
+    /// It ends the program, with a trace from its caller.
+    Panics,
+}
+
+macro_rules! runtime_functions {
+    ($($(#[$doc:meta])* $name:ident = $symbol:literal $context:literal [$($parameter:ident),*] $result:expr,
+        $effect:ident, $preserves:literal;)*) => {
+        $($(#[$doc])*
+        pub const $name: RuntimeFunction = RuntimeFunction {
+            symbol: $symbol,
+            takes_context: $context,
+            parameters: &[$($parameter),*],
+            result: $result,
+            effect: Effect::$effect,
+            preserves_registers: $preserves,
+        };)*
+
+        pub const ALL: &[RuntimeFunction] = &[$($name),*];
+    };
+}
+
+// Columns: symbol, takes the context, parameters, result, effect, preserves registers.
+runtime_functions! {
+    /// `(bytes)`: makes room for an object of at most `MAX_INLINE_BYTES` and returns the new cursor. The caller then
+    /// advances the cursor and writes the header.
+    REFILL = "larva_refill" true [I64] Some(Pointer), Collects, true;
+    /// `(descriptor, length)`: a handle to a new, zeroed object of any size, with its header and length written. The
+    /// length is ignored if the type has no elements. A negative one panics; one too large is "out of memory".
+    ALLOCATE = "larva_allocate" true [Pointer, I64] Some(Pointer), Collects, true;
+    /// `(handle, address, bytes)`: handles were stored in this range of an object that is `UNLOGGED` or `CARDED`.
+    REMEMBER = "larva_remember" true [Pointer, Pointer, I64] None, Remembers, true;
+    /// `(address, bytes)`: handles were stored in this range, which lies in the heap, in an object of any age.
+    REMEMBER_AT = "larva_remember_at" true [Pointer, I64] None, Remembers, true;
+    /// `(address)`: keeps the object that the address lies in, if any, alive and in place. Pinning the same objects
+    /// again and again takes no more memory.
+    PIN = "larva_pin" true [Pointer] None, Opaque, false;
+    /// `(count)`: drops the pins made since the context's `pin_count` had this value.
+    UNPIN = "larva_unpin" true [I64] None, Opaque, false;
+
+    /// `(handle, origin, line)`: makes the object the context's exception and starts its trace. The origin is a `u32`
+    /// first line, then the function's name and its file, each with a final NUL. `line` is relative to the first.
+    THROW = "larva_throw" true [Pointer, Pointer, I32] None, Opaque, false;
+    /// As `THROW`, but an object that was thrown lately keeps its trace and gets no new entry.
+    RETHROW = "larva_rethrow" true [Pointer, Pointer, I32] None, Opaque, false;
+    /// `(origin, line)`: the exception in flight came out of the call at this place.
+    TRACE_CALL = "larva_trace_call" true [Pointer, I32] None, Opaque, true;
+
+    /// `(index, length)`.
+    PANIC_INDEX = "larva_panic_index" true [I64, I64] None, Panics, false;
+    PANIC_DIVISION = "larva_panic_division" true [] None, Panics, false;
+    PANIC_NULL = "larva_panic_null" true [] None, Panics, false;
+    /// `larva panic: trap 3`.
+    PANIC_UNREACHABLE = "larva_panic_unreachable" true [] None, Panics, false;
+
+    /// C's `fmod`.
+    FLOAT_REMAINDER = "larva_math_fmod" false [F64, F64] Some(F64), Pure, false;
+    /// `(left, right, bytes)`: the C library's own.
+    COMPARE_BYTES = "memcmp" false [Pointer, Pointer, I64] Some(I32), ReadsArguments, false;
+}

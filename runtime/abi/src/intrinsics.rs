@@ -1,0 +1,162 @@
+//! The services that a program asks for by name.
+//!
+//! Unless it is [`Inline`](Provider::Inline), an intrinsic is the C function `larva_` plus its name with `_` for `.`.
+//! A `bool` crosses as an `i32`, and bytes as the address of their `u64` length, which they follow.
+//!
+//! No intrinsic allocates. One that yields text leaves it in the thread's *text buffer* and returns its length in
+//! bytes, or -1 for none; the caller makes room and calls `text.take`.
+
+use crate::functions::Effect;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Unit,
+    Bool,
+    U32,
+    I64,
+    U64,
+    F32,
+    F64,
+    /// A handle or borrow of a `[u8]`, or of a class whose only field is one.
+    Bytes,
+    /// A handle or borrow of a `[T]`, or of a class that ends in one. All those of one call have the same `T`.
+    Sequence,
+    /// A handle to a class or interface.
+    Object,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provider {
+    /// The lowering expands it.
+    Inline,
+    /// The lowering expands it, and nothing checks its ranges: only an unsafe function may use it.
+    Unchecked,
+    /// A function of the runtime. It takes the context first unless its effect is [`Effect::Pure`].
+    Runtime(Effect),
+}
+
+#[derive(Debug)]
+pub struct Signature {
+    pub name: &'static str,
+    pub parameters: &'static [Kind],
+    pub result: Kind,
+    pub provider: Provider,
+}
+
+const INLINE: Provider = Provider::Inline;
+const UNCHECKED: Provider = Provider::Unchecked;
+const PURE: Provider = Provider::Runtime(Effect::Pure);
+const SERVICE: Provider = Provider::Runtime(Effect::Opaque);
+const COLLECTS: Provider = Provider::Runtime(Effect::Collects);
+
+macro_rules! intrinsics {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal ($($parameter:ident),*) -> $result:ident, $provider:ident;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Intrinsic {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Intrinsic {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn signature(self) -> &'static Signature {
+                match self {
+                    $(Self::$variant => &Signature {
+                        name: $name,
+                        parameters: &[$(Kind::$parameter),*],
+                        result: Kind::$result,
+                        provider: $provider,
+                    },)*
+                }
+            }
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+impl Intrinsic {
+    /// The runtime's symbol for it.
+    pub fn symbol(self) -> String {
+        format!("larva_{}", self.signature().name.replace('.', "_"))
+    }
+}
+
+intrinsics! {
+    PrintI64 = "print.i64" (I64) -> Unit, SERVICE;
+    PrintU64 = "print.u64" (U64) -> Unit, SERVICE;
+    PrintBool = "print.bool" (Bool) -> Unit, SERVICE;
+    PrintUtf8 = "print.utf8" (Bytes) -> Unit, SERVICE;
+    PrintLine = "print.line" () -> Unit, SERVICE;
+
+    /// Copies as much of the text buffer as fits into the bytes.
+    TextTake = "text.take" (Bytes) -> Unit, SERVICE;
+    /// Text: flushes standard output, then reads a line without its ending. Invalid UTF-8 becomes U+FFFD.
+    TextReadLine = "text.read_line" () -> I64, SERVICE;
+    /// Text: the argument with this number, not counting the program's name.
+    TextArgument = "text.argument" (I64) -> I64, SERVICE;
+    /// Text: the value of the environment variable with this name.
+    TextVariable = "text.variable" (Bytes) -> I64, SERVICE;
+    /// Text: the name of the object's type.
+    TextTypeName = "text.type_name" (Object) -> I64, SERVICE;
+    /// Text: as C's `%.15g` if that reads back as the same number, else `%.16g` or `%.17g` likewise, with the shortest
+    /// digits; `nan`, `inf`, `-inf`.
+    TextFloat = "text.float" (F64) -> I64, SERVICE;
+    /// Text: a finite number with this many decimals, rounded exactly, ties to even: `-0.50`.
+    TextFixed = "text.fixed" (F64, I64) -> I64, SERVICE;
+    /// Text: likewise in scientific form, with a plain exponent: `1.50e3`, `-2e-7`.
+    TextScientific = "text.scientific" (F64, I64) -> I64, SERVICE;
+    /// Text: the scientific form with the shortest digits that read back as the same number.
+    TextShortestF64 = "text.shortest.f64" (F64) -> I64, SERVICE;
+    TextShortestF32 = "text.shortest.f32" (F32) -> I64, SERVICE;
+    /// The `f64` nearest to a decimal number; NaN if the bytes are not one.
+    ParseFloat = "parse.float" (Bytes) -> F64, SERVICE;
+    ArgsCount = "args.count" () -> I64, SERVICE;
+
+    /// Collects fully, at once.
+    GcRequest = "gc.request" () -> Unit, COLLECTS;
+    GcCollections = "gc.collections" () -> I64, SERVICE;
+    /// How many objects are not reclaimed yet, garbage included.
+    GcObjects = "gc.objects" () -> I64, SERVICE;
+
+    /// Monotonic milliseconds.
+    TimeNow = "time.now" () -> I64, SERVICE;
+    /// Monotonic nanoseconds.
+    TimePrecise = "time.precise" () -> I64, SERVICE;
+    /// Ticks of 100 ns since 1970.
+    TimeUtc = "time.utc" () -> I64, SERVICE;
+    /// 1 on the first thread.
+    ThreadId = "thread.id" () -> I64, SERVICE;
+    CpuCount = "cpu.count" () -> I64, SERVICE;
+
+    MathSqrt = "math.sqrt" (F64) -> F64, INLINE;
+    MathFloor = "math.floor" (F64) -> F64, INLINE;
+    MathCeil = "math.ceil" (F64) -> F64, INLINE;
+    MathSin = "math.sin" (F64) -> F64, PURE;
+    MathCos = "math.cos" (F64) -> F64, PURE;
+    MathTan = "math.tan" (F64) -> F64, PURE;
+    MathAsin = "math.asin" (F64) -> F64, PURE;
+    MathAcos = "math.acos" (F64) -> F64, PURE;
+    MathAtan = "math.atan" (F64) -> F64, PURE;
+    MathAtan2 = "math.atan2" (F64, F64) -> F64, PURE;
+    MathExp = "math.exp" (F64) -> F64, PURE;
+    MathLog = "math.log" (F64) -> F64, PURE;
+    MathLog10 = "math.log10" (F64) -> F64, PURE;
+    MathPow = "math.pow" (F64, F64) -> F64, PURE;
+    /// Every NaN gives the bits of the positive quiet one.
+    F64Bits = "f64.bits" (F64) -> I64, INLINE;
+    F64FromBits = "f64.from_bits" (I64) -> F64, INLINE;
+    F32Bits = "f32.bits" (F32) -> U32, INLINE;
+    F32FromBits = "f32.from_bits" (U32) -> F32, INLINE;
+
+    /// `(source, source index, target, target index, count)`. The ranges may overlap. It runs the barrier.
+    ArrayCopy = "array.copy" (Sequence, I64, Sequence, I64, I64) -> Unit, UNCHECKED;
+    /// `(left, left index, right, right index, count)`: compares the bytes of elements that hold no pointers, and gives
+    /// a number below, at or above zero.
+    ArrayCompare = "array.compare" (Sequence, I64, Sequence, I64, I64) -> I64, UNCHECKED;
+}

@@ -1,0 +1,60 @@
+//! The facts that compiled code and the runtime share. Both take them from here and from nowhere else.
+//!
+//! None of this is promised to users: an object file names [`VERSION_SYMBOL`], so one made for another version of
+//! these facts fails to link, by name. A stored pointer takes 8 bytes on every target.
+
+pub mod code_table;
+pub mod context;
+pub mod descriptor;
+pub mod entry;
+pub mod functions;
+pub mod intrinsics;
+pub mod object;
+pub mod stack_map;
+
+/// The runtime defines this symbol and every code table refers to it. Its number rises with any change to this crate.
+pub const VERSION_SYMBOL: &str = "larva_abi_1";
+
+/// A writable, retained section that lists the address of every handle in a global, one pointer each.
+/// It may be missing, and the linker may pad it with null words.
+pub const GLOBAL_ROOTS_SECTION: &str = "larva_roots";
+
+/// The size of a stored pointer.
+pub const WORD: u32 = 8;
+
+/// What a register can hold. Integers have no sign: operations do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    I8,
+    I16,
+    I32,
+    I64,
+    F32,
+    F64,
+    Pointer,
+}
+
+impl Scalar {
+    /// Its size and alignment in memory.
+    pub const fn bytes(self) -> u32 {
+        match self {
+            Self::I8 => 1,
+            Self::I16 => 2,
+            Self::I32 | Self::F32 => 4,
+            Self::I64 | Self::F64 | Self::Pointer => 8,
+        }
+    }
+
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    pub const fn is_integer(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+}
+
+/// 64-bit FNV-1a, for hashes that reach an object file and so may never change with a dependency or a host.
+pub fn stable_hash(units: impl IntoIterator<Item = impl Into<u64>>) -> u64 {
+    units.into_iter().fold(0xcbf2_9ce4_8422_2325, |hash, unit| (hash ^ unit.into()).wrapping_mul(0x100_0000_01b3))
+}

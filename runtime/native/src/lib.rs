@@ -1,0 +1,1 @@
+//! The collector, panics, traces and I/O that every compiled program links.

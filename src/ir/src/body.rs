@@ -1,0 +1,343 @@
+//! The body of a function. Types must match exactly everywhere: there are no implicit conversions.
+
+use std::sync::Arc;
+
+use crate::{BlockId, FunctionRef, GlobalId, Intrinsic, LocalId, MethodRef, Name, Primitive, Type};
+
+/// A line and column of the function's source file, counted from 1. The default means unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub statements: Vec<Statement>,
+    pub terminator: Terminator,
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub position: Position,
+}
+
+#[derive(Clone, Debug)]
+pub enum StatementKind {
+    /// Evaluates the rvalue, then the place (with its checks), then stores.
+    Assign(Place, Rvalue),
+    /// The local's scope begins, and it is zero again.
+    StorageLive(LocalId),
+    /// The local's scope ends: it keeps nothing alive, and borrows of it may no longer be used.
+    StorageDead(LocalId),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    pub base: PlaceBase,
+    pub projections: Vec<Projection>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PlaceBase {
+    Local(LocalId),
+    /// A global, with its type arguments.
+    Global(GlobalId, Vec<Type>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Projection {
+    /// Follows a pointer or an optional pointer. A null handle or optional panics.
+    Deref,
+    Field(u32),
+    /// An element of `[T]` or `[T; n]`. The local has any integer type, and is checked against the length.
+    Index(LocalId),
+}
+
+impl Place {
+    pub fn global(id: GlobalId, type_arguments: Vec<Type>) -> Self {
+        Self { base: PlaceBase::Global(id, type_arguments), projections: Vec::new() }
+    }
+
+    pub fn deref(self) -> Self {
+        self.project(Projection::Deref)
+    }
+
+    pub fn field(self, index: u32) -> Self {
+        self.project(Projection::Field(index))
+    }
+
+    pub fn index(self, index: LocalId) -> Self {
+        self.project(Projection::Index(index))
+    }
+
+    fn project(mut self, projection: Projection) -> Self {
+        self.projections.push(projection);
+        self
+    }
+
+    /// The local, if this place is a whole one.
+    pub fn as_local(&self) -> Option<LocalId> {
+        match self.base {
+            PlaceBase::Local(local) if self.projections.is_empty() => Some(local),
+            _ => None,
+        }
+    }
+}
+
+impl From<LocalId> for Place {
+    fn from(local: LocalId) -> Self {
+        Self { base: PlaceBase::Local(local), projections: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operand {
+    /// Reads a place of any sized type.
+    Copy(Place),
+    Constant(Constant),
+}
+
+impl From<Place> for Operand {
+    fn from(place: Place) -> Self {
+        Self::Copy(place)
+    }
+}
+
+impl From<LocalId> for Operand {
+    fn from(local: LocalId) -> Self {
+        Self::Copy(local.into())
+    }
+}
+
+impl From<Constant> for Operand {
+    fn from(constant: Constant) -> Self {
+        Self::Constant(constant)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Unit,
+    /// The value's bits, with zeros above its width.
+    Primitive(Primitive, u64),
+    /// A handle to an immortal, read-only object of this class, whose only field is a `[u8]` of these bytes. The class
+    /// is a struct type without type parameters in it. Equal constants are the same object.
+    Text(Type, Arc<[u8]>),
+}
+
+impl Constant {
+    /// An integer, wrapped to the width of its type.
+    pub fn integer(primitive: Primitive, value: i128) -> Self {
+        Self::Primitive(primitive, value as u64 & primitive.mask())
+    }
+
+    pub fn boolean(value: bool) -> Self {
+        Self::Primitive(Primitive::Bool, value.into())
+    }
+
+    pub fn f32(value: f32) -> Self {
+        Self::Primitive(Primitive::F32, value.to_bits().into())
+    }
+
+    pub fn f64(value: f64) -> Self {
+        Self::Primitive(Primitive::F64, value.to_bits())
+    }
+
+    pub fn ty(&self) -> Type {
+        match *self {
+            Self::Unit => Type::UNIT,
+            Self::Primitive(primitive, _) => primitive.into(),
+            Self::Text(class, _) => Type::handle(class),
+        }
+    }
+}
+
+/// Integers wrap, a zero divisor panics, `MIN / -1` is `MIN`, and a shift count is taken modulo the width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl BinaryOp {
+    pub const ALL: [Self; 16] = {
+        use BinaryOp::*;
+        [Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le, Gt, Ge]
+    };
+
+    /// The name of the requirement that this operator meets on primitives.
+    pub fn requirement(self) -> &'static str {
+        [
+            "op+", "op-", "op*", "op/", "op%", "op&", "op|", "op^", "op<<", "op>>", "op==", "op!=", "op<", "op<=",
+            "op>", "op>=",
+        ][self as usize]
+    }
+
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Neg,
+    /// Logical on `bool`, bitwise on integers.
+    Not,
+}
+
+#[derive(Clone, Debug)]
+pub enum Rvalue {
+    Use(Operand),
+    /// Both sides are primitives of one type, except that an integer on the right is first converted to an integer
+    /// type on the left. `bool` has `And Or Xor Eq Ne`. Any two handles (optional or not) have `Eq` and `Ne`, which
+    /// compare addresses, and any two raw pointers have every comparison.
+    Binary(BinaryOp, Operand, Operand),
+    /// Whether `Add`, `Sub` or `Mul` of these two integers of one type wraps.
+    Overflows(BinaryOp, Operand, Operand),
+    Unary(UnaryOp, Operand),
+    /// `&place` or `&mut place`.
+    Borrow { place: Place, is_mutable: bool },
+    /// The place's address as a `*mut`. An object that it lies in stays alive and in place until the function returns.
+    RawAddress(Place),
+    /// A raw pointer moved by an `i64` number of its elements.
+    Offset(Operand, Operand),
+    /// Converts among primitives, or among raw pointers and integers, or `&mut T` to `&T`. Floats saturate.
+    Cast(Operand, Type),
+    /// The same handle as another type, with no test: to a supertype or, in an unsafe function, to any class or
+    /// interface. Either side may be optional.
+    HandleCast(Operand, Type),
+    /// A value of any type as a handle to the root class or to an interface that it has. An object stays itself, an
+    /// optional gives null or the conversion of its contents, and anything else is copied into a new box.
+    ToObject(Operand, Type),
+    /// Undoes `ToObject` on a handle (optional or not): a checked cast, or the contents of a box of exactly this
+    /// type. Where `IsInstance` is false it panics with "null reference", except that null converts to an optional.
+    FromObject(Operand, Type),
+    /// Whether a handle (optional or not) is not null and holds this type: an object that is a `C` for `gc C`, and a
+    /// box of exactly that type otherwise. An optional type is tested as its contents.
+    IsInstance(Operand, Type),
+    /// A zeroed object of this class (a struct type). There is a length exactly if the class ends in a `[T]`.
+    NewObject(Type, Option<Operand>),
+    /// A `gc [T]` of zeroed elements of this type. The length has any integer type; a negative one panics.
+    NewArray(Type, Operand),
+    /// The length of a place of type `[T]` or `[T; n]`, as a `u64`. It never exceeds `i32::MAX`.
+    Len(Place),
+    /// A `u64`.
+    SizeOf(Type),
+    /// All bits zero, for any sized type without borrows. For an optional that is null.
+    Zeroed(Type),
+    /// `T` to `?T`.
+    Wrap(Operand),
+    /// `?T` to `T`; null panics.
+    Unwrap(Operand),
+    /// Tests an optional or a pointer.
+    IsNull(Place),
+    Intrinsic(Intrinsic, Vec<Operand>),
+    /// The exception that led to this handler, as a handle to the class that was caught (the root class for a clause
+    /// that catches all). It may only be the first statement of a handler, and is assigned to a whole local.
+    Caught,
+}
+
+#[derive(Clone, Debug)]
+pub struct Terminator {
+    pub kind: TerminatorKind,
+    pub position: Position,
+}
+
+#[derive(Clone, Debug)]
+pub enum TerminatorKind {
+    Goto(BlockId),
+    If { condition: Operand, then: BlockId, otherwise: BlockId },
+    /// Goes to `targets[value]` for an integer in range.
+    Switch { value: Operand, targets: Vec<BlockId>, otherwise: BlockId },
+    Call(Box<Call>),
+    /// Raises a handle to an object; null panics. With `is_rethrow`, an object that was caught keeps its trace.
+    Throw { exception: Operand, is_rethrow: bool, catches: Vec<Catch> },
+    Return,
+    /// Panics.
+    Unreachable,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub callee: Callee,
+    pub arguments: Vec<Operand>,
+    /// Evaluated after the call, and not written if the call throws. A unit result has one too.
+    pub destination: Place,
+    pub next: BlockId,
+    /// Tried in order. An exception that none matches leaves the function.
+    pub catches: Vec<Catch>,
+}
+
+/// A handler is reached by no normal edge.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Catch {
+    /// The class (a struct type) that the object must be or derive from. `None` catches all.
+    pub class: Option<Type>,
+    pub handler: BlockId,
+}
+
+#[derive(Clone, Debug)]
+pub enum Callee {
+    Direct(FunctionRef),
+    /// A virtual, interface or constraint call; the first argument is the receiver. A handle dispatches on its object.
+    /// Any other type (a type parameter's argument, say) is called directly, without boxing: pass `Operand::Copy` of
+    /// its place, which is borrowed if the method takes a borrow.
+    Method(MethodRef),
+    /// A static slot, as this type answers it. The type may be a parameter; for a class it is the handle type.
+    Static(Type, MethodRef),
+    /// An operation on type parameters, found when they are known: built in, or among the module's implementations.
+    Required(Requirement),
+}
+
+/// Built in, on primitives: each [`BinaryOp::requirement`]; `op-`, `op~` and `op!` with one parameter; and `conv`, a
+/// cast. `conv` from a type to itself, `op==` and `op!=` on handles, and these two on values with one primitive field
+/// are built in where no implementation matches. Failing that, `op!=` is the negation of `op==`, and `op>` and `op>=`
+/// are `op<` and `op<=` with their operands swapped.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Requirement {
+    pub name: Name,
+    pub parameters: Vec<Type>,
+    pub result: Type,
+}
+
+impl TerminatorKind {
+    pub fn catches(&self) -> &[Catch] {
+        match self {
+            Self::Call(call) => &call.catches,
+            Self::Throw { catches, .. } => catches,
+            _ => &[],
+        }
+    }
+
+    /// The blocks that may follow when nothing is thrown.
+    pub fn normal_successors(&self) -> impl Iterator<Item = BlockId> {
+        let (many, first, second): (&[BlockId], _, _) = match self {
+            Self::Goto(target) => (&[], Some(*target), None),
+            Self::If { then, otherwise, .. } => (&[], Some(*then), Some(*otherwise)),
+            Self::Switch { targets, otherwise, .. } => (targets, Some(*otherwise), None),
+            Self::Call(call) => (&[], Some(call.next), None),
+            Self::Throw { .. } | Self::Return | Self::Unreachable => (&[], None, None),
+        };
+        many.iter().copied().chain(first).chain(second)
+    }
+
+    pub fn successors(&self) -> impl Iterator<Item = BlockId> {
+        self.normal_successors().chain(self.catches().iter().map(|catch| catch.handler))
+    }
+}

@@ -1,0 +1,23 @@
+//! Larva IR: a typed, generic control-flow graph over mutable locals, with classes as constructs.
+//!
+//! Nothing here knows a source language or a code generator. A [`Module`] prints through `Display`, is checked by
+//! [`verify`] and is joined with others by [`link`]. [`Layouts`] gives every concrete type its size and shape.
+
+mod body;
+mod builder;
+mod ids;
+mod module;
+mod types;
+
+pub use body::{
+    BinaryOp, Block, Call, Callee, Catch, Constant, Operand, Place, PlaceBase, Position, Projection, Requirement,
+    Rvalue, Statement, StatementKind, Terminator, TerminatorKind, UnaryOp,
+};
+pub use builder::BodyBuilder;
+pub use ids::{BlockId, FunctionId, GlobalId, Id, LocalId, StructId, Table};
+pub use larva_abi::intrinsics::Intrinsic;
+pub use module::{
+    Class, Entry, EntryStyle, Field, Function, FunctionRef, Global, Implementation, Inlining, Linkage, Local,
+    MethodRef, MethodSlot, MethodTable, MethodTarget, Module, Name, Source, Struct, StructKind,
+};
+pub use types::{InlineLength, PointerKind, Primitive, Type, TypeKind};

@@ -1,0 +1,1 @@
+//! The quick tier: Low IR to an object file through Cranelift.

@@ -1,0 +1,1 @@
+//! The sections that Larva adds to the object files of both tiers.

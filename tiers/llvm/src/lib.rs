@@ -1,0 +1,1 @@
+//! The optimizing tier: Low IR to an object file through LLVM.
