@@ -123,6 +123,8 @@ intrinsics! {
     GcCollections = "gc.collections" () -> I64, SERVICE;
     /// How many objects are not reclaimed yet, garbage included.
     GcObjects = "gc.objects" () -> I64, SERVICE;
+    /// Ends the program as running out of memory does. For a size that no length can hold.
+    MemoryExhausted = "memory.exhausted" () -> Unit, SERVICE;
 
     /// Monotonic milliseconds.
     TimeNow = "time.now" () -> I64, SERVICE;
@@ -154,6 +156,8 @@ intrinsics! {
     F32Bits = "f32.bits" (F32) -> U32, INLINE;
     F32FromBits = "f32.from_bits" (U32) -> F32, INLINE;
 
+    /// A constant: whether the elements hold anything that keeps an object alive.
+    ArrayHoldsReferences = "array.holds_references" (Sequence) -> Bool, INLINE;
     /// `(source, source index, target, target index, count)`. The ranges may overlap. It runs the barrier.
     ArrayCopy = "array.copy" (Sequence, I64, Sequence, I64, I64) -> Unit, UNCHECKED;
     /// `(left, left index, right, right index, count)`: compares the bytes of elements that hold no pointers, and gives
