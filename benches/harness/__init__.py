@@ -1,0 +1,1 @@
+"""The benchmark harness: `command` drives it, and each other module has one job."""

@@ -1,0 +1,2 @@
+// The smallest useful program, for build times.
+System.Console.WriteLine("Hello, world");

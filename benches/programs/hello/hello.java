@@ -1,0 +1,6 @@
+// The smallest useful program, for build times.
+class Main {
+    public static void main(String[] args) {
+        System.out.println("Hello, world");
+    }
+}
