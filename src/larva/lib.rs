@@ -1,1 +1,37 @@
-//! Larva.
+//! Larva: a native compiler for garbage-collected languages.
+//!
+//! [`command`] is the whole `larva` command. [`lower`] and [`link`] are the steps before and after a code generator.
+
+mod arguments;
+mod command;
+mod error;
+mod inputs;
+mod link;
+mod output;
+mod pipeline;
+mod plan;
+mod report;
+mod run;
+mod tier;
+
+use std::path::Path;
+
+use larva_lowering::{Options, Timings, low};
+
+pub use command::command;
+pub use error::Error;
+
+/// Compiles one Antril file, with the System library, down to Low IR.
+pub fn lower(source: &Path, options: Options) -> Result<low::Program, Error> {
+    pipeline::on_compiler_stack(|| {
+        let timings = Timings::default();
+        let module = pipeline::front_end(&plan::module_name(source), &[source.to_owned()], None, &timings)?;
+        pipeline::lower(&pipeline::link_ir(module, &timings)?, options, &timings)
+    })
+}
+
+/// Links object files of either tier with the runtime, and writes the executable.
+pub fn link(objects: &[&[u8]], executable: &Path) -> Result<(), Error> {
+    let bytes = link::executable(objects.iter().map(|object| object.to_vec()).collect())?;
+    output::write(executable, &bytes, output::Mode::Executable)
+}

@@ -1,0 +1,188 @@
+//! The command line as typed. What the flags mean together is decided in [`crate::plan`].
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Commands that scripts written for other releases of Larva may use.
+pub const UNSUPPORTED_COMMANDS: &[&str] = &[
+    "native",
+    "link",
+    "dis",
+    "config",
+    "new",
+    "lib",
+    "hive",
+    "tool",
+    "languages",
+    "bind",
+    "types",
+    "show",
+    "search",
+    "lsp",
+    "polyglot",
+    "queen",
+];
+
+/// Larva compiles Antril programs to native executables.
+#[derive(Parser)]
+#[command(name = "larva", bin_name = "larva", version, args_override_self = true, arg_required_else_help = true)]
+#[command(after_help = "`larva build --help` and `larva run --help` list their flags.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile source files to an executable (by default through LLVM, at -O3)
+    Build(Build),
+    /// Compile source files and run the program (by default through Cranelift, which starts soonest)
+    Run(Run),
+    /// Print the version
+    Version,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// Report errors and write nothing
+    #[arg(long)]
+    pub check: bool,
+    /// What to write
+    #[arg(long, value_name = "KIND", default_value = "exe")]
+    pub emit: Emit,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub flags: Flags,
+    /// The program's arguments
+    #[arg(last = true, value_name = "WORDS")]
+    pub words: Vec<OsString>,
+    /// Every run builds afresh.
+    #[arg(long = "rebuild", hide = true)]
+    _rebuild: bool,
+}
+
+#[derive(Args)]
+pub struct Flags {
+    /// Antril source files (.ant)
+    #[arg(value_name = "FILES")]
+    pub inputs: Vec<PathBuf>,
+    /// Where to write the result; `-` is standard output
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Compile quickly, through Cranelift
+    #[arg(long)]
+    pub debug: bool,
+    /// Compile through LLVM, at level 0 to 3
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(..=3))]
+    pub level: Option<u8>,
+    /// The code generator
+    #[arg(long, value_name = "NAME")]
+    pub backend: Option<Backend>,
+    /// The processor to compile for: generic, native, or a name such as x86-64-v3
+    #[arg(long, value_name = "NAME", default_value = "generic")]
+    pub cpu: String,
+    /// How the collector finds references in LLVM's frames [default: conservative]
+    #[arg(long, value_name = "KIND")]
+    pub roots: Option<Roots>,
+    /// Keep the bounds checks that are proven never to fail
+    #[arg(long)]
+    pub no_bce: bool,
+    /// Start at this static function instead of Main
+    #[arg(long, value_name = "Namespace.Type.Function")]
+    pub entry: Option<String>,
+    /// Print how long each phase took
+    #[arg(long)]
+    pub timings: bool,
+    /// Nothing is cached.
+    #[arg(long = "no-cache", hide = true)]
+    _no_cache: bool,
+    #[command(flatten)]
+    pub unsupported: UnsupportedFlags,
+}
+
+/// Flags that are known, so that asking for one gets a better answer than "unknown".
+#[derive(Args)]
+pub struct UnsupportedFlags {
+    #[arg(short = 'g', hide = true)]
+    debug_information: bool,
+    #[arg(long, hide = true)]
+    jit: bool,
+    #[arg(long, hide = true)]
+    interpret: bool,
+    #[arg(long, hide = true)]
+    dll: bool,
+    #[arg(long, hide = true)]
+    library: bool,
+    #[arg(long, hide = true)]
+    optimize: Option<String>,
+    #[arg(long, hide = true)]
+    mix: Option<String>,
+    #[arg(long, hide = true)]
+    core: Option<PathBuf>,
+    #[arg(long, hide = true, default_value = "off", value_parser = ["off", "warn", "enforce"])]
+    borrowcheck: String,
+    #[arg(long, hide = true, default_value = "native", value_parser = TARGETS)]
+    target: String,
+}
+
+const TARGETS: [&str; 8] =
+    ["native", "linux-x64", "linux-arm64", "windows-x64", "macos-x64", "macos-arm64", "wasm", "wasm-llvm"];
+
+impl UnsupportedFlags {
+    /// The first of these flags that was given.
+    pub fn given(&self) -> Option<String> {
+        let flags = [
+            (self.debug_information, "-g"),
+            (self.jit, "--jit"),
+            (self.interpret, "--interpret"),
+            (self.dll, "--dll"),
+            (self.library, "--library"),
+            (self.optimize.is_some(), "--optimize"),
+            (self.mix.is_some(), "--mix"),
+            (self.core.is_some(), "--core"),
+            (self.borrowcheck != "off", &format!("--borrowcheck {}", self.borrowcheck)),
+            (!matches!(&*self.target, "native" | "linux-x64"), &format!("--target {}", self.target)),
+        ];
+        flags.into_iter().find(|&(is_given, _)| is_given).map(|(_, flag)| flag.to_owned())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Backend {
+    Llvm,
+    #[value(alias = "x64")]
+    Cranelift,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Roots {
+    Precise,
+    Conservative,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// An executable
+    Exe,
+    /// An object file
+    Obj,
+    /// Assembly
+    Asm,
+    /// LLVM IR, after optimization
+    Ll,
+    /// Cranelift IR
+    Clif,
+    /// Larva IR, as the front end makes it
+    Ir,
+    /// Low IR, as the code generators get it
+    Low,
+    #[value(hide = true)]
+    Lvo,
+}

@@ -1,0 +1,75 @@
+//! Writes results. A file appears whole or not at all, and never in the place of a source file.
+
+use std::fs::{self, OpenOptions, Permissions};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::error::Error;
+use crate::inputs;
+
+/// The permissions of a new file, before the umask.
+#[derive(Clone, Copy)]
+pub enum Mode {
+    Data = 0o666,
+    Executable = 0o777,
+}
+
+/// Refuses a place that no result should go to.
+pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+    let identity = |path: &Path| fs::metadata(path).ok().as_ref().map(inputs::identity);
+    let problem = if path.is_dir() || path.file_name().is_none() || path.as_os_str().as_bytes().ends_with(b"/") {
+        "the output is a folder: name a file with -o"
+    } else if identity(path).is_some_and(|output| inputs.iter().any(|input| identity(input) == Some(output))) {
+        "the output would overwrite an input"
+    } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(inputs::SOURCE_EXTENSION)) {
+        "the output has the name of a source file"
+    } else {
+        return Ok(());
+    };
+    Err(Error::file(path, problem))
+}
+
+pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<(), Error> {
+    let written = match fs::metadata(path) {
+        // A device or a pipe must stay what it is.
+        Ok(existing) if !existing.is_file() => {
+            OpenOptions::new().write(true).open(path).and_then(|mut file| file.write_all(bytes))
+        }
+        // So must a symbolic link.
+        Ok(_) => fs::canonicalize(path).and_then(|target| replace(&target, bytes, mode)),
+        Err(_) => replace(path, bytes, mode),
+    };
+    written.map_err(|error| Error::io(path, "write it", &error))
+}
+
+fn replace(path: &Path, bytes: &[u8], mode: Mode) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if !folder.exists() {
+        fs::create_dir_all(folder)?;
+    }
+    let permissions = Permissions::from_mode(mode as u32);
+    // Only the cause is kept, since the temporary name means nothing to the user.
+    let temporary = tempfile::Builder::new().prefix(".larva").permissions(permissions).tempfile_in(folder);
+    let mut temporary = temporary.map_err(|error| error.kind())?;
+    temporary.as_file_mut().write_all(bytes)?;
+    temporary.persist(path)?;
+    Ok(())
+}
+
+/// A reader that has gone away is no error.
+pub fn print(bytes: &[u8]) -> Result<(), Error> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Failed(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_to_stderr(text: &str) {
+    // There is nowhere left to report a failure to.
+    let _ = io::stderr().write_all(text.as_bytes());
+}

@@ -1,0 +1,89 @@
+//! Hands Low IR to one of the two code generators. No other file knows whether LLVM is built in.
+
+use std::fmt;
+
+use larva_lowering::{Timings, low};
+
+use crate::error::Error;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tier {
+    Cranelift,
+    Llvm { level: u8 },
+}
+
+impl fmt::Display for Tier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Tier::Cranelift => write!(f, "cranelift back end"),
+            Tier::Llvm { level } => write!(f, "llvm back end, O{level}"),
+        }
+    }
+}
+
+/// What a code generator can produce.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// The generator's own IR, as text.
+    OwnIr,
+    Assembly,
+    Object,
+}
+
+pub struct Generator {
+    pub tier: Tier,
+    pub cpu: String,
+    pub verify: bool,
+}
+
+impl Generator {
+    pub fn generate(&self, program: &low::Program, form: Form, timings: &Timings) -> Result<Vec<u8>, Error> {
+        match self.tier {
+            Tier::Cranelift => timings.time("native (cranelift)", || self.cranelift(program, form, timings)),
+            Tier::Llvm { level } => timings.time("native (llvm)", || self.llvm(level, program, form, timings)),
+        }
+    }
+
+    fn cranelift(&self, program: &low::Program, form: Form, timings: &Timings) -> Result<Vec<u8>, Error> {
+        let options = larva_cranelift::Options { cpu: self.cpu.clone(), verify: self.verify };
+        let bytes = match form {
+            Form::OwnIr => larva_cranelift::clif(program, &options, timings).map(String::into_bytes),
+            Form::Assembly => larva_cranelift::assembly(program, &options, timings).map(String::into_bytes),
+            Form::Object => larva_cranelift::compile(program, &options, timings),
+        };
+        bytes.map_err(|error| match error {
+            larva_cranelift::Error::UnknownCpu(_) => Error::Usage(error.to_string()),
+            _ => Error::Failed(error.to_string()),
+        })
+    }
+
+    #[cfg(feature = "llvm")]
+    fn llvm(&self, level: u8, program: &low::Program, form: Form, timings: &Timings) -> Result<Vec<u8>, Error> {
+        use larva_llvm::Level;
+        use std::env;
+
+        let options = larva_llvm::Options {
+            level: [Level::O0, Level::O1, Level::O2, Level::O3][usize::from(level)],
+            cpu: self.cpu.clone(),
+            verify: self.verify,
+            dump: env::var_os("LARVA_DUMP").filter(|folder| !folder.is_empty()).map(Into::into),
+            arguments: env::var("LARVA_LLVM_ARGS").unwrap_or_default().split_whitespace().map(Into::into).collect(),
+        };
+        let bytes = match form {
+            Form::OwnIr => larva_llvm::ir(program, &options, timings).map(String::into_bytes),
+            Form::Assembly => larva_llvm::assembly(program, &options, timings).map(String::into_bytes),
+            Form::Object => larva_llvm::compile(program, &options, timings),
+        };
+        bytes.map_err(|error| match error {
+            larva_llvm::Error::UnknownCpu(_) => Error::Usage(error.to_string()),
+            _ => Error::Failed(error.to_string()),
+        })
+    }
+
+    #[cfg(not(feature = "llvm"))]
+    fn llvm(&self, level: u8, _: &low::Program, _: Form, _: &Timings) -> Result<Vec<u8>, Error> {
+        Err(Error::Failed(format!(
+            "-O{level} needs LLVM 22, and this larva was built without it: use --debug, or build larva with its `llvm` feature"
+        )))
+    }
+}

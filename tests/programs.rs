@@ -1,0 +1,186 @@
+//! Runs every `tests/programs/FOLDER/NAME.ant` in every configuration, plainly and under collector stress.
+//!
+//! `NAME.out` is the program's exact standard output (none: empty) and `NAME.in` its standard input. Comment lines in
+//! the program say the rest:
+//!
+//! ```text
+//! // args: a "b c"         its arguments
+//! // env: NAME=value       a variable in its environment
+//! // exit: 101             its exit code (default 0)
+//! // stderr: some text     text that its standard error must contain
+//! // stress: off           it is too heavy to run with a collection at every allocation
+//! // error: 7,13 AN2040    it is refused, with exactly the errors listed; the column may be left out
+//! ```
+//!
+//! A test is called `FOLDER/NAME::CONFIGURATION`, so `cargo test --release --test programs gc/` or `::O3` picks some.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+/// Only there to end a run that hangs.
+const TIME_LIMIT: Duration = Duration::from_secs(300);
+
+const STRESS: [(&str, &str); 2] = [("LARVA_GC_STRESS", "1"), ("LARVA_GC_VERIFY", "1")];
+
+const CONFIGURATIONS: &[(&str, &[&str])] = &[
+    ("debug", &["--debug"]),
+    #[cfg(feature = "llvm")]
+    ("O0", &["-O0"]),
+    #[cfg(feature = "llvm")]
+    ("O1", &["-O1"]),
+    #[cfg(feature = "llvm")]
+    ("O2", &["-O2"]),
+    #[cfg(feature = "llvm")]
+    ("O3", &["-O3"]),
+    #[cfg(feature = "llvm")]
+    ("precise", &["-O2", "--roots", "precise"]),
+];
+
+fn main() {
+    let mut trials = Vec::new();
+    for folder in entries(Path::new("tests/programs")).filter(|path| path.is_dir()) {
+        for source in entries(&folder).filter(|path| path.extension().is_some_and(|extension| extension == "ant")) {
+            let name = source.strip_prefix("tests/programs").unwrap().with_extension("").display().to_string();
+            let program = Arc::new(Program { text: fs::read_to_string(&source).unwrap(), source });
+            if program.headers("error").next().is_some() {
+                trials.push(Trial::test(format!("{name}::check"), move || program.is_refused()));
+                continue;
+            }
+            for (configuration, flags) in CONFIGURATIONS {
+                let program = Arc::clone(&program);
+                trials.push(Trial::test(format!("{name}::{configuration}"), move || program.behaves(flags)));
+            }
+        }
+    }
+    assert!(!trials.is_empty(), "no programs were found");
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths.into_iter()
+}
+
+struct Program {
+    source: PathBuf,
+    text: String,
+}
+
+impl Program {
+    fn headers(&self, key: &str) -> impl Iterator<Item = &str> {
+        let prefix = format!("// {key}:");
+        self.text.lines().filter_map(move |line| line.strip_prefix(&prefix)).map(str::trim)
+    }
+
+    fn beside(&self, extension: &str) -> Result<Vec<u8>, Failed> {
+        let path = self.source.with_extension(extension);
+        Ok(if path.exists() { fs::read(path)? } else { Vec::new() })
+    }
+
+    fn larva_build(&self) -> Command {
+        let mut larva = Command::new(env!("CARGO_BIN_EXE_larva"));
+        larva.arg("build").arg(&self.source).env("LARVA_VERIFY", "1");
+        larva
+    }
+
+    fn is_refused(&self) -> Result<(), Failed> {
+        let outcome = execute(self.larva_build().arg("--check"), &[])?;
+        let prefix = format!("{}(", self.source.display());
+        let reported = outcome.stderr.lines().filter_map(|line| line.strip_prefix(&prefix)?.split_once("): error "));
+        let mut reported: Vec<_> = reported.collect();
+        for expected in self.headers("error") {
+            let (place, code) = expected.split_once(' ').ok_or("an error is `LINE[,COLUMN] CODE`")?;
+            let is_at_place = |at: &str| at == place || at.split(',').next() == Some(place);
+            let found = reported.iter().position(|(at, text)| is_at_place(at) && text.starts_with(code));
+            reported.remove(found.ok_or_else(|| outcome.fault(&format!("no {code} at {place}")))?);
+        }
+        outcome.require(reported.is_empty(), "more errors than expected")?;
+        outcome.require(outcome.status.code() == Some(1), "expected exit code 1")
+    }
+
+    fn behaves(&self, flags: &[&str]) -> Result<(), Failed> {
+        let folder = tempfile::tempdir()?;
+        let executable = folder.path().join(self.source.file_stem().unwrap());
+        let built = execute(self.larva_build().args(flags).arg("-o").arg(&executable), &[])?;
+        built.require(built.status.success(), "the build failed")?;
+        self.runs(&executable, &[])?;
+        if self.headers("stress").any(|setting| setting == "off") {
+            return Ok(());
+        }
+        self.runs(&executable, &STRESS).map_err(|fault| format!("under stress: {}", fault.message().unwrap()).into())
+    }
+
+    fn runs(&self, executable: &Path, switches: &[(&str, &str)]) -> Result<(), Failed> {
+        let mut command = Command::new(executable);
+        command.current_dir(executable.parent().unwrap()).envs(switches.iter().copied());
+        for words in self.headers("args") {
+            command.args(shlex::split(words).ok_or("`args` has an unclosed quote")?);
+        }
+        for variable in self.headers("env") {
+            let (name, value) = variable.split_once('=').ok_or("`env` is `NAME=value`")?;
+            command.env(name, value);
+        }
+        let outcome = execute(&mut command, &self.beside("in")?)?;
+        let exit = self.headers("exit").next().map_or(Ok(0), str::parse)?;
+        outcome.require(outcome.status.code() == Some(exit), &format!("expected exit code {exit}"))?;
+        if let Some(difference) = first_difference(&self.beside("out")?, &outcome.stdout) {
+            return Err(outcome.fault(&difference));
+        }
+        self.headers("stderr").try_for_each(|text| {
+            outcome.require(outcome.stderr.contains(text), &format!("standard error lacks {text:?}"))
+        })
+    }
+}
+
+fn first_difference(expected: &[u8], actual: &[u8]) -> Option<String> {
+    let mut lines = [expected, actual].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n'));
+    let pairs = std::iter::repeat_with(|| lines.each_mut().map(Iterator::next));
+    let (index, pair) = pairs.take_while(|pair| *pair != [None, None]).enumerate().find(|(_, [a, b])| a != b)?;
+    let [expected, actual] = pair.map(|line| String::from_utf8_lossy(line.unwrap_or_default()));
+    Some(format!("line {} of standard output is {actual:?}, expected {expected:?}", index + 1))
+}
+
+struct Outcome {
+    status: ExitStatus,
+    stdout: Vec<u8>,
+    stderr: String,
+}
+
+impl Outcome {
+    fn fault(&self, why: &str) -> Failed {
+        format!("{why} ({})\n{}", self.status, self.stderr).into()
+    }
+
+    fn require(&self, condition: bool, why: &str) -> Result<(), Failed> {
+        if condition { Ok(()) } else { Err(self.fault(why)) }
+    }
+}
+
+/// The streams are files, so that no pipe can fill up while this waits.
+fn execute(command: &mut Command, input: &[u8]) -> Result<Outcome, Failed> {
+    let folder = tempfile::tempdir()?;
+    let [stdin, stdout, stderr] = ["stdin", "stdout", "stderr"].map(|name| folder.path().join(name));
+    fs::write(&stdin, input)?;
+    let mut child =
+        command.stdin(File::open(&stdin)?).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?).spawn()?;
+    let start = Instant::now();
+    let status = loop {
+        if let Some(status) = child.try_wait()? {
+            break status;
+        }
+        if start.elapsed() > TIME_LIMIT {
+            child.kill()?;
+            child.wait()?;
+            return Err(format!("still running after {TIME_LIMIT:?}").into());
+        }
+        thread::sleep(Duration::from_millis(2));
+    };
+    Ok(Outcome { status, stdout: fs::read(stdout)?, stderr: String::from_utf8_lossy(&fs::read(stderr)?).into_owned() })
+}
