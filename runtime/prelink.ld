@@ -1,13 +1,13 @@
 /* Joins the runtime's many small sections, since the final link pays for each. Used by build.rs. */
 SECTIONS
 {
-  .text : { *(.text .text.*) }
-  .rodata : { *(.rodata .rodata.*) }
-  .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
-  .data.rel.ro : { *(.data.rel.ro .data.rel.ro.*) }
-  .data : { *(.data .data.*) }
-  .bss : { *(.bss .bss.*) }
-  .tdata : { *(.tdata .tdata.*) }
-  .tbss : { *(.tbss .tbss.*) }
+  .text 0 : { *(.text .text.*) }
+  .rodata 0 : { *(.rodata .rodata.*) }
+  .gcc_except_table 0 : { *(.gcc_except_table .gcc_except_table.*) }
+  .data.rel.ro 0 : { *(.data.rel.ro .data.rel.ro.*) }
+  .data 0 : { *(.data .data.*) }
+  .bss 0 : { *(.bss .bss.*) }
+  .tdata 0 : { *(.tdata .tdata.*) }
+  .tbss 0 : { *(.tbss .tbss.*) }
   /DISCARD/ : { *(.llvmbc .llvmcmd .llvm_addrsig .comment) }
 }
