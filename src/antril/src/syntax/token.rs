@@ -69,12 +69,14 @@ macro_rules! token_kinds {
                 }
             }
 
-            /// The punctuation that is spelled exactly `symbol`.
-            pub fn of_symbol(symbol: &str) -> Option<TokenKind> {
-                match symbol {
-                    $($symbol => Some(TokenKind::$mark),)*
-                    _ => None,
-                }
+            /// The punctuation that `text` begins with, and its length.
+            pub fn of_symbol_at(text: &[u8]) -> Option<(TokenKind, usize)> {
+                // With a fixed size, the comparisons fold into one switch.
+                let padded = text.first_chunk().copied().unwrap_or_else(|| [0, 1, 2].map(|at| *text.get(at).unwrap_or(&0)));
+                $(if padded[0] == $symbol.as_bytes()[0] && padded.starts_with($symbol.as_bytes()) {
+                    return Some((TokenKind::$mark, $symbol.len()));
+                })*
+                None
             }
 
             pub fn is_reserved_word(self) -> bool {
@@ -118,6 +120,7 @@ token_kinds! {
         U32 "u32", U64 "u64", U128 "u128", U256 "u256", Iptr "iptr", Uptr "uptr", F16 "f16", F32 "f32", F64 "f64",
         F128 "f128", F256 "f256",
     }
+    // Longest first, since the first match wins.
     punctuation {
         DotDotEq "..=", Ellipsis "...", ShlEq "<<=", DotDot "..", FatArrow "=>", Arrow "->", QuestionDot "?.",
         QuestionQuestion "??", EqEq "==", BangEq "!=", LtEq "<=", GtEq ">=", Shl "<<", AmpAmp "&&", PipePipe "||",

@@ -12,9 +12,20 @@ use super::{Arena, codes};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{FileId, SourceFile, Span};
 
+/// ASCII letters, digits and `_`. Names are most of the text, and a table is the quickest test.
+static IS_WORD_BYTE: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 pub fn lex<'a>(file: &'a SourceFile, arena: &'a Arena, errors: &mut Vec<Diagnostic>) -> Tokens<'a> {
     let text = file.text();
-    let tokens = Tokens { list: Vec::with_capacity(text.len() / 5), ..Tokens::default() };
+    let tokens = Tokens { list: Vec::with_capacity(text.len() / 3), ..Tokens::default() };
     let mut lexer = Lexer { file: file.id(), text, at: 0, arena, tokens, holes: Vec::new(), errors };
     lexer.run();
     brackets::link(&mut lexer.tokens);
@@ -40,7 +51,8 @@ impl<'a> Lexer<'a, '_> {
             }
             let Some(byte) = self.peek(0) else { break };
             match byte {
-                b' ' | b'\t' | b'\r' | b'\n' => self.at += 1,
+                b' ' => self.skip_while(|byte| byte == b' '),
+                b'\t' | b'\r' | b'\n' => self.at += 1,
                 b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.word(),
                 b'0'..=b'9' => self.number(),
                 b'"' => self.string(),
@@ -48,7 +60,7 @@ impl<'a> Lexer<'a, '_> {
                 b'$' if self.peek(1) == Some(b'"') => self.interpolated_string(),
                 b'/' if self.peek(1) == Some(b'/') => self.skip_to_line_end(),
                 b'/' if self.peek(1) == Some(b'*') => self.block_comment(),
-                _ => self.punctuation(byte),
+                _ => self.punctuation(),
             }
         }
         self.push(TokenKind::End, self.at);
@@ -61,7 +73,7 @@ impl<'a> Lexer<'a, '_> {
     }
 
     fn skip_word(&mut self) {
-        self.skip_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        self.skip_while(|byte| IS_WORD_BYTE[usize::from(byte)]);
         if self.peek(0).is_some_and(|byte| !byte.is_ascii()) {
             let rest = self.rest();
             self.at += rest.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(rest.len());
@@ -80,14 +92,11 @@ impl<'a> Lexer<'a, '_> {
         }
     }
 
-    fn punctuation(&mut self, first: u8) {
+    fn punctuation(&mut self) {
         let (start, rest) = (self.at, self.rest());
-        let longest = if matches!(first, b'(' | b')' | b'{' | b'}' | b';' | b',') { 1 } else { 3 };
-        for length in (1..=longest).rev() {
-            if let Some(kind) = rest.get(..length).and_then(TokenKind::of_symbol) {
-                self.at += length;
-                return self.push(kind, start);
-            }
+        if let Some((kind, length)) = TokenKind::of_symbol_at(rest.as_bytes()) {
+            self.at += length;
+            return self.push(kind, start);
         }
         match self.peek_char() {
             Some(letter) if letter.is_alphabetic() => self.word(),

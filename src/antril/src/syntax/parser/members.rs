@@ -130,7 +130,7 @@ impl<'a> Parser<'a, '_> {
     fn is_symbol_part(&self, ahead: usize) -> bool {
         let text = self.text_of(self.at + ahead);
         let opens_type_params = self.peek(ahead) == Lt && self.peek(ahead + 1) == Ident;
-        TokenKind::of_symbol(text).is_some()
+        TokenKind::of_symbol_at(text.as_bytes()).is_some()
             && text.chars().all(|c| "+-*/%&|^~!<>=?@#$".contains(c))
             && !opens_type_params
     }

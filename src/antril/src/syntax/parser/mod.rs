@@ -83,7 +83,7 @@ impl<'a> Parser<'a, '_> {
     /// Past the end, this is the `End` token.
     fn token(&self, index: usize) -> &Token {
         let list = &self.tokens.list;
-        &list[index.min(list.len() - 1)]
+        list.get(index).unwrap_or_else(|| &list[list.len() - 1])
     }
 
     fn kind(&self) -> TokenKind {
