@@ -1,1 +1,91 @@
-//! The quick tier: Low IR to an object file through Cranelift.
+//! The quick tier: Low IR to an x86-64 ELF object through Cranelift.
+//!
+//! Every frame is precise. Functions are compiled apart, in parallel if there is enough work, and the output does not
+//! depend on the number of threads.
+
+mod function;
+mod object_file;
+mod target;
+mod translate;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use cranelift_codegen::Context;
+use cranelift_codegen::isa::TargetIsa;
+use larva_lowering::Timings;
+use larva_lowering::low::{Function, Program, Roots};
+use rayon::prelude::*;
+
+/// A program with fewer instructions than this is compiled sooner than a pool of threads pays for itself.
+const MIN_PARALLEL_INSTRUCTIONS: usize = 1000;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// `generic` for baseline x86-64, `native` for this machine, or the name of a processor.
+    pub cpu: String,
+    /// Runs Cranelift's verifier.
+    pub verify: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { cpu: "generic".into(), verify: false }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("unknown processor `{0}`: use `generic`, `native`, or a name such as `x86-64-v3` or `znver4`")]
+    UnknownCpu(String),
+    #[error("Cranelift cannot generate code for this target: {0}")]
+    Target(String),
+    #[error("the Cranelift tier needs precise roots")]
+    ConservativeRoots,
+    #[error("Cranelift cannot compile `{function}`: {message}")]
+    Function { function: String, message: String },
+    #[error("cannot write the object file: {0}")]
+    Object(String),
+}
+
+/// The bytes of a relocatable object file.
+pub fn compile(program: &Program, options: &Options, timings: &Timings) -> Result<Vec<u8>, Error> {
+    let code = timings.time("machine code", || map_functions(program, options, function::compile))?;
+    timings.time("object file", || object_file::write(program, code))
+}
+
+/// Every function in Cranelift's IR.
+pub fn clif(program: &Program, options: &Options, timings: &Timings) -> Result<String, Error> {
+    timings.time("listing", || Ok(map_functions(program, options, function::clif)?.join("\n")))
+}
+
+/// Every function's machine instructions, as Cranelift prints them: for reading, not for an assembler.
+pub fn assembly(program: &Program, options: &Options, timings: &Timings) -> Result<String, Error> {
+    timings.time("listing", || Ok(map_functions(program, options, function::assembly)?.join("\n")))
+}
+
+/// The results are in the program's order, and so is the error if several functions fail.
+fn map_functions<'a, T: Send>(
+    program: &'a Program,
+    options: &Options,
+    work: fn(&'a Function, &dyn TargetIsa, &mut Context) -> Result<T, String>,
+) -> Result<Vec<T>, Error> {
+    if program.roots != Roots::Precise {
+        return Err(Error::ConservativeRoots);
+    }
+    let isa = target::isa(options)?;
+    let attempt = |context: &mut Context, function: &'a Function| {
+        context.clear();
+        // Cranelift panics at some of what it does not support.
+        catch_unwind(AssertUnwindSafe(|| work(function, &*isa, context)))
+            .unwrap_or_else(|_| Err("internal error".into()))
+            .map_err(|message| Error::Function { function: function.symbol.to_string(), message })
+    };
+    let blocks = program.functions.iter().flat_map(|function| function.blocks.values());
+    if blocks.map(|block| block.instructions.len()).sum::<usize>() < MIN_PARALLEL_INSTRUCTIONS {
+        let mut context = Context::new();
+        program.functions.iter().map(|function| attempt(&mut context, function)).collect()
+    } else {
+        let results: Vec<_> = program.functions.par_iter().map_init(Context::new, attempt).collect();
+        results.into_iter().collect()
+    }
+}

@@ -1,1 +1,56 @@
-//! The sections that Larva adds to the object files of both tiers.
+//! What both tiers share in writing x86-64 ELF objects.
+//!
+//! An object links into a position-independent executable without text relocations, under `--gc-sections`.
+
+mod code_table;
+
+use std::ops::Range;
+
+pub use code_table::{CodeTable, EncodedTable, Frame, Target};
+use larva_abi::WORD;
+use larva_lowering::low::{Data, Function, Root};
+use object::elf::{ELFOSABI_GNU, SHF_ALLOC, SHF_GNU_RETAIN, SHF_WRITE};
+
+/// GNU ld honours `SHF_GNU_RETAIN` only in an object that says it uses GNU's extensions.
+pub const OS_ABI: u8 = ELFOSABI_GNU;
+
+/// Nothing refers to a code table, so it must be retained.
+pub const CODE_TABLE_FLAGS: u64 = (SHF_ALLOC | SHF_GNU_RETAIN) as u64;
+pub const CODE_TABLE_ALIGNMENT: u64 = align_of::<larva_abi::code_table::Header>() as u64;
+
+/// A stack map holds absolute addresses, which the loader writes. The code table keeps it from being discarded.
+pub const STACK_MAP_FLAGS: u64 = (SHF_ALLOC | SHF_WRITE) as u64;
+
+/// An offset from the frame pointer has 32 bits and a sign, and spills need room too.
+const MAX_SLOT_BYTES: u64 = 1 << 30;
+
+pub fn check_frame_size(function: &Function) -> Result<(), String> {
+    let bytes: u64 = function.slots.values().map(|slot| u64::from(slot.bytes) + u64::from(slot.alignment)).sum();
+    if bytes > MAX_SLOT_BYTES { Err(format!("its locals take more than {MAX_SLOT_BYTES} bytes")) } else { Ok(()) }
+}
+
+/// The room that data takes: at least a byte, since its address is an identity.
+pub fn data_bytes(data: &Data) -> u64 {
+    data.size.max(1)
+}
+
+/// The bytes that a prologue zeroes for these roots, as few ascending ranges.
+pub fn root_ranges(roots: &[Root]) -> Vec<Range<u32>> {
+    let mut offsets: Vec<u32> = roots.iter().map(|root| root.offset as u32).collect();
+    offsets.sort_unstable();
+    offsets.chunk_by(|first, next| next - first <= WORD).map(|run| run[0]..run[run.len() - 1] + WORD).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use larva_lowering::low::RootKind;
+
+    use super::*;
+
+    #[test]
+    fn adjacent_roots_are_zeroed_together() {
+        let roots = [40, 0, 8, 24, 32].map(|offset| Root { offset, kind: RootKind::Handle });
+        assert_eq!(root_ranges(&roots), [0..16, 24..48]);
+        assert_eq!(root_ranges(&[]), []);
+    }
+}

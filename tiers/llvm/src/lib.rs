@@ -1,1 +1,140 @@
-//! The optimizing tier: Low IR to an object file through LLVM.
+//! The optimizing tier: Low IR to an x86-64 ELF object through LLVM.
+//!
+//! The optimizer is told what Low IR promises and nothing more. In particular it never assumes that a loop or a
+//! recursion ends, never reorders float operations, and keeps a frame and a source line for every call.
+
+mod attributes;
+mod builder;
+mod ffi;
+mod object_file;
+mod positions;
+mod roots;
+mod target;
+mod translate;
+
+use std::path::{Path, PathBuf};
+
+use inkwell::context::Context;
+use inkwell::module::Module;
+use inkwell::targets::FileType;
+use larva_lowering::Timings;
+use larva_lowering::low::Program;
+
+use crate::target::Machine;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    O0,
+    O1,
+    O2,
+    #[default]
+    O3,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub level: Level,
+    /// `generic` for baseline x86-64, `native` for this machine, or LLVM's name for a processor.
+    pub cpu: String,
+    /// Runs LLVM's verifier before and after optimizing.
+    pub verify: bool,
+    /// A folder that gets the optimized program as `NAME.ll` and `NAME.s`.
+    pub dump: Option<PathBuf>,
+    /// Options of LLVM's own, as `opt` takes them. They hold for the whole process, so it can use only one list.
+    pub arguments: Vec<String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { level: Level::default(), cpu: "generic".into(), verify: false, dump: None, arguments: Vec::new() }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("unknown processor `{0}`: use `generic`, `native`, or a name such as `x86-64-v3` or `znver4`")]
+    UnknownCpu(String),
+    #[error("LLVM does not accept the arguments `{}`", .0.join(" "))]
+    BadArguments(Vec<String>),
+    #[error("LLVM's arguments cannot change once it has started")]
+    ArgumentsChanged,
+    #[error("cannot write {}: {cause}", path.display())]
+    Dump { path: PathBuf, cause: std::io::Error },
+    #[error("LLVM cannot compile `{symbol}`: {message}")]
+    Symbol { symbol: String, message: String },
+    #[error("internal error in the LLVM tier: {0}")]
+    Internal(String),
+}
+
+impl Error {
+    fn internal(cause: impl ToString) -> Self {
+        Self::Internal(cause.to_string())
+    }
+}
+
+/// The bytes of a relocatable object file.
+pub fn compile(program: &Program, options: &Options, timings: &Timings) -> Result<Vec<u8>, Error> {
+    with_optimized(program, options, timings, |module, machine| {
+        let root_counts = roots::counts(module)?;
+        let object = timings.time("machine code", || machine.emit(module, FileType::Object))?;
+        timings.time("code table", || object_file::finish(&object, program, &root_counts))
+    })
+}
+
+/// The optimized program in LLVM's IR.
+pub fn ir(program: &Program, options: &Options, timings: &Timings) -> Result<String, Error> {
+    with_optimized(program, options, timings, |module, _| Ok(without_lines(module).to_string()))
+}
+
+/// The program's assembly. It lacks the code table, which is made from the finished machine code.
+pub fn assembly(program: &Program, options: &Options, timings: &Timings) -> Result<String, Error> {
+    with_optimized(program, options, timings, |module, machine| {
+        let text = timings.time("machine code", || machine.emit(&without_lines(module), FileType::Assembly))?;
+        Ok(String::from_utf8_lossy(&text).into_owned())
+    })
+}
+
+fn with_optimized<T>(
+    program: &Program,
+    options: &Options,
+    timings: &Timings,
+    output: impl FnOnce(&Module, &Machine) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let machine = Machine::new(options)?;
+    let context = Context::create();
+    let (module, frames) = timings.time("translate", || translate::program(&context, program, &machine))?;
+    let verify = || if options.verify { module.verify().map_err(Error::internal) } else { Ok(()) };
+    verify()?;
+    timings.time("optimize", || {
+        if frames.is_empty() {
+            return machine.optimize(&module, "default");
+        }
+        // Roots are settled between the two halves of the pipeline: after all inlining, and before vectorizing.
+        machine.optimize(&module, "thinlto-pre-link")?;
+        frames.settle(&module)?;
+        machine.optimize(&module, "thinlto")
+    })?;
+    verify()?;
+    if let Some(folder) = &options.dump {
+        timings.time("dump", || dump(&module, &machine, folder, &program.name))?;
+    }
+    output(&module, &machine)
+}
+
+fn dump(module: &Module, machine: &Machine, folder: &Path, name: &str) -> Result<(), Error> {
+    std::fs::create_dir_all(folder).map_err(|cause| Error::Dump { path: folder.into(), cause })?;
+    let write = |extension, contents: &[u8]| {
+        let path = folder.join(format!("{name}.{extension}"));
+        std::fs::write(&path, contents).map_err(|cause| Error::Dump { path, cause })
+    };
+    let module = without_lines(module);
+    write("ll", module.print_to_string().to_bytes())?;
+    write("s", &machine.emit(&module, FileType::Assembly)?)
+}
+
+/// A copy for a listing, most of which would otherwise be debug information.
+fn without_lines<'ctx>(module: &Module<'ctx>) -> Module<'ctx> {
+    let copy = module.clone();
+    copy.strip_debug_info();
+    copy
+}

@@ -1,0 +1,111 @@
+//! Compiles one function, with no knowledge of any other.
+
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::{ExternalName, LibCall, StackSlot};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::print_errors::{pretty_error, pretty_verifier_error};
+use cranelift_codegen::{CodegenError, CompiledCode, Context, FinalizedRelocTarget};
+use larva_abi::WORD;
+use larva_abi::stack_map::FunctionMap;
+use larva_lowering::low::Function;
+
+use crate::translate::{Naming, translate};
+
+pub struct MachineCode<'a> {
+    pub bytes: Vec<u8>,
+    pub alignment: u32,
+    pub references: Vec<Reference<'a>>,
+    /// Ascending offsets, each with the source line of the code from there on.
+    pub lines: Vec<(u32, u32)>,
+    pub stack_map: FunctionMap,
+}
+
+/// Four bytes of code that hold the distance to a symbol.
+pub struct Reference<'a> {
+    pub offset: u32,
+    pub symbol: &'a str,
+    pub addend: i64,
+}
+
+pub fn compile<'a>(
+    function: &'a Function,
+    isa: &dyn TargetIsa,
+    context: &mut Context,
+) -> Result<MachineCode<'a>, String> {
+    let symbols = translate(function, Naming::Numbers, &mut context.func)?;
+    let code = generate(isa, context)?;
+    let mut references = Vec::with_capacity(code.buffer.relocs().len());
+    for relocation in code.buffer.relocs() {
+        let symbol = match (relocation.kind, &relocation.target) {
+            (Reloc::X86CallPCRel4, FinalizedRelocTarget::ExternalName(ExternalName::User(name))) => {
+                symbols[context.func.params.user_named_funcs()[*name].index as usize]
+            }
+            (Reloc::X86CallPCRel4, FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call))) => {
+                library_symbol(*call)?
+            }
+            (kind, target) => return Err(format!("unexpected relocation {kind} against {target:?}")),
+        };
+        references.push(Reference { offset: relocation.offset, symbol, addend: relocation.addend });
+    }
+
+    let prologue = function.origin.as_ref().map(|origin| (0, origin.line));
+    let located = code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
+    let mut lines: Vec<_> = prologue.into_iter().chain(located.map(|range| (range.start, range.loc.bits()))).collect();
+    lines.dedup_by_key(|&mut (_, line)| line);
+
+    Ok(MachineCode {
+        bytes: code.code_buffer().to_vec(),
+        alignment: code.buffer.alignment.max(isa.function_alignment().preferred),
+        references,
+        lines,
+        stack_map: stack_map(function, &code)?,
+    })
+}
+
+pub fn clif(function: &Function, isa: &dyn TargetIsa, context: &mut Context) -> Result<String, String> {
+    translate(function, Naming::Symbols, &mut context.func)?;
+    if isa.flags().enable_verifier() {
+        context.verify(isa).map_err(|errors| pretty_verifier_error(&context.func, None, errors))?;
+    }
+    Ok(context.func.display().to_string())
+}
+
+pub fn assembly(function: &Function, isa: &dyn TargetIsa, context: &mut Context) -> Result<String, String> {
+    translate(function, Naming::Symbols, &mut context.func)?;
+    context.set_disasm(true);
+    let listing = generate(isa, context)?.vcode.ok_or("no listing was made")?;
+    Ok(format!("{:?}:\n{listing}", function.symbol))
+}
+
+fn generate(isa: &dyn TargetIsa, context: &mut Context) -> Result<CompiledCode, String> {
+    context.compile(isa, &mut ControlPlane::default()).map_err(|error| match error.inner {
+        CodegenError::Verifier(_) => pretty_error(error.func, error.inner),
+        CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge => "its code or its frame is too large".into(),
+        other => other.to_string(),
+    })?;
+    context.take_compiled_code().ok_or_else(|| "no code was made".into())
+}
+
+fn stack_map(function: &Function, code: &CompiledCode) -> Result<FunctionMap, String> {
+    let layout = code.buffer.frame_layout().ok_or("the frame has no layout")?;
+    let mut roots = Vec::new();
+    for (id, slot) in function.slots.iter() {
+        let above_stack_pointer = layout.stackslots[StackSlot::from_u32(id.0)].offset;
+        let from_frame_pointer = above_stack_pointer as i32 - layout.frame_to_fp_offset as i32;
+        roots.extend(slot.roots.iter().map(|&root| (from_frame_pointer, root)));
+    }
+    // Like LLVM, count the saved frame pointer and not the return address.
+    Ok(FunctionMap { frame_bytes: u64::from(layout.frame_to_fp_offset + WORD), roots })
+}
+
+/// The C library's functions that stand in for instructions of SSE 4.1.
+fn library_symbol(call: LibCall) -> Result<&'static str, String> {
+    match call {
+        LibCall::FloorF32 => Ok("floorf"),
+        LibCall::FloorF64 => Ok("floor"),
+        LibCall::CeilF32 => Ok("ceilf"),
+        LibCall::CeilF64 => Ok("ceil"),
+        other => Err(format!("unexpected library call {other}")),
+    }
+}

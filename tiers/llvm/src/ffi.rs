@@ -1,0 +1,114 @@
+//! What inkwell does not wrap.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ptr;
+
+use inkwell::attributes::Attribute;
+use inkwell::module::Module;
+use inkwell::targets::TargetMachine;
+use inkwell::types::IntType;
+use llvm_sys::core::LLVMCreateConstantRangeAttribute;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use llvm_sys::transforms::pass_builder::{
+    LLVMCreatePassBuilderOptions, LLVMDisposePassBuilderOptions, LLVMPassBuilderOptionsSetCallGraphProfile,
+    LLVMPassBuilderOptionsSetInlinerThreshold, LLVMPassBuilderOptionsSetLoopInterleaving,
+    LLVMPassBuilderOptionsSetLoopUnrolling, LLVMPassBuilderOptionsSetLoopVectorization,
+    LLVMPassBuilderOptionsSetSLPVectorization, LLVMRunPasses,
+};
+
+/// `llvm::StringRef`, which the Itanium C++ ABI passes as it does this struct.
+#[repr(C)]
+struct StringRef {
+    data: *const u8,
+    length: usize,
+}
+
+impl StringRef {
+    fn new(text: &str) -> Self {
+        Self { data: text.as_ptr(), length: text.len() }
+    }
+}
+
+// LLVM's C interface ignores a bad argument and aborts at a bad processor, so these come from its C++ interface.
+// A mangled name spells out the parameters' types: if they change, linking fails.
+unsafe extern "C" {
+    #[link_name = "_ZN4llvm3X8612parseArchX86ENS_9StringRefEb"]
+    fn parse_x86_processor(name: StringRef, only_64_bit: bool) -> c_int;
+
+    #[link_name = "_ZN4llvm4errsEv"]
+    fn standard_error() -> *mut c_void;
+
+    #[link_name = "_ZN4llvm2cl23ParseCommandLineOptionsEiPKPKcNS_9StringRefEPNS_11raw_ostreamEPNS_3vfs10FileSystemES2_b"]
+    fn parse_command_line(
+        count: c_int,
+        arguments: *const *const c_char,
+        overview: StringRef,
+        errors: *mut c_void,
+        file_system: *mut c_void,
+        environment_variable: *const c_char,
+        long_options_need_two_dashes: bool,
+    ) -> bool;
+}
+
+pub fn is_x86_64_processor(name: &str) -> bool {
+    const UNKNOWN: c_int = 0;
+    // SAFETY: the function only reads the name, which outlives the call.
+    unsafe { parse_x86_processor(StringRef::new(name), true) != UNKNOWN }
+}
+
+/// Sets LLVM's global options. If it refuses them, it says why on standard error.
+///
+/// # Safety
+/// No other thread is using LLVM.
+pub unsafe fn set_options(arguments: &[String]) -> bool {
+    let words = ["larva"].into_iter().chain(arguments.iter().map(String::as_str));
+    let Ok(words) = words.map(CString::new).collect::<Result<Vec<_>, _>>() else { return false };
+    // Some options keep pointers into their words.
+    let pointers: Vec<_> = words.into_iter().map(|word| word.into_raw().cast_const()).collect();
+    // SAFETY: the words are NUL-terminated and never freed; the last two pointers may be null. Given a stream for
+    // errors, the function returns where it would otherwise exit.
+    unsafe {
+        let (count, overview) = (pointers.len() as c_int, StringRef::new(""));
+        parse_command_line(count, pointers.as_ptr(), overview, standard_error(), ptr::null_mut(), ptr::null(), false)
+    }
+}
+
+pub struct Tuning {
+    pub unrolls_and_vectorizes: bool,
+    /// `None` leaves it to the level.
+    pub inliner_threshold: Option<i32>,
+}
+
+pub fn run_passes(module: &Module, machine: &TargetMachine, pipeline: &str, tuning: &Tuning) -> Result<(), String> {
+    let pipeline = CString::new(pipeline).map_err(|error| error.to_string())?;
+    let loops = tuning.unrolls_and_vectorizes.into();
+    // SAFETY: the module and the machine are borrowed, and the options and the message are freed once, after use.
+    unsafe {
+        let options = LLVMCreatePassBuilderOptions();
+        LLVMPassBuilderOptionsSetLoopUnrolling(options, loops);
+        LLVMPassBuilderOptionsSetLoopInterleaving(options, loops);
+        LLVMPassBuilderOptionsSetLoopVectorization(options, loops);
+        LLVMPassBuilderOptionsSetSLPVectorization(options, loops);
+        LLVMPassBuilderOptionsSetCallGraphProfile(options, false.into());
+        if let Some(threshold) = tuning.inliner_threshold {
+            LLVMPassBuilderOptionsSetInlinerThreshold(options, threshold);
+        }
+        let error = LLVMRunPasses(module.as_mut_ptr(), pipeline.as_ptr(), machine.as_mut_ptr(), options);
+        LLVMDisposePassBuilderOptions(options);
+        if error.is_null() {
+            return Ok(());
+        }
+        let message = LLVMGetErrorMessage(error);
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(message);
+        Err(text)
+    }
+}
+
+/// `range(ty 0, end)`.
+pub fn range_attribute(ty: IntType, end: u64) -> Attribute {
+    let (kind, bits) = (Attribute::get_named_enum_kind_id("range"), ty.get_bit_width());
+    assert!(bits <= u64::BITS);
+    // SAFETY: the type's context is alive, and each bound is the one word that so few bits take.
+    unsafe { Attribute::new(LLVMCreateConstantRangeAttribute(ty.get_context().raw(), kind, bits, &0, &end)) }
+}

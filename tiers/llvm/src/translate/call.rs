@@ -1,0 +1,91 @@
+//! Calls. What a callee may do is stated at each call, since a program may declare one C function in several ways.
+
+use inkwell::attributes::AttributeLoc;
+use inkwell::types::FunctionType;
+use inkwell::values::{BasicValue, CallSiteValue, InstructionValue, PointerValue};
+use larva_lowering::low::{Call, Callee, Effect, Scalar, Value};
+use llvm_sys::{LLVMCallConv, LLVMTailCallKind};
+
+use super::function::Translator;
+use super::{Result, global_name};
+use crate::attributes;
+
+const PRESERVE_MOST: u32 = LLVMCallConv::LLVMPreserveMostCallConv as u32;
+
+impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
+    pub fn call(&mut self, call: &'a Call, results: &[Value]) -> Result<()> {
+        let (effect, preserves_registers) = match call.callee {
+            Callee::External { effect, preserves_registers, .. } => (effect, preserves_registers),
+            Callee::Direct(_) | Callee::Indirect(_) => (Effect::Opaque, false),
+        };
+        let effect = if call.may_collect { Effect::Collects } else { effect };
+        // `preserve_most` expects `rax` to survive unless it holds a result, and the runtime does not promise that.
+        let clobbered = (preserves_registers && results.is_empty()).then_some(Scalar::I64);
+        let ty = self.unit.function_type(
+            call.arguments.iter().map(|&argument| self.source.scalar(argument)),
+            results.iter().map(|&result| self.source.scalar(result)).chain(clobbered),
+        );
+        let callee = match &call.callee {
+            Callee::Direct(symbol) => self.unit.symbol(symbol)?,
+            Callee::Indirect(code) => self.pointer(*code),
+            Callee::External { symbol, .. } => self.external(symbol, ty, effect, preserves_registers),
+        };
+        let arguments: Vec<_> = call.arguments.iter().map(|&argument| self.value(argument).into()).collect();
+        let site = self.builder.build_indirect_call(ty, callee, &arguments, "")?;
+
+        site.set_tail_call_kind(LLVMTailCallKind::LLVMTailCallKindNoTail);
+        if preserves_registers {
+            site.set_call_convention(PRESERVE_MOST);
+        }
+        let context = self.unit.module.get_context();
+        for attribute in attributes::of_call(context, effect) {
+            site.add_attribute(AttributeLoc::Function, attribute);
+        }
+        if effect == Effect::Remembers {
+            let instruction = instruction_of(site).ok_or("a call was folded")?;
+            instruction.set_metadata(self.unit.alias_tags.of_barrier(), context.get_kind_id("tbaa"))?;
+        }
+        self.take_results(site, results)
+    }
+
+    fn external(
+        &mut self,
+        symbol: &'a str,
+        ty: FunctionType<'ctx>,
+        effect: Effect,
+        preserves_registers: bool,
+    ) -> PointerValue<'ctx> {
+        let module = self.unit.module;
+        *self.unit.symbols.entry(symbol).or_insert_with(|| {
+            let function = module.add_function(&global_name(symbol), ty, None);
+            if preserves_registers {
+                function.set_call_conventions(PRESERVE_MOST);
+            }
+            // LLVM may expand `memcmp`. It may not guess from another's name what it does, or fold it with the host's
+            // math library.
+            let builtin = (effect != Effect::ReadsArguments).then_some("nobuiltin");
+            for name in ["nounwind"].into_iter().chain(builtin) {
+                function.add_attribute(AttributeLoc::Function, attributes::flag(module.get_context(), name));
+            }
+            function.as_global_value().as_pointer_value()
+        })
+    }
+
+    fn take_results(&mut self, site: CallSiteValue<'ctx>, results: &[Value]) -> Result<()> {
+        let Some(returned) = site.try_as_basic_value().basic() else { return Ok(()) };
+        if let &[result] = results {
+            self.set(result, returned);
+        } else {
+            for (index, &result) in (0..).zip(results) {
+                let value = self.builder.build_extract_value(returned.into_struct_value(), index, "")?;
+                self.set(result, value);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn instruction_of(site: CallSiteValue) -> Option<InstructionValue> {
+    let result = site.try_as_basic_value();
+    result.instruction().or_else(|| result.basic()?.as_instruction_value())
+}

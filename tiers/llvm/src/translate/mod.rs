@@ -1,0 +1,135 @@
+//! Translates a program of Low IR into a module of LLVM's IR, with line tables.
+
+mod alias;
+mod arithmetic;
+mod call;
+mod data;
+mod function;
+mod memory;
+mod recursion;
+
+use std::borrow::Cow;
+
+use inkwell::AddressSpace;
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::context::Context;
+use inkwell::module::{Linkage, Module};
+use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType};
+use inkwell::values::{FunctionValue, PointerValue};
+use larva_lowering::low::{self, Function, Program, Scalar};
+use rustc_hash::FxHashMap;
+
+use crate::positions::LineTables;
+use crate::roots::RootFrames;
+use crate::target::Machine;
+use crate::{Error, attributes};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// What the functions of a module share while it is built.
+pub struct Unit<'a, 'ctx> {
+    context: &'ctx Context,
+    module: &'a Module<'ctx>,
+    lines: LineTables<'ctx>,
+    symbols: FxHashMap<&'a str, PointerValue<'ctx>>,
+    alias_tags: alias::Tags<'ctx>,
+    frames: RootFrames,
+}
+
+pub fn program<'ctx>(
+    context: &'ctx Context,
+    program: &Program,
+    machine: &Machine,
+) -> std::result::Result<(Module<'ctx>, RootFrames), Error> {
+    let module = context.create_module(&program.name);
+    machine.configure(&module);
+    let mut unit = Unit {
+        context,
+        module: &module,
+        lines: LineTables::new(&module, &program.name),
+        symbols: FxHashMap::default(),
+        alias_tags: alias::Tags::new(context),
+        frames: RootFrames::default(),
+    };
+    let common = attributes::of_every_function(context, machine);
+    let functions: Vec<_> = program.functions.iter().map(|function| unit.declare(function, &common)).collect();
+    unit.define_data(&program.data)?;
+    let starts_cycle = recursion::cycle_starts(&program.functions);
+    for ((source, target), starts_cycle) in program.functions.iter().zip(functions).zip(starts_cycle) {
+        function::define(&mut unit, source, target, starts_cycle).map_err(blame(&source.symbol))?;
+    }
+    let Unit { lines, frames, .. } = unit;
+    lines.finish();
+    Ok((module, frames))
+}
+
+impl<'a, 'ctx> Unit<'a, 'ctx> {
+    fn declare(&mut self, source: &'a Function, common: &[Attribute]) -> FunctionValue<'ctx> {
+        let context = self.module.get_context();
+        let ty = self.function_type(
+            source.parameters().iter().map(|&parameter| source.scalar(parameter)),
+            source.results.iter().map(|result| result.scalar()),
+        );
+        let function = self.module.add_function(&global_name(&source.symbol), ty, Some(linkage(source.linkage)));
+        for attribute in common.iter().copied().chain(attributes::of_inlining(context, source.inlining)) {
+            function.add_attribute(AttributeLoc::Function, attribute);
+        }
+        for ((index, parameter), &fact) in (0..).zip(function.get_param_iter()).zip(&source.parameter_facts) {
+            for attribute in attributes::of_parameter(context, parameter.get_type(), fact) {
+                function.add_attribute(AttributeLoc::Param(index), attribute);
+            }
+        }
+        self.symbols.insert(&source.symbol, function.as_global_value().as_pointer_value());
+        function
+    }
+
+    fn symbol(&self, symbol: &str) -> Result<PointerValue<'ctx>> {
+        Ok(*self.symbols.get(symbol).ok_or_else(|| format!("the program does not define `{symbol}`"))?)
+    }
+
+    fn scalar_type(&self, scalar: Scalar) -> BasicTypeEnum<'ctx> {
+        match scalar {
+            Scalar::I8 => self.context.i8_type().into(),
+            Scalar::I16 => self.context.i16_type().into(),
+            Scalar::I32 => self.context.i32_type().into(),
+            Scalar::I64 => self.context.i64_type().into(),
+            Scalar::F32 => self.context.f32_type().into(),
+            Scalar::F64 => self.context.f64_type().into(),
+            Scalar::Pointer => self.context.ptr_type(AddressSpace::default()).into(),
+        }
+    }
+
+    /// Several results make a struct, whose fields LLVM returns in one register each.
+    fn function_type(
+        &self,
+        parameters: impl Iterator<Item = Scalar>,
+        results: impl Iterator<Item = Scalar>,
+    ) -> FunctionType<'ctx> {
+        let parameters: Vec<BasicMetadataTypeEnum> = parameters.map(|scalar| self.scalar_type(scalar).into()).collect();
+        match results.map(|scalar| self.scalar_type(scalar)).collect::<Vec<_>>().as_slice() {
+            [] => self.context.void_type().fn_type(&parameters, false),
+            [result] => result.fn_type(&parameters, false),
+            results => self.context.struct_type(results, false).fn_type(&parameters, false),
+        }
+    }
+}
+
+/// LLVM reserves names that begin with `llvm.`, and takes what follows a leading `\x01` as it is.
+fn global_name(symbol: &str) -> Cow<'_, str> {
+    if symbol.starts_with("llvm.") || symbol.starts_with('\x01') {
+        format!("\x01{symbol}").into()
+    } else {
+        symbol.into()
+    }
+}
+
+fn linkage(linkage: low::Linkage) -> Linkage {
+    match linkage {
+        low::Linkage::Internal => Linkage::Internal,
+        low::Linkage::Export => Linkage::External,
+    }
+}
+
+fn blame(symbol: &str) -> impl FnOnce(Box<dyn std::error::Error>) -> Error {
+    move |cause| Error::Symbol { symbol: symbol.into(), message: cause.to_string() }
+}
