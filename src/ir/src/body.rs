@@ -212,7 +212,10 @@ pub enum Rvalue {
     Overflows(BinaryOp, Operand, Operand),
     Unary(UnaryOp, Operand),
     /// `&place` or `&mut place`.
-    Borrow { place: Place, is_mutable: bool },
+    Borrow {
+        place: Place,
+        is_mutable: bool,
+    },
     /// The place's address as a `*mut`. An object that it lies in stays alive and in place until the function returns.
     RawAddress(Place),
     /// A raw pointer moved by an `i64` number of its elements.
@@ -262,12 +265,24 @@ pub struct Terminator {
 #[derive(Clone, Debug)]
 pub enum TerminatorKind {
     Goto(BlockId),
-    If { condition: Operand, then: BlockId, otherwise: BlockId },
+    If {
+        condition: Operand,
+        then: BlockId,
+        otherwise: BlockId,
+    },
     /// Goes to `targets[value]` for an integer in range.
-    Switch { value: Operand, targets: Vec<BlockId>, otherwise: BlockId },
+    Switch {
+        value: Operand,
+        targets: Vec<BlockId>,
+        otherwise: BlockId,
+    },
     Call(Box<Call>),
     /// Raises a handle to an object; null panics. With `is_rethrow`, an object that was caught keeps its trace.
-    Throw { exception: Operand, is_rethrow: bool, catches: Vec<Catch> },
+    Throw {
+        exception: Operand,
+        is_rethrow: bool,
+        catches: Vec<Catch>,
+    },
     Return,
     /// Panics.
     Unreachable,

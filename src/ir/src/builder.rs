@@ -96,7 +96,13 @@ impl BodyBuilder {
     }
 
     /// Calls, and continues in a new block.
-    pub fn call(&mut self, destination: impl Into<Place>, callee: Callee, arguments: Vec<Operand>, catches: Vec<Catch>) {
+    pub fn call(
+        &mut self,
+        destination: impl Into<Place>,
+        callee: Callee,
+        arguments: Vec<Operand>,
+        catches: Vec<Catch>,
+    ) {
         let next = self.new_block();
         let call = Call { callee, arguments, destination: destination.into(), next, catches };
         self.terminate(TerminatorKind::Call(Box::new(call)));

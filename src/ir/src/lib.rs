@@ -5,19 +5,32 @@
 
 mod body;
 mod builder;
+mod hierarchy;
 mod ids;
+mod layout;
+mod link;
 mod module;
+mod names;
+mod print;
+mod rewrite;
 mod types;
+mod typing;
+mod verify;
 
 pub use body::{
     BinaryOp, Block, Call, Callee, Catch, Constant, Operand, Place, PlaceBase, Position, Projection, Requirement,
     Rvalue, Statement, StatementKind, Terminator, TerminatorKind, UnaryOp,
 };
 pub use builder::BodyBuilder;
+pub use hierarchy::Hierarchy;
 pub use ids::{BlockId, FunctionId, GlobalId, Id, LocalId, StructId, Table};
 pub use larva_abi::intrinsics::Intrinsic;
+pub use layout::{Elements, Layout, LayoutError, Layouts};
+pub use link::{LinkError, link};
 pub use module::{
     Class, Entry, EntryStyle, Field, Function, FunctionRef, Global, Implementation, Inlining, Linkage, Local,
     MethodRef, MethodSlot, MethodTable, MethodTarget, Module, Name, Source, Struct, StructKind,
 };
+pub use names::{short_name, symbol};
 pub use types::{InlineLength, PointerKind, Primitive, Type, TypeKind};
+pub use verify::{Verifier, VerifyError, verify};

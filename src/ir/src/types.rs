@@ -253,7 +253,10 @@ impl Type {
             TypeKind::Array(element) => Self::array(change(element)),
             TypeKind::InlineArray(element, length) => {
                 let element = change(element);
-                Self::new(TypeKind::InlineArray(element, InlineLength { size_of: length.size_of.map(change), ..length }))
+                Self::new(TypeKind::InlineArray(
+                    element,
+                    InlineLength { size_of: length.size_of.map(change), ..length },
+                ))
             }
             TypeKind::Struct(id, arguments) => {
                 let arguments: smallvec::SmallVec<[Self; 4]> = arguments.iter().copied().map(change).collect();

@@ -1,0 +1,124 @@
+//! The names of types and function instances, and the symbols made from them. A name depends on nothing but the item.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::{Module, Name, PointerKind, Type, TypeKind};
+
+/// A linked name without its module.
+pub fn short_name(name: &str) -> &str {
+    name.split_once("::").map_or(name, |(_, item)| item)
+}
+
+/// The symbol of a function, from its linked name with its type arguments.
+pub fn symbol(name: &str) -> Name {
+    if name.contains(['(', '=']) || name.contains(char::is_control) {
+        format!("larva.${:016x}", larva_abi::stable_hash(name.encode_utf16())).into()
+    } else {
+        format!("larva.{name}").into()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Style<'a> {
+    /// As in the text form, with the names of the type parameters in scope.
+    Text(&'a [Name]),
+    /// Unquoted, and unique in a linked program.
+    Linked,
+    /// For traces and messages: no modules and no `gc`.
+    Short,
+}
+
+impl Module {
+    /// A name that no other type of the linked program has.
+    pub fn linked_type_name(&self, ty: Type) -> impl Display {
+        self.type_name(ty, Style::Linked)
+    }
+
+    pub fn short_type_name(&self, ty: Type) -> impl Display {
+        self.type_name(ty, Style::Short)
+    }
+
+    /// `name<A, B>`, unique in a linked program.
+    pub fn linked_instance_name(&self, name: &str, arguments: &[Type]) -> String {
+        format!("{name}{}", self.type_arguments(arguments, Style::Linked))
+    }
+
+    /// The same for people, without the parameter list that tells overloads apart.
+    pub fn short_instance_name(&self, name: &str, arguments: &[Type]) -> String {
+        let name = short_name(name);
+        let name = name.split_once('(').filter(|_| name.ends_with(')')).map_or(name, |(plain, _)| plain);
+        format!("{name}{}", self.type_arguments(arguments, Style::Short))
+    }
+
+    pub(crate) fn type_name<'a>(&'a self, ty: Type, style: Style<'a>) -> impl Display + 'a {
+        fmt::from_fn(move |f| self.write_type(f, ty, style))
+    }
+
+    /// `<A, B>`, or nothing.
+    pub(crate) fn type_arguments<'a>(&'a self, arguments: &'a [Type], style: Style<'a>) -> impl Display + 'a {
+        fmt::from_fn(move |f| {
+            for (index, &argument) in arguments.iter().enumerate() {
+                f.write_str(if index == 0 { "<" } else { ", " })?;
+                self.write_type(f, argument, style)?;
+            }
+            f.write_str(if arguments.is_empty() { "" } else { ">" })
+        })
+    }
+
+    fn write_type(&self, f: &mut Formatter<'_>, ty: Type, style: Style<'_>) -> fmt::Result {
+        let part = |ty| self.type_name(ty, style);
+        match ty.kind() {
+            TypeKind::Unit => f.write_str("()"),
+            TypeKind::Primitive(primitive) => f.write_str(primitive.name()),
+            TypeKind::Pointer(kind, target) => {
+                let prefix = match kind {
+                    PointerKind::Handle if matches!(style, Style::Short) => "",
+                    PointerKind::Handle => "gc ",
+                    PointerKind::Borrow => "&",
+                    PointerKind::BorrowMut => "&mut ",
+                    PointerKind::Raw => "*",
+                    PointerKind::RawMut => "*mut ",
+                };
+                write!(f, "{prefix}{}", part(target))
+            }
+            TypeKind::Optional(inner) => write!(f, "?{}", part(inner)),
+            TypeKind::Array(element) => write!(f, "[{}]", part(element)),
+            TypeKind::InlineArray(element, length) => match (length.factor, length.size_of) {
+                (count, None) => write!(f, "[{}; {count}]", part(element)),
+                (1, Some(unit)) => write!(f, "[{}; sizeof({})]", part(element), part(unit)),
+                (factor, Some(unit)) => write!(f, "[{}; {factor} * sizeof({})]", part(element), part(unit)),
+            },
+            TypeKind::Struct(id, arguments) => {
+                match (self.structs.get(id), style) {
+                    (None, _) => write!(f, "struct#{}", id.0)?,
+                    (Some(item), Style::Text(_)) => write!(f, "{}", quoted(&item.name))?,
+                    (Some(item), Style::Linked) => f.write_str(&item.name)?,
+                    (Some(item), Style::Short) => f.write_str(short_name(&item.name))?,
+                }
+                write!(f, "{}", self.type_arguments(arguments, style))
+            }
+            TypeKind::Parameter(index) => match style {
+                Style::Text(names) if (index as usize) < names.len() => quoted(&names[index as usize]).fmt(f),
+                _ => write!(f, "T{index}"),
+            },
+        }
+    }
+}
+
+/// A name as the text form spells it: in quotes, unless it is a plain path.
+pub(crate) fn quoted(name: &str) -> impl Display {
+    let is_plain = name.starts_with(|first: char| first.is_alphabetic() || first == '$')
+        && name.replace("::", ".").chars().all(|letter| letter.is_alphanumeric() || "_.$".contains(letter));
+    fmt::from_fn(move |f| if is_plain { f.write_str(name) } else { write!(f, "{name:?}") })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_with_parameters_is_hashed() {
+        assert_eq!(&*symbol("shop::Cart.Add(i32, i64)"), "larva.$bcd4977df93f3164");
+        assert_eq!(&*symbol("m::max<i32>"), "larva.m::max<i32>");
+    }
+}

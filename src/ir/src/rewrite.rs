@@ -1,0 +1,139 @@
+//! The one walk over everything in a function that refers outside it. Linking and instantiation both use it.
+
+use crate::{
+    Callee, Catch, Constant, Function, FunctionId, FunctionRef, GlobalId, Operand, Place, PlaceBase, Rvalue,
+    StatementKind, TerminatorKind, Type,
+};
+
+pub(crate) trait Rewrite {
+    fn ty(&mut self, ty: &mut Type);
+
+    fn function_id(&mut self, _id: &mut FunctionId) {}
+
+    fn global_id(&mut self, _id: &mut GlobalId) {}
+
+    fn types(&mut self, types: &mut [Type]) {
+        types.iter_mut().for_each(|ty| self.ty(ty));
+    }
+
+    fn function_ref(&mut self, function: &mut FunctionRef) {
+        self.function_id(&mut function.id);
+        self.types(&mut function.type_arguments);
+    }
+
+    fn function(&mut self, function: &mut Function) {
+        function.locals.values_mut().for_each(|local| self.ty(&mut local.ty));
+        for block in function.blocks.values_mut() {
+            for statement in &mut block.statements {
+                if let StatementKind::Assign(place, rvalue) = &mut statement.kind {
+                    self.place(place);
+                    self.rvalue(rvalue);
+                }
+            }
+            self.terminator(&mut block.terminator.kind);
+        }
+    }
+
+    fn place(&mut self, place: &mut Place) {
+        if let PlaceBase::Global(id, arguments) = &mut place.base {
+            self.global_id(id);
+            self.types(arguments);
+        }
+    }
+
+    fn constant(&mut self, constant: &mut Constant) {
+        if let Constant::Text(class, _) = constant {
+            self.ty(class);
+        }
+    }
+
+    fn operand(&mut self, operand: &mut Operand) {
+        match operand {
+            Operand::Copy(place) => self.place(place),
+            Operand::Constant(constant) => self.constant(constant),
+        }
+    }
+
+    fn rvalue(&mut self, rvalue: &mut Rvalue) {
+        match rvalue {
+            Rvalue::Use(operand) | Rvalue::Unary(_, operand) | Rvalue::Wrap(operand) | Rvalue::Unwrap(operand) => {
+                self.operand(operand);
+            }
+            Rvalue::Binary(_, left, right) | Rvalue::Overflows(_, left, right) | Rvalue::Offset(left, right) => {
+                self.operand(left);
+                self.operand(right);
+            }
+            Rvalue::Borrow { place, .. } | Rvalue::RawAddress(place) | Rvalue::Len(place) | Rvalue::IsNull(place) => {
+                self.place(place);
+            }
+            Rvalue::Cast(operand, ty)
+            | Rvalue::HandleCast(operand, ty)
+            | Rvalue::ToObject(operand, ty)
+            | Rvalue::FromObject(operand, ty)
+            | Rvalue::IsInstance(operand, ty)
+            | Rvalue::NewObject(ty, Some(operand))
+            | Rvalue::NewArray(ty, operand) => {
+                self.operand(operand);
+                self.ty(ty);
+            }
+            Rvalue::NewObject(ty, None) | Rvalue::SizeOf(ty) | Rvalue::Zeroed(ty) => self.ty(ty),
+            Rvalue::Intrinsic(_, operands) => operands.iter_mut().for_each(|operand| self.operand(operand)),
+            Rvalue::Caught => {}
+        }
+    }
+
+    fn terminator(&mut self, terminator: &mut TerminatorKind) {
+        match terminator {
+            TerminatorKind::Goto(_) | TerminatorKind::Return | TerminatorKind::Unreachable => {}
+            TerminatorKind::If { condition: operand, .. } | TerminatorKind::Switch { value: operand, .. } => {
+                self.operand(operand);
+            }
+            TerminatorKind::Call(call) => {
+                self.callee(&mut call.callee);
+                call.arguments.iter_mut().for_each(|argument| self.operand(argument));
+                self.place(&mut call.destination);
+                self.catches(&mut call.catches);
+            }
+            TerminatorKind::Throw { exception, catches, .. } => {
+                self.operand(exception);
+                self.catches(catches);
+            }
+        }
+    }
+
+    fn callee(&mut self, callee: &mut Callee) {
+        match callee {
+            Callee::Direct(function) => self.function_ref(function),
+            Callee::Method(method) => self.ty(&mut method.owner),
+            Callee::Static(subject, method) => {
+                self.ty(subject);
+                self.ty(&mut method.owner);
+            }
+            Callee::Required(requirement) => {
+                self.types(&mut requirement.parameters);
+                self.ty(&mut requirement.result);
+            }
+        }
+    }
+
+    fn catches(&mut self, catches: &mut [Catch]) {
+        catches.iter_mut().filter_map(|catch| catch.class.as_mut()).for_each(|class| self.ty(class));
+    }
+}
+
+struct Substitution<'a>(&'a [Type]);
+
+impl Rewrite for Substitution<'_> {
+    fn ty(&mut self, ty: &mut Type) {
+        *ty = ty.substitute(self.0);
+    }
+}
+
+impl Function {
+    /// A copy with these types in place of its type parameters.
+    pub fn instantiate(&self, type_arguments: &[Type]) -> Self {
+        let mut instance = Self { generics: Vec::new(), ..self.clone() };
+        Substitution(type_arguments).function(&mut instance);
+        instance
+    }
+}

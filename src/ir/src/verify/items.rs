@@ -1,0 +1,223 @@
+//! Checks everything in a module but the bodies of its functions.
+
+use larva_abi::entry::MAX_ARGUMENTS;
+use rustc_hash::FxHashSet;
+
+use super::{Checked, Scope, Verifier, VerifyError, fault, require};
+use crate::{
+    Constant, Entry, EntryStyle, Function, FunctionId, Global, Linkage, MethodRef, MethodTable, MethodTarget, Name,
+    Struct, StructKind, Type, TypeKind,
+};
+
+/// How many bases a class may have.
+const MAX_BASES: usize = 1024;
+
+/// Checks each item by itself. Afterwards every type that an item declares can be substituted and printed.
+pub(super) fn declarations(verifier: &Verifier<'_>) -> Vec<VerifyError> {
+    let module = verifier.module;
+    let mut errors = Vec::new();
+    let mut names = FxHashSet::default();
+    let mut report = |kind: &'static str, name: &Name, checked: Checked| {
+        let is_unique = names.insert((kind, name.clone()));
+        let checked = if is_unique { checked } else { Err(fault!(LinkageViolation, "another {kind} has this name")) };
+        errors.extend(checked.err().map(|fault| fault.at(name)));
+    };
+    for item in module.structs.values() {
+        report("struct", &item.name, verifier.scope(&item.generics).structure(item));
+    }
+    for global in module.globals.values() {
+        report("global", &global.name, verifier.scope(&global.generics).sized(global.ty));
+    }
+    for function in module.functions.values() {
+        report("function", &function.name, verifier.scope(&function.generics).signature(function));
+    }
+    for table in &module.tables {
+        let checked = verifier.scope(table_generics(verifier, table)).table_head(table);
+        errors.extend(checked.err().map(|fault| fault.at("a method table")));
+    }
+    if let Some(second) = module.structs.values().filter(|item| item.kind == StructKind::Root).nth(1) {
+        errors.push(fault!(InvalidClass, "there is a root class already").at(&second.name));
+    }
+    errors
+}
+
+/// Checks how the items fit together.
+pub(super) fn relations(verifier: &Verifier<'_>) -> Vec<VerifyError> {
+    let module = verifier.module;
+    let mut errors = Vec::new();
+    for item in module.structs.values() {
+        errors.extend(verifier.scope(&item.generics).inheritance(item).err().map(|fault| fault.at(&item.name)));
+    }
+    if !errors.is_empty() {
+        return errors;
+    }
+    for global in module.globals.values() {
+        errors.extend(verifier.scope(&global.generics).initial(global).err().map(|fault| fault.at(&global.name)));
+    }
+    let mut pairs = FxHashSet::default();
+    for table in &module.tables {
+        let scope = verifier.scope(table_generics(verifier, table));
+        let is_first = pairs.insert((table.subject, table.owner));
+        let checked = if is_first { scope.table(table) } else { Err(fault!(InvalidClass, "this table is repeated")) };
+        let place = || format!("table {} as {}", scope.name(table.subject), scope.name(table.owner));
+        errors.extend(checked.err().map(|fault| fault.at(place())));
+    }
+    errors.extend(verifier.scope(&[]).roots().err().map(|fault| fault.at(&module.name)));
+    errors
+}
+
+fn table_generics<'m>(verifier: &Verifier<'m>, table: &MethodTable) -> &'m [Name] {
+    table.subject.as_struct().and_then(|(id, _)| verifier.module.structs.get(id)).map_or(&[], |item| &item.generics)
+}
+
+impl<'a> Scope<'a> {
+    fn structure(self, item: &Struct) -> Checked {
+        let may_end_in_array = matches!(&item.kind, StructKind::Class(class) if class.is_final);
+        for (index, field) in item.fields.iter().enumerate() {
+            match field.ty.kind() {
+                TypeKind::Array(element) if may_end_in_array && index + 1 == item.fields.len() => {
+                    self.sized(element)?
+                }
+                _ => self.sized(field.ty)?,
+            }
+        }
+        for slot in &item.slots {
+            slot.parameters.iter().chain([&slot.result]).try_for_each(|&ty| self.sized(ty))?;
+        }
+        match &item.kind {
+            StructKind::Value => require!(item.slots.is_empty(), InvalidClass, "a value introduces no slots"),
+            StructKind::Interface => require!(item.fields.is_empty(), InvalidClass, "an interface has no fields"),
+            StructKind::Root => {
+                let is_bare = item.fields.is_empty() && item.generics.is_empty();
+                require!(is_bare, InvalidClass, "the root class has no fields and no type parameters");
+            }
+            StructKind::Class(class) => class.base.map_or(Ok(()), |base| self.class(base))?,
+        }
+        Ok(())
+    }
+
+    fn signature(self, function: &Function) -> Checked {
+        require!((function.argument_count as usize) < function.locals.len(), UnknownItem, "an argument has no local");
+        function.parameters().chain([function.result()]).try_for_each(|ty| self.sized(ty))?;
+        let is_import = matches!(function.linkage, Linkage::Import(_));
+        require!(is_import == function.blocks.is_empty(), LinkageViolation, "exactly the imports have no body");
+        let takes_handle = function.parameters().next().is_some_and(|ty| ty.handle_target().is_some());
+        require!(takes_handle || !function.has_receiver, TypeMismatch, "a receiver is a handle");
+        Ok(())
+    }
+
+    fn table_head(self, table: &MethodTable) -> Checked {
+        self.well_formed(table.subject)?;
+        self.well_formed(table.owner)?;
+        let is_general = table.subject.as_primitive().is_some()
+            || table.subject.as_struct().is_some_and(|(_, arguments)| {
+                arguments.iter().zip(0..).all(|(&argument, index)| argument == Type::parameter(index))
+            });
+        require!(is_general, InvalidClass, "`{}` cannot be the subject of a table", self.name(table.subject));
+        Ok(())
+    }
+
+    fn inheritance(self, item: &Struct) -> Checked {
+        for field in item.fields.iter().filter(|field| field.is_message) {
+            let is_text = field.ty.handle_target().is_some_and(|target| self.module.is_bytes(target));
+            require!(is_text, TypeMismatch, "the message `{}` is not a handle to bytes", field.name);
+        }
+        let declared_base = |kind: &StructKind| if let StructKind::Class(class) = kind { class.base } else { None };
+        let Some(base) = declared_base(&item.kind) else { return Ok(()) };
+        let mut bases = std::iter::successors(Some(base), |&ty| declared_base(self.hierarchy.kind(ty)?));
+        require!(
+            bases.nth(MAX_BASES).is_none(),
+            InvalidClass,
+            "it derives from itself or from over {MAX_BASES} classes"
+        );
+        require!(!self.hierarchy.is_final(base), InvalidClass, "its base `{}` is final", self.name(base));
+        let mut fields = item.fields.iter();
+        let repeats_base = self.module.field_types(base).all(|ty| fields.next().is_some_and(|field| field.ty == ty));
+        require!(repeats_base, InvalidClass, "its first fields are not those of `{}`", self.name(base));
+        Ok(())
+    }
+
+    fn initial(self, global: &Global) -> Checked {
+        let Some(constant) = &global.initial else { return Ok(()) };
+        self.constant(constant)?;
+        let contents = global.ty.as_optional().unwrap_or(global.ty);
+        let mut fields = self.module.field_types(contents);
+        let scalar = fields.next().filter(|_| fields.next().is_none()).unwrap_or(contents);
+        self.expect(constant.ty(), scalar)
+    }
+
+    pub(super) fn constant(self, constant: &Constant) -> Checked {
+        match *constant {
+            Constant::Unit => {}
+            Constant::Primitive(primitive, bits) => {
+                require!(bits <= primitive.mask(), TypeMismatch, "{bits:#x} does not fit `{}`", primitive.name());
+            }
+            Constant::Text(class, _) => {
+                self.class(class)?;
+                let is_text = self.module.is_bytes(class) && !class.is_generic();
+                require!(is_text, TypeMismatch, "`{}` cannot hold a text constant", self.name(class));
+            }
+        }
+        Ok(())
+    }
+
+    fn table(self, table: &MethodTable) -> Checked {
+        let is_owner = self.hierarchy.is_interface(table.owner)
+            || self.hierarchy.is_class(table.owner)
+                && self.hierarchy.lineage(table.subject).any(|it| it == table.owner);
+        require!(is_owner, InvalidClass, "the owner is neither an interface nor a base of the subject");
+        for (slot, target) in &table.entries {
+            let (wanted, is_static) = self.slot_signature(MethodRef { owner: table.owner, slot: *slot })?;
+            let found = match target {
+                MethodTarget::Slot(method) => {
+                    let (found, target_is_static) = self.slot_signature(*method)?;
+                    require!(is_static == target_is_static, TypeMismatch, "slot {slot} mixes static and instance");
+                    self.expect_subtype(table.subject, method.owner)?;
+                    found
+                }
+                MethodTarget::Function(function) => {
+                    let mut found = self.function_signature(function)?;
+                    if !is_static {
+                        require!(!found.parameters.is_empty(), TypeMismatch, "slot {slot} needs a receiver");
+                        self.receiver(found.parameters.remove(0), table.subject)?;
+                    }
+                    found
+                }
+            };
+            self.expect_all(&found.parameters, &wanted.parameters)?;
+            self.expect(found.result, wanted.result)?;
+        }
+        Ok(())
+    }
+
+    fn receiver(self, receiver: Type, subject: Type) -> Checked {
+        match (self.hierarchy.object_target(receiver), receiver.kind()) {
+            (Some(class), _) => self.expect_subtype(subject, class),
+            (None, TypeKind::Pointer(kind, target)) if kind.is_borrow() => self.expect(target, subject),
+            (None, _) => self.expect(receiver, subject),
+        }
+    }
+
+    /// Checks the functions that the module itself names.
+    fn roots(self) -> Checked {
+        let known = |id: FunctionId| {
+            self.module.functions.get(id).map(drop).ok_or_else(|| fault!(UnknownItem, "there is no fn#{}", id.0))
+        };
+        self.module.implementations.iter().try_for_each(|it| known(it.function))?;
+        for &id in &self.module.initializers {
+            let signature = self.function_signature(&id.into())?;
+            let is_plain = signature.parameters.is_empty() && signature.result == Type::UNIT;
+            require!(is_plain, TypeMismatch, "an initializer has no arguments and no result");
+        }
+        let Some(Entry { function, declared, style }) = self.module.entry else { return Ok(()) };
+        known(declared)?;
+        let signature = self.function_signature(&function.into())?;
+        let most = if style == EntryStyle::Program { 0 } else { MAX_ARGUMENTS };
+        let is_primitive = |ty: &Type| ty.as_primitive().is_some();
+        let takes_numbers = signature.parameters.len() <= most && signature.parameters.iter().all(is_primitive);
+        require!(takes_numbers, TypeMismatch, "this entry may take at most {most} primitives");
+        let gives_number = signature.result == Type::UNIT || is_primitive(&signature.result);
+        require!(gives_number, TypeMismatch, "an entry returns a primitive or nothing");
+        Ok(())
+    }
+}

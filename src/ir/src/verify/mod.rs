@@ -1,0 +1,199 @@
+//! Checks a module, so that what follows may trust it.
+//!
+//! It checks every index, the form of every type, the class hierarchy, method tables against their slots, and the type
+//! of every place, operand, rvalue, call and handler. It does not check what depends on a type argument (that a
+//! requirement or a method has an answer, that a value has a finite size), which instantiation and layout do, nor that
+//! a borrow is used only while its target lives.
+
+mod body;
+mod items;
+mod rvalue;
+
+use std::fmt::Display;
+
+use crate::names::Style;
+use crate::{Function, FunctionRef, Hierarchy, MethodRef, Module, Name, StructKind, Type, TypeKind};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("error[{kind}]: {message}\n   --> {place}")]
+pub struct VerifyError {
+    pub kind: &'static str,
+    pub message: String,
+    /// The item and, in a function, the block and statement.
+    pub place: String,
+}
+
+pub fn verify(module: &Module) -> Result<(), Vec<VerifyError>> {
+    let verifier = Verifier::new(module);
+    // Each step relies on those before it.
+    let steps: [fn(&Verifier<'_>) -> Vec<VerifyError>; 3] = [items::declarations, items::relations, |verifier| {
+        verifier.module.functions.values().filter_map(|function| verifier.function(function).err()).collect()
+    }];
+    steps.iter().map(|step| step(&verifier)).find(|errors| !errors.is_empty()).map_or(Ok(()), Err)
+}
+
+/// Checks functions against a module whose other items are verified.
+pub struct Verifier<'m> {
+    module: &'m Module,
+    hierarchy: Hierarchy<'m>,
+}
+
+impl<'m> Verifier<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        Self { module, hierarchy: Hierarchy::new(module) }
+    }
+
+    /// The function need not be one of the module's: it may be an instance of one.
+    pub fn function(&self, function: &Function) -> Result<(), VerifyError> {
+        body::check(self.scope(&function.generics), function)
+    }
+
+    fn scope<'a>(&'a self, generics: &'a [Name]) -> Scope<'a> {
+        Scope { module: self.module, hierarchy: &self.hierarchy, generics }
+    }
+}
+
+/// An error that does not know its place yet.
+struct Fault {
+    kind: &'static str,
+    message: String,
+}
+
+type Checked<T = ()> = Result<T, Fault>;
+
+impl Fault {
+    fn at(self, place: impl Display) -> VerifyError {
+        VerifyError { kind: self.kind, message: self.message, place: place.to_string() }
+    }
+}
+
+/// A [`Fault`] of this kind, with a formatted message.
+macro_rules! fault {
+    ($kind:ident, $($message:tt)*) => { $crate::verify::Fault { kind: stringify!($kind), message: format!($($message)*) } };
+}
+
+/// Returns a [`Fault`] unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($fault:tt)*) => {
+        match $condition {
+            true => {}
+            false => return Err($crate::verify::fault!($($fault)*)),
+        }
+    };
+}
+
+use {fault, require};
+
+/// Types larger than this are refused, which bounds every recursion over one.
+const MAX_TYPE_NODES: u32 = 4096;
+
+/// The module, seen from inside an item with these type parameters.
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    module: &'a Module,
+    hierarchy: &'a Hierarchy<'a>,
+    generics: &'a [Name],
+}
+
+struct Signature {
+    parameters: Vec<Type>,
+    result: Type,
+}
+
+impl<'a> Scope<'a> {
+    fn name(self, ty: Type) -> impl Display + 'a {
+        self.module.type_name(ty, Style::Text(self.generics))
+    }
+
+    fn expect(self, found: Type, expected: Type) -> Checked {
+        require!(found == expected, TypeMismatch, "expected `{}`, found `{}`", self.name(expected), self.name(found));
+        Ok(())
+    }
+
+    /// Checks a type that may be unsized.
+    fn well_formed(self, ty: Type) -> Checked {
+        require!(ty.node_count() <= MAX_TYPE_NODES, LimitExceeded, "a type has more than {MAX_TYPE_NODES} parts");
+        match ty.kind() {
+            TypeKind::Pointer(_, target) => return self.well_formed(target),
+            TypeKind::Parameter(index) => {
+                require!(
+                    (index as usize) < self.generics.len(),
+                    UnknownGenericParameter,
+                    "there is no `T{index}` here"
+                );
+            }
+            TypeKind::Struct(id, arguments) => {
+                let item =
+                    self.module.structs.get(id).ok_or_else(|| fault!(UnknownItem, "there is no struct#{}", id.0))?;
+                self.argument_count(&item.name, &item.generics, arguments)?;
+            }
+            _ => {}
+        }
+        ty.kind().parts().try_for_each(|part| self.sized(part))
+    }
+
+    /// Checks a type that values can have.
+    fn sized(self, ty: Type) -> Checked {
+        self.well_formed(ty)?;
+        self.has_values(ty)
+    }
+
+    fn has_values(self, ty: Type) -> Checked {
+        let is_sized = !matches!(ty.kind(), TypeKind::Array(_))
+            && self.hierarchy.kind(ty).is_none_or(|kind| *kind == StructKind::Value);
+        require!(is_sized, TypeMismatch, "`{}` exists only behind a pointer", self.name(ty));
+        Ok(())
+    }
+
+    fn argument_count(self, item: &str, generics: &[Name], arguments: &[Type]) -> Checked {
+        let (wanted, given) = (generics.len(), arguments.len());
+        require!(wanted == given, TypeArgumentCount, "`{item}` takes {wanted} type arguments, not {given}");
+        Ok(())
+    }
+
+    fn class(self, ty: Type) -> Checked {
+        self.well_formed(ty)?;
+        require!(self.hierarchy.is_class(ty), TypeMismatch, "`{}` is not a class", self.name(ty));
+        Ok(())
+    }
+
+    fn function_signature(self, function: &FunctionRef) -> Checked<Signature> {
+        let FunctionRef { id, type_arguments } = function;
+        let callee = self.module.functions.get(*id).ok_or_else(|| fault!(UnknownItem, "there is no fn#{}", id.0))?;
+        self.argument_count(&callee.name, &callee.generics, type_arguments)?;
+        type_arguments.iter().try_for_each(|&ty| self.sized(ty))?;
+        let parameters = callee.parameters().map(|ty| ty.substitute(type_arguments)).collect();
+        Ok(Signature { parameters, result: callee.result().substitute(type_arguments) })
+    }
+
+    /// The signature without the receiver, and whether the slot is static.
+    fn slot_signature(self, method: MethodRef) -> Checked<(Signature, bool)> {
+        self.well_formed(method.owner)?;
+        let slot = self.hierarchy.slots(method.owner).get(method.slot as usize);
+        let (Some(slot), Some((_, arguments))) = (slot, method.owner.as_struct()) else {
+            return Err(fault!(UnknownItem, "`{}` has no slot {}", self.name(method.owner), method.slot));
+        };
+        let parameters = slot.parameters.iter().map(|ty| ty.substitute(arguments)).collect();
+        Ok((Signature { parameters, result: slot.result.substitute(arguments) }, slot.is_static))
+    }
+
+    fn expect_all(self, found: &[Type], expected: &[Type]) -> Checked {
+        let (given, wanted) = (found.len(), expected.len());
+        require!(given == wanted, TypeMismatch, "expected {wanted} arguments, found {given}");
+        found.iter().zip(expected).try_for_each(|(&found, &expected)| self.expect(found, expected))
+    }
+
+    fn expect_subtype(self, ty: Type, supertype: Type) -> Checked {
+        let holds = self.hierarchy.is_subtype(ty, supertype);
+        require!(holds, TypeMismatch, "`{}` is not a `{}`", self.name(ty), self.name(supertype));
+        Ok(())
+    }
+
+    /// Checks that a value of this type is an `owner`. A type parameter is checked when it is known.
+    fn expect_conforming(self, ty: Type, owner: Type) -> Checked {
+        match ty.as_optional().unwrap_or(ty).kind() {
+            TypeKind::Parameter(_) => Ok(()),
+            _ => self.expect_subtype(self.hierarchy.object_target(ty).or(ty.as_optional()).unwrap_or(ty), owner),
+        }
+    }
+}

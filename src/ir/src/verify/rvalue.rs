@@ -1,0 +1,178 @@
+//! Works out the type of an rvalue, checking its operands.
+
+use larva_abi::intrinsics::{Kind, Provider};
+
+use super::body::Body;
+use super::{Checked, fault, require};
+use crate::{BinaryOp, Intrinsic, Operand, PointerKind, Primitive, Rvalue, StructKind, Type, TypeKind, UnaryOp};
+
+fn is_raw(ty: Type) -> bool {
+    ty.as_pointer().is_some_and(|(kind, _)| kind.is_raw())
+}
+
+fn is_integer(ty: Type) -> bool {
+    ty.as_primitive().is_some_and(Primitive::is_integer)
+}
+
+impl BinaryOp {
+    /// The result's type, if the operator applies to these.
+    pub fn result(self, left: Type, right: Type) -> Option<Type> {
+        let is_equality = matches!(self, Self::Eq | Self::Ne);
+        let applies = match left.as_primitive() {
+            Some(Primitive::Bool) => left == right && (is_equality || matches!(self, Self::And | Self::Or | Self::Xor)),
+            Some(Primitive::F32 | Primitive::F64) => {
+                left == right && !matches!(self, Self::And | Self::Or | Self::Xor | Self::Shl | Self::Shr)
+            }
+            Some(_) => is_integer(right),
+            None if left.handle_target().is_some() => is_equality && right.handle_target().is_some(),
+            None => self.is_comparison() && is_raw(left) && is_raw(right),
+        };
+        applies.then_some(if self.is_comparison() { Type::BOOL } else { left })
+    }
+}
+
+impl UnaryOp {
+    pub fn applies_to(self, ty: Type) -> bool {
+        ty.as_primitive().is_some_and(|it| if self == Self::Neg { it != Primitive::Bool } else { !it.is_float() })
+    }
+}
+
+impl Body<'_> {
+    pub(super) fn rvalue(&self, rvalue: &Rvalue) -> Checked<Type> {
+        let scope = self.scope;
+        let refusal = |what: &str, ty| fault!(OperationNotAllowed, "{what} does not apply to `{}`", scope.name(ty));
+        Ok(match rvalue {
+            Rvalue::Use(operand) => self.operand(operand)?,
+            Rvalue::Binary(op, left, right) => {
+                let (left, right) = (self.operand(left)?, self.operand(right)?);
+                op.result(left, right)
+                    .ok_or_else(|| refusal(&format!("`{op:?}` with `{}`", scope.name(right)), left))?
+            }
+            Rvalue::Overflows(op, left, right) => {
+                let can_wrap = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul);
+                require!(can_wrap, OperationNotAllowed, "`{op:?}` does not report overflow");
+                scope.expect(self.operand(right)?, self.integer(left)?)?;
+                Type::BOOL
+            }
+            Rvalue::Unary(op, operand) => {
+                let ty = self.operand(operand)?;
+                op.applies_to(ty).then_some(ty).ok_or_else(|| refusal(&format!("`{op:?}`"), ty))?
+            }
+            Rvalue::Borrow { place, is_mutable: false } => Type::pointer(PointerKind::Borrow, self.place(place)?),
+            Rvalue::Borrow { place, is_mutable: true } => Type::pointer(PointerKind::BorrowMut, self.writable(place)?),
+            Rvalue::RawAddress(place) => Type::pointer(PointerKind::RawMut, self.place(place)?),
+            Rvalue::Offset(pointer, count) => {
+                scope.expect(self.operand(count)?, Type::I64)?;
+                let ty = self.operand(pointer)?;
+                is_raw(ty).then_some(ty).ok_or_else(|| refusal("`Offset`", ty))?
+            }
+            Rvalue::Cast(operand, to) => self.cast(self.operand(operand)?, *to)?,
+            Rvalue::HandleCast(operand, to) => {
+                let (from, target) = (self.object(operand)?, self.object_type(*to)?);
+                let is_allowed = self.function.is_unsafe || scope.hierarchy.is_subtype(from, target);
+                require!(is_allowed, UnsafeRequired, "`{}` may not be a `{}`", scope.name(from), scope.name(target));
+                *to
+            }
+            Rvalue::ToObject(operand, to) => {
+                scope.expect_conforming(self.operand(operand)?, self.object_type(*to)?)?;
+                *to
+            }
+            Rvalue::FromObject(operand, ty) | Rvalue::IsInstance(operand, ty) => {
+                self.object(operand)?;
+                scope.sized(*ty)?;
+                if matches!(rvalue, Rvalue::IsInstance(..)) { Type::BOOL } else { *ty }
+            }
+            Rvalue::NewObject(class, length) => self.new_object(*class, length.as_ref())?,
+            Rvalue::NewArray(element, length) => {
+                scope.sized(*element)?;
+                self.integer(length)?;
+                Type::handle(Type::array(*element))
+            }
+            Rvalue::Len(place) => match self.place(place)? {
+                ty if matches!(ty.kind(), TypeKind::Array(_) | TypeKind::InlineArray(..)) => Type::U64,
+                ty => return Err(refusal("`Len`", ty)),
+            },
+            Rvalue::SizeOf(ty) => scope.sized(*ty).map(|()| Type::U64)?,
+            Rvalue::Zeroed(ty) => match ty.kind() {
+                TypeKind::Pointer(kind, _) if kind.is_borrow() => return Err(refusal("`zeroed`", *ty)),
+                _ => scope.sized(*ty).map(|()| *ty)?,
+            },
+            Rvalue::Wrap(operand) => Type::optional(self.operand(operand)?),
+            Rvalue::Unwrap(operand) => {
+                let ty = self.operand(operand)?;
+                ty.as_optional().ok_or_else(|| refusal("`unwrap`", ty))?
+            }
+            Rvalue::IsNull(place) => match self.place(place)? {
+                ty if matches!(ty.kind(), TypeKind::Optional(_) | TypeKind::Pointer(..)) => Type::BOOL,
+                ty => return Err(refusal("`is_null`", ty)),
+            },
+            Rvalue::Intrinsic(intrinsic, operands) => self.intrinsic(*intrinsic, operands)?,
+            Rvalue::Caught => unreachable!("`caught` is checked as a statement"),
+        })
+    }
+
+    fn cast(&self, from: Type, to: Type) -> Checked<Type> {
+        self.scope.sized(to)?;
+        let is_address = |ty| is_raw(ty) || is_integer(ty);
+        let is_allowed = match (from.kind(), to.kind()) {
+            (TypeKind::Primitive(_), TypeKind::Primitive(_)) => true,
+            (TypeKind::Pointer(PointerKind::BorrowMut, a), TypeKind::Pointer(PointerKind::Borrow, b)) => a == b,
+            _ => is_address(from) && is_address(to),
+        };
+        require!(
+            is_allowed,
+            OperationNotAllowed,
+            "`{}` is not cast to `{}`",
+            self.scope.name(from),
+            self.scope.name(to)
+        );
+        Ok(to)
+    }
+
+    fn new_object(&self, class: Type, length: Option<&Operand>) -> Checked<Type> {
+        self.scope.class(class)?;
+        let name = self.scope.name(class);
+        let is_abstract = matches!(self.scope.hierarchy.kind(class), Some(StructKind::Class(it)) if it.is_abstract);
+        require!(!is_abstract, OperationNotAllowed, "`{name}` is abstract");
+        let has_elements = self.scope.module.element_type(class).is_some();
+        require!(has_elements == length.is_some(), TypeMismatch, "`{name}` takes a length only if it ends in an array");
+        length.map(|length| self.integer(length)).transpose()?;
+        Ok(Type::handle(class))
+    }
+
+    fn intrinsic(&self, intrinsic: Intrinsic, operands: &[Operand]) -> Checked<Type> {
+        let (module, signature) = (self.scope.module, intrinsic.signature());
+        let (name, count) = (signature.name, signature.parameters.len());
+        require!(operands.len() == count, TypeMismatch, "`{name}` takes {count} arguments");
+        let is_allowed = signature.provider != Provider::Unchecked || self.function.is_unsafe;
+        require!(is_allowed, UnsafeRequired, "`{name}` checks nothing, so only an unsafe function may use it");
+        let mut shared_element = None;
+        for (operand, &kind) in operands.iter().zip(signature.parameters) {
+            let ty = self.operand(operand)?;
+            let target = ty.as_pointer().filter(|(kind, _)| !kind.is_raw()).map(|(_, target)| target);
+            let fits = match kind {
+                Kind::Bytes => target.is_some_and(|target| module.is_bytes(target)),
+                Kind::Sequence => target
+                    .and_then(|target| module.element_type(target))
+                    .is_some_and(|element| *shared_element.get_or_insert(element) == element),
+                Kind::Object => self.scope.hierarchy.object_target(ty).is_some(),
+                _ => ty == plain_type(kind),
+            };
+            require!(fits, TypeMismatch, "`{name}` wants {kind:?}, not `{}`", self.scope.name(ty));
+        }
+        Ok(plain_type(signature.result))
+    }
+}
+
+fn plain_type(kind: Kind) -> Type {
+    match kind {
+        Kind::Unit => Type::UNIT,
+        Kind::Bool => Type::BOOL,
+        Kind::U32 => Primitive::U32.into(),
+        Kind::I64 => Type::I64,
+        Kind::U64 => Type::U64,
+        Kind::F32 => Primitive::F32.into(),
+        Kind::F64 => Type::F64,
+        Kind::Bytes | Kind::Sequence | Kind::Object => unreachable!("no intrinsic returns a pointer"),
+    }
+}
