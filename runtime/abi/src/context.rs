@@ -23,6 +23,6 @@ pub struct Context {
 #[macro_export]
 macro_rules! context_offset {
     ($field:ident) => {
-        ::std::mem::offset_of!($crate::context::Context, $field) as u32
+        ::core::mem::offset_of!($crate::context::Context, $field) as u32
     };
 }

@@ -45,6 +45,6 @@ pub const METHODS_OFFSET: u32 = size_of::<Descriptor>() as u32;
 #[macro_export]
 macro_rules! descriptor_offset {
     ($field:ident) => {
-        ::std::mem::offset_of!($crate::descriptor::Descriptor, $field) as u32
+        ::core::mem::offset_of!($crate::descriptor::Descriptor, $field) as u32
     };
 }

@@ -6,6 +6,9 @@
 //! No intrinsic allocates. One that yields text leaves it in the thread's *text buffer* and returns its length in
 //! bytes, or -1 for none; the caller makes room and calls `text.take`.
 
+use alloc::format;
+use alloc::string::String;
+
 use crate::functions::Effect;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

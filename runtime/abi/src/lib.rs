@@ -3,6 +3,10 @@
 //! None of this is promised to users: an object file names [`VERSION_SYMBOL`], so one made for another version of
 //! these facts fails to link, by name. A stored pointer takes 8 bytes on every target.
 
+#![no_std]
+
+extern crate alloc;
+
 pub mod code_table;
 pub mod context;
 pub mod descriptor;

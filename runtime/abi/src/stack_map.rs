@@ -5,6 +5,9 @@
 //! pairs: a `Direct` location, relative to the frame pointer, and a `Constant` made by [`Root::tag`]. Function
 //! addresses are never used to find a map: the [code table](crate::code_table) of the same object gives its number.
 
+use alloc::vec;
+use alloc::vec::Vec;
+
 pub const SECTION: &str = ".llvm_stackmaps";
 
 /// A record counts its locations in 16 bits, so a function with more roots than this has several.

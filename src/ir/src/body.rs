@@ -320,15 +320,49 @@ pub enum Callee {
     Required(Requirement),
 }
 
-/// Built in, on primitives: each [`BinaryOp::requirement`]; `op-`, `op~` and `op!` with one parameter; and `conv`, a
-/// cast. `conv` from a type to itself, `op==` and `op!=` on handles, and these two on values with one primitive field
-/// are built in where no implementation matches. Failing that, `op!=` is the negation of `op==`, and `op>` and `op>=`
-/// are `op<` and `op<=` with their operands swapped.
+/// It is met by the first of these that applies:
+///
+/// 1. On primitives: each [`BinaryOp::requirement`]; `op-`, `op~` and `op!` with one parameter; and `conv`, a cast.
+/// 2. The first implementation whose signature matches, taking an object as one of its bases if need be.
+/// 3. For `op!=`, the negation of an implementation of `op==`; for `op>` and `op>=`, one of `op<` and `op<=` with the
+///    operands swapped.
+/// 4. `conv` from a type to itself, equality of handles, and comparison of values whose only field is a primitive.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Requirement {
     pub name: Name,
     pub parameters: Vec<Type>,
     pub result: Type,
+}
+
+impl Rvalue {
+    /// The operands that it reads. A place that it only inspects or borrows is not one.
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        let (many, last): (&[Operand], _) = match self {
+            Self::Use(operand)
+            | Self::Unary(_, operand)
+            | Self::Cast(operand, _)
+            | Self::HandleCast(operand, _)
+            | Self::ToObject(operand, _)
+            | Self::FromObject(operand, _)
+            | Self::IsInstance(operand, _)
+            | Self::NewArray(_, operand)
+            | Self::Wrap(operand)
+            | Self::Unwrap(operand) => (&[], Some(operand)),
+            Self::Binary(_, left, right) | Self::Overflows(_, left, right) | Self::Offset(left, right) => {
+                (std::slice::from_ref(left), Some(right))
+            }
+            Self::NewObject(_, length) => (&[], length.as_ref()),
+            Self::Intrinsic(_, operands) => (operands, None),
+            Self::Borrow { .. }
+            | Self::RawAddress(_)
+            | Self::Len(_)
+            | Self::SizeOf(_)
+            | Self::Zeroed(_)
+            | Self::IsNull(_)
+            | Self::Caught => (&[], None),
+        };
+        many.iter().chain(last)
+    }
 }
 
 impl TerminatorKind {

@@ -1,0 +1,172 @@
+//! Writes [`larva_abi::descriptor::Descriptor`]s. The tables that one points to follow it in the same item.
+
+use indexmap::IndexSet;
+use larva_abi::descriptor::{ALIGNMENT, METHODS_OFFSET, NO_MESSAGE};
+use larva_abi::{WORD, descriptor_offset};
+use larva_ir::{Elements, Layout, MethodRef, Type, TypeKind};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::{Blob, Needs};
+use crate::Refusal;
+use crate::instances::Instances;
+use crate::low::{Data, DataPointer, Root, Section, Symbol};
+use crate::shapes::Types;
+
+/// An interface table has at most `1 << MAX_TABLE_BITS` entries.
+const MAX_TABLE_BITS: u32 = 18;
+
+/// Where a class's slot lies from the start of a descriptor, or an interface's slot from the start of its entry.
+pub(crate) fn method_offset(types: &Types<'_>, method: MethodRef) -> u32 {
+    if types.hierarchy.is_interface(method.owner) {
+        return WORD * (1 + method.slot);
+    }
+    let inherited: usize =
+        types.hierarchy.lineage(method.owner).skip(1).map(|it| types.hierarchy.slots(it).len()).sum();
+    METHODS_OFFSET + WORD * (inherited as u32 + method.slot)
+}
+
+/// The hash of an interface's symbol. All its bits must be good, as a table may use any run of them.
+pub(crate) fn interface_hash(symbol: &Symbol) -> u64 {
+    let hash = blake3::hash(symbol.as_bytes());
+    u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("a hash has 32 bytes"))
+}
+
+pub(super) fn describe(types: &Types<'_>, instances: &Instances, needs: &mut Needs, ty: Type) -> Result<Data, Refusal> {
+    let symbol = needs.descriptor(types, ty)?;
+    if types.hierarchy.is_interface(ty) {
+        // Only its address matters.
+        return Ok(Blob { bytes: vec![0], pointers: Vec::new() }.finish(symbol, Section::ReadOnly, 1));
+    }
+    let blob = Blob { bytes: vec![0; METHODS_OFFSET as usize], pointers: Vec::new() };
+    let mut writer = Writer { types, instances, needs, ty, symbol, blob };
+    let is_array = matches!(ty.kind(), TypeKind::Array(_));
+    let mut ancestors: Vec<_> = if is_array { vec![ty] } else { types.hierarchy.lineage(ty).collect() };
+    ancestors.reverse();
+    ancestors.iter().for_each(|&class| writer.push_methods(class));
+    writer.push_ancestors(&ancestors)?;
+    writer.push_interfaces()?;
+    writer.push_layout()?;
+    writer.point_to_end(descriptor_offset!(name));
+    writer.blob.bytes.extend(types.name(ty).bytes().chain([0]));
+    Ok(writer.blob.finish(writer.symbol, Section::ReadOnly, ALIGNMENT))
+}
+
+struct Writer<'a> {
+    types: &'a Types<'a>,
+    instances: &'a Instances,
+    needs: &'a mut Needs,
+    ty: Type,
+    symbol: Symbol,
+    blob: Blob,
+}
+
+impl Writer<'_> {
+    fn set(&mut self, field: u32, value: u32) {
+        self.blob.set(field, &value.to_le_bytes());
+    }
+
+    /// Makes a field point to whatever is pushed next.
+    fn point_to_end(&mut self, field: u32) {
+        self.blob.pointers.push(DataPointer { offset: field, target: self.symbol.clone(), addend: self.blob.len() });
+    }
+
+    fn push_methods(&mut self, owner: Type) {
+        for slot in 0..self.types.hierarchy.slots(owner).len() as u32 {
+            match self.instances.table_entry(self.ty, MethodRef { owner, slot }) {
+                Some(instance) => self.blob.push_pointer(instance.symbol.clone(), 0),
+                None => self.blob.push_null(),
+            }
+        }
+    }
+
+    fn push_ancestors(&mut self, ancestors: &[Type]) -> Result<(), Refusal> {
+        self.set(descriptor_offset!(depth), ancestors.len() as u32 - 1);
+        self.point_to_end(descriptor_offset!(ancestors));
+        for &class in ancestors {
+            self.blob.push_pointer(self.needs.descriptor(self.types, class)?, 0);
+        }
+        Ok(())
+    }
+
+    /// The whole program is in hand, so an interface that no function names is left out.
+    fn push_interfaces(&mut self) -> Result<(), Refusal> {
+        let unused_entry = self.blob.len();
+        self.blob.push_null();
+        let mut entries = Vec::new();
+        for interface in self.types.hierarchy.interfaces(self.ty).collect::<IndexSet<_, FxBuildHasher>>() {
+            let identity = self.types.descriptor_symbol(&*self.types.shape(interface)?);
+            if self.needs.0.contains_key(&identity) {
+                entries.push((interface_hash(&identity), self.blob.len()));
+                self.blob.push_pointer(identity, 0);
+                self.push_methods(interface);
+            }
+        }
+        let (shift, mask) = perfect_window(&entries.iter().map(|&(hash, _)| hash).collect::<Vec<_>>())
+            .ok_or_else(|| Refusal(format!("`{}` has too many interfaces", self.types.name(self.ty))))?;
+        let mut table = vec![unused_entry; mask as usize + 1];
+        entries.iter().for_each(|&(hash, entry)| table[((hash >> shift) as u32 & mask) as usize] = entry);
+        self.set(descriptor_offset!(interface_shift), shift);
+        self.set(descriptor_offset!(interface_mask), mask);
+        self.point_to_end(descriptor_offset!(interfaces));
+        table.into_iter().for_each(|entry| self.blob.push_pointer(self.symbol.clone(), entry));
+        Ok(())
+    }
+
+    fn push_layout(&mut self) -> Result<(), Refusal> {
+        let layout = self.types.layouts.of(self.ty)?;
+        if layout.has_borrows {
+            let name = self.types.name(self.ty);
+            return Err(Refusal(format!("an object of `{name}` would hold a borrow, which is not supported yet")));
+        }
+        let fields = self.types.pointers(self.ty)?;
+        let mut in_element = Vec::new();
+        if let Some(Elements::Counted { ty, stride, length_offset }) = layout.elements {
+            self.set(descriptor_offset!(stride), stride);
+            self.set(descriptor_offset!(length_offset), length_offset);
+            in_element = self.types.pointers(ty)?;
+        }
+        let bit = |root: &Root| 1u64.checked_shl(root.offset as u32 / WORD);
+        let mask = fields.iter().try_fold(0, |mask, root| Some(mask | bit(root)?)).unwrap_or(0);
+        self.blob.set(descriptor_offset!(field_handle_mask), &mask.to_le_bytes());
+        self.set(descriptor_offset!(size), layout.size);
+        self.set(descriptor_offset!(field_handles), fields.len() as u32);
+        self.set(descriptor_offset!(element_handles), in_element.len() as u32);
+        self.set(descriptor_offset!(message_offset), self.message_offset(&layout).unwrap_or(NO_MESSAGE));
+        self.point_to_end(descriptor_offset!(handle_offsets));
+        self.blob.bytes.extend(fields.iter().chain(&in_element).flat_map(|root| root.offset.to_le_bytes()));
+        Ok(())
+    }
+
+    fn message_offset(&self, layout: &Layout) -> Option<u32> {
+        let mut classes = self.types.hierarchy.lineage(self.ty).filter_map(Type::as_struct);
+        let index =
+            classes.find_map(|(id, _)| self.types.module.structs[id].fields.iter().position(|it| it.is_message))?;
+        Some(layout.offsets[index])
+    }
+}
+
+/// The shift and mask of the narrowest run of bits in which all the hashes differ.
+fn perfect_window(hashes: &[u64]) -> Option<(u32, u32)> {
+    let mut seen = FxHashSet::default();
+    let widths = hashes.len().next_power_of_two().ilog2()..=MAX_TABLE_BITS;
+    widths.flat_map(|bits| (0..64 - bits).map(move |shift| (shift, (1 << bits) - 1))).find(|&(shift, mask)| {
+        seen.clear();
+        hashes.iter().all(|hash| seen.insert((hash >> shift) as u32 & mask))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn interface_tables_have_no_collisions_and_stay_small() {
+        for (count, most_entries) in [(0, 1), (1, 1), (4, 8), (20, 128), (200, 16384)] {
+            let hashes: Vec<_> = (0..count).map(|n| interface_hash(&format!("I{n}").into())).collect();
+            let (shift, mask) = perfect_window(&hashes).unwrap();
+            let entries: FxHashSet<_> = hashes.iter().map(|hash| (hash >> shift) as u32 & mask).collect();
+            assert_eq!(entries.len(), count);
+            assert!(mask < most_entries, "{count} interfaces take {mask} entries");
+        }
+    }
+}

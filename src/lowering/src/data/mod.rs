@@ -1,0 +1,157 @@
+//! The data of the image: descriptors, text constants and globals. A function names what it needs, by symbols that
+//! depend on nothing else, and each item is made once afterwards.
+
+mod descriptors;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use larva_abi::WORD;
+use larva_abi::object::HEADER_BYTES;
+use larva_ir::{Constant, GlobalId, Type};
+use rustc_hash::FxBuildHasher;
+
+use crate::Refusal;
+use crate::instances::Instances;
+use crate::low::{Data, DataPointer, Linkage, Origin, Section, Symbol};
+use crate::shapes::Types;
+
+pub(crate) use descriptors::{interface_hash, method_offset};
+
+#[derive(Clone)]
+pub(crate) enum Need {
+    Descriptor(Type),
+    /// A constant object. Its symbol is the address of its header.
+    Text(Type, Arc<[u8]>),
+    Global(GlobalId, Vec<Type>),
+    /// What [`larva_abi::functions::THROW`] knows of a function.
+    Origin(Origin),
+}
+
+/// In the order in which they came up.
+#[derive(Default)]
+pub(crate) struct Needs(IndexMap<Symbol, Need, FxBuildHasher>);
+
+impl Needs {
+    fn add(&mut self, symbol: Symbol, need: Need) -> Symbol {
+        self.0.entry(symbol.clone()).or_insert(need);
+        symbol
+    }
+
+    pub(crate) fn extend(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    pub(crate) fn descriptor(&mut self, types: &Types<'_>, ty: Type) -> Result<Symbol, Refusal> {
+        let shape = types.shape(ty)?;
+        Ok(self.add(types.descriptor_symbol(&shape), Need::Descriptor(ty)))
+    }
+
+    pub(crate) fn text(&mut self, types: &Types<'_>, class: Type, bytes: &Arc<[u8]>) -> Result<Symbol, Refusal> {
+        let descriptor = self.descriptor(types, class)?;
+        let hash = blake3::Hasher::new().update(descriptor.as_bytes()).update(&[0]).update(bytes).finalize();
+        Ok(self.add(format!("larva.text.{}", &hash.to_hex()[..32]).into(), Need::Text(class, bytes.clone())))
+    }
+
+    pub(crate) fn global(&mut self, types: &Types<'_>, id: GlobalId, arguments: &[Type]) -> Symbol {
+        let name = types.module.linked_instance_name(&types.module.globals[id].name, arguments);
+        self.add(format!("larva.global.{}", name.escape_debug()).into(), Need::Global(id, arguments.to_vec()))
+    }
+
+    pub(crate) fn origin(&mut self, function: &Symbol, origin: &Origin) -> Symbol {
+        self.add(format!("larva.origin.{function}").into(), Need::Origin(origin.clone()))
+    }
+
+    /// Makes every item, and those that they need in turn.
+    pub(crate) fn fulfil(mut self, types: &Types<'_>, instances: &Instances) -> Result<Vec<Data>, Refusal> {
+        let mut items = Vec::new();
+        let mut global_roots = Blob::default();
+        while let Some((symbol, need)) = self.0.get_index(items.len()).map(|(key, need)| (key.clone(), need.clone())) {
+            items.push(match need {
+                Need::Descriptor(ty) => descriptors::describe(types, instances, &mut self, ty)?,
+                Need::Text(class, bytes) => {
+                    let mut blob = Blob::default();
+                    blob.push_pointer(self.descriptor(types, class)?, 0);
+                    blob.bytes.extend((bytes.len() as u64).to_le_bytes().iter().chain(&*bytes));
+                    blob.finish(symbol, Section::ReadOnly, WORD)
+                }
+                Need::Global(id, arguments) => self.global_data(types, symbol, id, &arguments, &mut global_roots)?,
+                Need::Origin(Origin { name, file, line }) => {
+                    let bytes = [&line.to_le_bytes(), name.as_bytes(), &[0], file.as_bytes(), &[0]].concat();
+                    Blob { bytes, pointers: Vec::new() }.finish(symbol, Section::ReadOnly, 4)
+                }
+            });
+        }
+        if !global_roots.bytes.is_empty() {
+            items.push(global_roots.finish("larva.roots".into(), Section::GlobalRoots, WORD));
+        }
+        Ok(items)
+    }
+
+    fn global_data(
+        &mut self,
+        types: &Types<'_>,
+        symbol: Symbol,
+        id: GlobalId,
+        arguments: &[Type],
+        roots: &mut Blob,
+    ) -> Result<Data, Refusal> {
+        let global = &types.module.globals[id];
+        let ty = global.ty.substitute(arguments);
+        let layout = types.layouts.of(ty)?;
+        if layout.has_borrows {
+            return Err(Refusal(format!("the global `{}` holds a borrow, which is not supported yet", global.name)));
+        }
+        types.pointers(ty)?.iter().for_each(|root| roots.push_pointer(symbol.clone(), root.offset as u32));
+        let mut blob = Blob::default();
+        match &global.initial {
+            Some(Constant::Primitive(primitive, bits)) => {
+                blob.bytes.extend(&bits.to_le_bytes()[..primitive.bytes() as usize]);
+            }
+            Some(Constant::Text(class, bytes)) => blob.push_pointer(self.text(types, *class, bytes)?, HEADER_BYTES),
+            Some(Constant::Unit) | None => {}
+        }
+        if let (Some(_), Some(_), &[_, flag]) = (&global.initial, ty.as_optional(), layout.offsets.as_slice()) {
+            blob.bytes.resize(flag as usize, 0);
+            blob.bytes.push(1);
+        }
+        Ok(Data { size: layout.size.max(1).into(), ..blob.finish(symbol, Section::Writable, layout.alignment) })
+    }
+}
+
+pub(crate) fn entry_info(info: larva_abi::entry::Info) -> Data {
+    let blob = Blob { bytes: info.to_bytes().to_vec(), pointers: Vec::new() };
+    Data { linkage: Linkage::Export, ..blob.finish(larva_abi::entry::INFO_SYMBOL.into(), Section::ReadOnly, 1) }
+}
+
+/// Data under construction.
+#[derive(Default)]
+struct Blob {
+    bytes: Vec<u8>,
+    pointers: Vec<DataPointer>,
+}
+
+impl Blob {
+    fn len(&self) -> u32 {
+        self.bytes.len() as u32
+    }
+
+    fn push_null(&mut self) {
+        self.bytes.extend([0; WORD as usize]);
+    }
+
+    fn push_pointer(&mut self, target: Symbol, addend: u32) {
+        self.pointers.push(DataPointer { offset: self.len(), target, addend });
+        self.push_null();
+    }
+
+    fn set(&mut self, offset: u32, bytes: &[u8]) {
+        self.bytes[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    fn finish(mut self, symbol: Symbol, section: Section, alignment: u32) -> Data {
+        self.pointers.sort_by_key(|pointer| pointer.offset);
+        let Self { bytes, pointers } = self;
+        Data { symbol, linkage: Linkage::Internal, section, alignment, size: bytes.len() as u64, bytes, pointers }
+    }
+}

@@ -1,0 +1,394 @@
+//! The instructions and terminators of Low IR. A truth value is an `I8` that is 0 or 1.
+
+use smallvec::SmallVec;
+
+use super::{Abstract, Allocation, BlockId, Check, Effect, Owner, Scalar, SlotId, Symbol, Value, VariableId};
+
+/// Relative to the function's first line, so that an edit above a function does not change it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    pub line: i32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    /// Only a call has more than one.
+    pub results: SmallVec<[Value; 4]>,
+    pub op: Op,
+    pub position: Position,
+}
+
+#[derive(Clone, Debug)]
+pub enum Op {
+    /// The result's bits, with zeros above its width. A pointer constant is null.
+    Constant(u64),
+    /// The address of a function or data that the program defines.
+    SymbolAddress(Symbol),
+    SlotAddress(SlotId),
+    /// A pointer within the same allocation as the base, or just past it.
+    Offset(Address),
+    /// `base + index * stride`, with an `I64` index. It wraps unless it `stays_inside` the base's allocation.
+    Index {
+        base: Value,
+        index: Value,
+        stride: u64,
+        stays_inside: bool,
+    },
+    Load(Address, Access),
+    Store(Address, Value, Access),
+    /// C's `memmove`, with an `I64` count. It may touch memory of any alias class.
+    CopyMemory {
+        target: Value,
+        source: Value,
+        bytes: Value,
+    },
+    ZeroMemory {
+        target: Value,
+        bytes: u64,
+    },
+    /// Both operands and the result have one type.
+    Binary(BinaryOp, Value, Value),
+    /// Whether `Add`, `Sub` or `Mul` wraps.
+    Overflows {
+        op: BinaryOp,
+        is_signed: bool,
+        left: Value,
+        right: Value,
+    },
+    Unary(UnaryOp, Value),
+    Compare(Comparison, Value, Value),
+    Convert(Conversion, Value),
+    Select {
+        condition: Value,
+        then: Value,
+        otherwise: Value,
+    },
+    Call(Box<Call>),
+    /// This very pointer must be in a register or the frame here, not merely one derived from it. It occurs only with
+    /// conservative roots.
+    KeepAlive(Value),
+    /// For debuggers, and no code: the variable's scope begins.
+    EnterScope(VariableId),
+    LeaveScope(VariableId),
+    /// Gone before a tier sees the function.
+    Abstract(Abstract),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub base: Value,
+    /// It stays within the base's allocation.
+    pub offset: i32,
+}
+
+impl From<Value> for Address {
+    fn from(base: Value) -> Self {
+        Self { base, offset: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub alias: Alias,
+    /// What is known of the value loaded.
+    pub fact: Fact,
+}
+
+impl From<Alias> for Access {
+    fn from(alias: Alias) -> Self {
+        Self { alias, fact: Fact::None }
+    }
+}
+
+/// Accesses of different classes never overlap, except as noted. Any call may touch any class, unless its
+/// [`Effect`] says otherwise. An access is aligned to its size, unless its class is `Any`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Alias {
+    /// Overlaps everything: an access through a raw pointer.
+    Any,
+    /// Data of the image that never changes, such as a descriptor.
+    Immutable,
+    /// The thread's context.
+    Context,
+    /// The header or a card of an object.
+    Header,
+    /// The length of an array. It is not immutable: the array's memory is reused after a collection.
+    Length,
+    /// A root slot of a handle that is otherwise in registers.
+    Root,
+    /// Overlaps every `Element` and `Field` of its scalar: an access through a borrow, which could be either.
+    Scalar(Scalar),
+    Element(Scalar),
+    /// A field or a global, known by a hash of its name.
+    Field(Scalar, u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fact {
+    None,
+    /// An integer from 0 to this, inclusive.
+    AtMost(u64),
+    NonNull,
+    /// A pointer to at least this many readable bytes, for as long as the function runs.
+    Dereferenceable(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Add,
+    /// An addition that is known not to wrap as a signed one.
+    AddNoSignedWrap,
+    Sub,
+    Mul,
+    /// A divisor is never zero, and never -1 under the least signed value.
+    DivSigned,
+    DivUnsigned,
+    RemSigned,
+    RemUnsigned,
+    And,
+    Or,
+    Xor,
+    /// A shift count is less than the width.
+    ShiftLeft,
+    ShiftRightSigned,
+    ShiftRightUnsigned,
+    /// Floats round to nearest, and are never fused or reordered.
+    FloatAdd,
+    FloatSub,
+    FloatMul,
+    FloatDiv,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    FloatNeg,
+    Sqrt,
+    Floor,
+    Ceil,
+}
+
+/// The first ten apply to integers and pointers. Of the rest, only `FloatNe` holds for a NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    SignedLt,
+    SignedLe,
+    SignedGt,
+    SignedGe,
+    UnsignedLt,
+    UnsignedLe,
+    UnsignedGt,
+    UnsignedGe,
+    FloatEq,
+    FloatNe,
+    FloatLt,
+    FloatLe,
+    FloatGt,
+    FloatGe,
+}
+
+/// The result's type is the target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conversion {
+    Truncate,
+    ZeroExtend,
+    SignExtend,
+    /// From `I32` or `I64`.
+    SignedToFloat,
+    UnsignedToFloat,
+    /// To `I32` or `I64`. It saturates, and NaN gives 0.
+    FloatToSigned,
+    FloatToUnsigned,
+    FloatExtend,
+    FloatTruncate,
+    /// Between a float and the integer of its width.
+    Bits,
+    /// To `I64`.
+    PointerToInteger,
+    /// From `I64`.
+    IntegerToPointer,
+    /// Between two kinds of pointer: no code.
+    Pointer,
+}
+
+/// Its signature is that of its arguments and results. It is never made a tail call: a trace needs every frame, and
+/// endless recursion must overflow the stack.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub callee: Callee,
+    pub arguments: Vec<Value>,
+    /// It is a safepoint.
+    pub may_collect: bool,
+    /// Its last result is a flag that says whether it threw. While exception edges exist, that result is left out.
+    pub has_flag: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Callee {
+    /// A function that the program defines.
+    Direct(Symbol),
+    Indirect(Value),
+    /// A function of the runtime or the C library, as [`larva_abi::functions::RuntimeFunction`] describes it.
+    External {
+        symbol: Symbol,
+        effect: Effect,
+        preserves_registers: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum Terminator {
+    Jump(BlockId, Vec<Value>),
+    Branch {
+        condition: Value,
+        then: BlockId,
+        otherwise: BlockId,
+    },
+    /// Goes to `targets[value]` if the `I32` is in range.
+    Switch {
+        value: Value,
+        targets: Vec<BlockId>,
+        otherwise: BlockId,
+    },
+    Return(Vec<Value>),
+    /// Follows a call that never returns.
+    Unreachable,
+    /// An exception edge: the block's last instruction is a call, and nothing else leads to either successor.
+    AfterCall {
+        returned: BlockId,
+        threw: BlockId,
+    },
+    /// An exception edge: leaves the function with the context's exception in flight.
+    Unwind,
+}
+
+/// Visits each operand of an [`Op`], through a shared or a mutable reference.
+macro_rules! visit_operands {
+    ($op:expr, $visit:ident $(, $mutable:tt)?) => {
+        match $op {
+            Op::Constant(_) | Op::SymbolAddress(_) | Op::SlotAddress(_) | Op::EnterScope(_) | Op::LeaveScope(_) => {}
+            Op::Abstract(Abstract::Get(_) | Abstract::Allocate(Allocation { elements: None, .. })) => {}
+            Op::Offset(Address { base: value, .. })
+            | Op::Load(Address { base: value, .. }, _)
+            | Op::ZeroMemory { target: value, .. }
+            | Op::Unary(_, value)
+            | Op::Convert(_, value)
+            | Op::KeepAlive(value)
+            | Op::Abstract(
+                Abstract::Set(_, value)
+                | Abstract::Length(Address { base: value, .. })
+                | Abstract::Allocate(Allocation { elements: Some((value, ..)), .. })
+                | Abstract::Check(Check::NonNull(value) | Check::Present(value) | Check::Divisor(value)),
+            ) => $visit(value),
+            Op::Store(Address { base: first, .. }, second, _)
+            | Op::Index { base: first, index: second, .. }
+            | Op::Binary(_, first, second)
+            | Op::Overflows { left: first, right: second, .. }
+            | Op::Compare(_, first, second)
+            | Op::Abstract(Abstract::Check(Check::Bounds { index: first, length: second })) => {
+                [first, second].into_iter().for_each($visit);
+            }
+            Op::CopyMemory { target: first, source: second, bytes: third }
+            | Op::Select { condition: first, then: second, otherwise: third } => {
+                [first, second, third].into_iter().for_each($visit);
+            }
+            Op::Abstract(
+                Abstract::StoreHandle { address: Address { base: first, .. }, value: second, owner, .. }
+                | Abstract::Remember { start: first, bytes: second, owner },
+            ) => {
+                if let Owner::Field(object) | Owner::Element(object) = owner {
+                    $visit(object);
+                }
+                [first, second].into_iter().for_each($visit);
+            }
+            Op::Call(call) => {
+                if let Callee::Indirect(code) = &$($mutable)? call.callee {
+                    $visit(code);
+                }
+                for argument in &$($mutable)? call.arguments {
+                    $visit(argument);
+                }
+            }
+        }
+    };
+}
+
+impl Op {
+    pub(crate) fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
+        let mut visit = |value: &Value| visit(*value);
+        visit_operands!(self, visit);
+    }
+
+    pub(crate) fn for_each_operand_mut(&mut self, mut visit: impl FnMut(&mut Value)) {
+        visit_operands!(self, visit, mut);
+    }
+
+    pub(crate) fn is_safepoint(&self) -> bool {
+        match self {
+            Self::Call(call) => call.may_collect,
+            Self::Abstract(op) => matches!(op, Abstract::Allocate(_)),
+            _ => false,
+        }
+    }
+
+    /// Whether it can be dropped when its result is unused.
+    pub(crate) fn is_removable(&self) -> bool {
+        match self {
+            // Reading through a wild raw pointer is left to fault.
+            Self::Load(_, access) => access.alias != Alias::Any,
+            Self::Store(..)
+            | Self::CopyMemory { .. }
+            | Self::ZeroMemory { .. }
+            | Self::Call(_)
+            | Self::KeepAlive(_)
+            | Self::EnterScope(_)
+            | Self::LeaveScope(_) => false,
+            Self::Abstract(op) => matches!(op, Abstract::Length(_)),
+            _ => true,
+        }
+    }
+}
+
+impl Terminator {
+    /// A block appears once for each edge to it.
+    pub fn successors(&self) -> impl DoubleEndedIterator<Item = BlockId> {
+        let (many, first, second): (&[BlockId], _, _) = match *self {
+            Self::Jump(target, _) => (&[], Some(target), None),
+            Self::Branch { then, otherwise, .. } => (&[], Some(then), Some(otherwise)),
+            Self::Switch { ref targets, otherwise, .. } => (targets, Some(otherwise), None),
+            Self::AfterCall { returned, threw } => (&[], Some(returned), Some(threw)),
+            Self::Return(_) | Self::Unreachable | Self::Unwind => (&[], None, None),
+        };
+        many.iter().copied().chain(first).chain(second)
+    }
+
+    pub(crate) fn for_each_successor_mut(&mut self, mut visit: impl FnMut(&mut BlockId)) {
+        match self {
+            Self::Jump(target, _) => visit(target),
+            Self::Branch { then: first, otherwise: second, .. }
+            | Self::AfterCall { returned: first, threw: second } => {
+                [first, second].into_iter().for_each(visit);
+            }
+            Self::Switch { targets, otherwise, .. } => targets.iter_mut().chain([otherwise]).for_each(visit),
+            Self::Return(_) | Self::Unreachable | Self::Unwind => {}
+        }
+    }
+
+    pub(crate) fn operands(&self) -> &[Value] {
+        match self {
+            Self::Jump(_, values) | Self::Return(values) => values,
+            Self::Branch { condition: value, .. } | Self::Switch { value, .. } => std::slice::from_ref(value),
+            Self::Unreachable | Self::AfterCall { .. } | Self::Unwind => &[],
+        }
+    }
+
+    pub(crate) fn operands_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::Jump(_, values) | Self::Return(values) => values,
+            Self::Branch { condition: value, .. } | Self::Switch { value, .. } => std::slice::from_mut(value),
+            Self::Unreachable | Self::AfterCall { .. } | Self::Unwind => &mut [],
+        }
+    }
+}

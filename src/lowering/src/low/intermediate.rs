@@ -1,0 +1,62 @@
+//! The operations that exist only between the passes of the lowering. Each stays whole while it is analysed and is
+//! expanded once, for every tier.
+
+use super::{Access, Address, CellId, Symbol, Value};
+
+#[derive(Clone, Debug)]
+pub enum Abstract {
+    /// Reads a mutable scalar, before the function is in SSA form. A cell starts as zero.
+    Get(CellId),
+    Set(CellId, Value),
+    /// Panics unless the condition holds.
+    Check(Check),
+    /// The `I64` length at this address. It never changes while its array lives.
+    Length(Address),
+    /// A safepoint that yields a handle to a zeroed object.
+    Allocate(Allocation),
+    /// A store with its write barrier.
+    StoreHandle {
+        address: Address,
+        value: Value,
+        access: Access,
+        owner: Owner,
+    },
+    /// The write barrier for handles that were just copied into this range.
+    Remember {
+        start: Value,
+        bytes: Value,
+        owner: Owner,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Check {
+    /// `index < length`, as unsigned `I64`s.
+    Bounds {
+        index: Value,
+        length: Value,
+    },
+    NonNull(Value),
+    /// An integer that is not zero; the panic is "null reference".
+    Present(Value),
+    Divisor(Value),
+}
+
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    pub descriptor: Symbol,
+    /// The size of the payload or, if there are elements, the offset of the first.
+    pub size: u64,
+    /// The `I64` number of elements, their stride and the offset of the length.
+    pub elements: Option<(Value, u64, u32)>,
+}
+
+/// The object that a handle is stored in.
+#[derive(Clone, Copy, Debug)]
+pub enum Owner {
+    Field(Value),
+    /// In one of its elements, so cards may apply.
+    Element(Value),
+    /// The address may be anywhere, in the heap or not.
+    Unknown,
+}

@@ -1,0 +1,225 @@
+//! Low IR: scalars in SSA form, stack slots, loads, stores, calls and branches.
+//!
+//! Layout, argument passing, checks, roots and barriers are all spelled out, so a tier only translates. In a finished
+//! [`Program`] there is no [`Op::Abstract`] and no exception edge, every block is reachable, and a block comes after
+//! those that dominate it.
+
+mod builder;
+mod instruction;
+mod intermediate;
+mod print;
+pub(crate) mod verify;
+
+use std::sync::Arc;
+
+pub(crate) use builder::Builder;
+pub use instruction::{
+    Access, Address, Alias, BinaryOp, Call, Callee, Comparison, Conversion, Fact, Instruction, Op, Position,
+    Terminator, UnaryOp,
+};
+pub use intermediate::{Abstract, Allocation, Check, Owner};
+pub use larva_abi::Scalar;
+pub use larva_abi::functions::Effect;
+pub use larva_abi::stack_map::{Root, RootKind};
+pub use larva_ir::{Id, Inlining, Table};
+
+larva_ir::define_id!(Value, BlockId, SlotId, VariableId, CellId);
+
+/// The name of a function or of data in an object file. It never holds a NUL.
+pub type Symbol = Arc<str>;
+
+pub struct Program {
+    pub name: Arc<str>,
+    pub roots: Roots,
+    pub functions: Vec<Function>,
+    pub data: Vec<Data>,
+    pub bounds_checks: BoundsChecks,
+}
+
+/// How the collector finds the handles of a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Roots {
+    /// In the slots that [`Slot::roots`] lists.
+    Precise,
+    /// In any word of the frame and any callee-saved register. No slot lists roots.
+    Conservative,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BoundsChecks {
+    pub kept: usize,
+    pub eliminated: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// Known only in its own object file.
+    Internal,
+    Export,
+}
+
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub symbol: Symbol,
+    pub linkage: Linkage,
+    pub section: Section,
+    pub alignment: u32,
+    pub size: u64,
+    /// The first bytes; the rest are zero.
+    pub bytes: Vec<u8>,
+    /// Addresses to write over `bytes`, in ascending order.
+    pub pointers: Vec<DataPointer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    /// Its address is an identity, so it is never merged with equal data.
+    ReadOnly,
+    Writable,
+    /// Goes to [`larva_abi::GLOBAL_ROOTS_SECTION`], and is kept although nothing refers to it.
+    GlobalRoots,
+}
+
+#[derive(Clone, Debug)]
+pub struct DataPointer {
+    pub offset: u32,
+    pub target: Symbol,
+    pub addend: u32,
+}
+
+/// A function in the platform's C convention, with at most three integer or pointer results and two float results.
+/// The bits of a register above a value's width are undefined, in arguments and in results.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub symbol: Symbol,
+    pub linkage: Linkage,
+    pub inlining: Inlining,
+    /// Absent for a generated function, which traces leave out.
+    pub origin: Option<Origin>,
+    /// What is known of each parameter. The parameters themselves are those of the first block.
+    pub parameter_facts: Vec<Fact>,
+    pub results: Vec<ValueType>,
+    pub values: Table<Value, ValueType>,
+    pub slots: Table<SlotId, Slot>,
+    /// The named variables of the source, in a debug build.
+    pub variables: Table<VariableId, Variable>,
+    /// Nothing jumps to the first.
+    pub blocks: Table<BlockId, Block>,
+}
+
+impl BlockId {
+    pub const ENTRY: Self = Self(0);
+}
+
+impl Function {
+    pub fn parameters(&self) -> &[Value] {
+        &self.blocks[BlockId::ENTRY].parameters
+    }
+
+    pub fn scalar(&self, value: Value) -> Scalar {
+        self.values[value].scalar()
+    }
+}
+
+/// How a trace names a function.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub name: Arc<str>,
+    pub file: Arc<str>,
+    pub line: u32,
+}
+
+impl Origin {
+    /// The line of the file that a position in this function stands for.
+    pub fn line_of(&self, position: Position) -> u32 {
+        self.line.saturating_add_signed(position.line)
+    }
+}
+
+/// A [`Scalar`], with pointers told apart by what they mean to the collector. To a tier the three are one type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ValueType {
+    I8,
+    I16,
+    I32,
+    I64,
+    F32,
+    F64,
+    /// It keeps nothing alive, so one that is derived from a handle never crosses a safepoint.
+    Address,
+    /// Null or a handle.
+    Handle,
+    /// It may point into an object, which it keeps alive and in place.
+    Borrow,
+}
+
+impl ValueType {
+    pub fn scalar(self) -> Scalar {
+        match self {
+            Self::I8 => Scalar::I8,
+            Self::I16 => Scalar::I16,
+            Self::I32 => Scalar::I32,
+            Self::I64 => Scalar::I64,
+            Self::F32 => Scalar::F32,
+            Self::F64 => Scalar::F64,
+            Self::Address | Self::Handle | Self::Borrow => Scalar::Pointer,
+        }
+    }
+
+    pub(crate) fn root_kind(self) -> Option<RootKind> {
+        match self {
+            Self::Handle => Some(RootKind::Handle),
+            Self::Borrow => Some(RootKind::Borrow),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn bits(self) -> u32 {
+        8 * self.scalar().bytes()
+    }
+}
+
+impl From<Scalar> for ValueType {
+    fn from(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::I8 => Self::I8,
+            Scalar::I16 => Self::I16,
+            Scalar::I32 => Self::I32,
+            Scalar::I64 => Self::I64,
+            Scalar::F32 => Self::F32,
+            Scalar::F64 => Self::F64,
+            Scalar::Pointer => Self::Address,
+        }
+    }
+}
+
+/// Memory in the frame, for the whole activation.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub bytes: u32,
+    /// At most 16.
+    pub alignment: u32,
+    /// The words that the collector reads, and may write, at every safepoint. The tier zeroes them in the prologue of
+    /// the machine frame that they end up in, lists them in its stack map, and shares their place with nothing.
+    pub roots: Vec<Root>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: Arc<str>,
+    pub ty: larva_ir::Type,
+    /// It always holds the variable's current value, which keeps that alive to the end of the scope.
+    pub slot: SlotId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// Only [`Terminator::Jump`] leads to a block with parameters.
+    pub parameters: Vec<Value>,
+    pub instructions: Vec<Instruction>,
+    pub terminator: Terminator,
+    /// Of the terminator.
+    pub position: Position,
+    /// It seldom runs: a slow path, a panic, or an exception on its way.
+    pub is_cold: bool,
+}

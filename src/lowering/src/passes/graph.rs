@@ -1,0 +1,110 @@
+//! The control-flow graph: order, predecessors and dominators. Nothing here recurses.
+
+use larva_ir::Table;
+
+use crate::low::{BlockId, Function, Id};
+
+/// Drops the blocks that nothing reaches and puts the rest in reverse postorder.
+pub(crate) fn sort_blocks(function: &mut Function) {
+    let mut postorder = Vec::with_capacity(function.blocks.len());
+    let mut is_seen = Table::filled(false, function.blocks.len());
+    // The last successor is explored first, which puts the first right after its predecessor.
+    let successors = |block: BlockId| function.blocks[block].terminator.successors().rev();
+    let mut stack = vec![(BlockId::ENTRY, successors(BlockId::ENTRY))];
+    while let Some((block, rest)) = stack.last_mut() {
+        match rest.find(|&next| !std::mem::replace(&mut is_seen[next], true)) {
+            Some(next) => stack.push((next, successors(next))),
+            None => {
+                postorder.push(*block);
+                stack.pop();
+            }
+        }
+    }
+    drop(stack);
+    let mut new_ids = Table::filled(BlockId::ENTRY, function.blocks.len());
+    postorder.iter().rev().enumerate().for_each(|(index, &old)| new_ids[old] = BlockId::from_index(index));
+    let mut old_blocks: Table<BlockId, _> = std::mem::take(&mut function.blocks).into_values().map(Some).collect();
+    function.blocks = postorder.iter().rev().filter_map(|&old| old_blocks[old].take()).collect();
+    for block in function.blocks.values_mut() {
+        block.terminator.for_each_successor_mut(|target| *target = new_ids[*target]);
+    }
+}
+
+/// In ascending order, each once.
+pub(crate) fn predecessors(function: &Function) -> Table<BlockId, Vec<BlockId>> {
+    let mut predecessors = Table::filled(Vec::new(), function.blocks.len());
+    for (id, block) in function.blocks.iter() {
+        for successor in block.terminator.successors() {
+            if predecessors[successor].last() != Some(&id) {
+                predecessors[successor].push(id);
+            }
+        }
+    }
+    predecessors
+}
+
+pub(crate) struct Dominators {
+    /// The entry is its own.
+    pub(crate) parents: Table<BlockId, BlockId>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    Enter(BlockId),
+    /// Everything that the block dominates has been visited.
+    Leave(BlockId),
+}
+
+impl Dominators {
+    /// By the iteration of Cooper, Harvey and Kennedy, over blocks in reverse postorder.
+    pub(crate) fn new(predecessors: &Table<BlockId, Vec<BlockId>>) -> Self {
+        let mut parents: Table<BlockId, Option<BlockId>> = Table::filled(None, predecessors.len());
+        parents[BlockId::ENTRY] = Some(BlockId::ENTRY);
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for (block, sources) in predecessors.iter().skip(1) {
+                // Latest first: a landing that a long chain of calls shares then climbs the chain only once.
+                let known = sources.iter().rev().copied().filter(|&source| parents[source].is_some());
+                let parent = known.reduce(|mut a, mut b| {
+                    while a != b {
+                        let later = if a > b { &mut a } else { &mut b };
+                        *later = parents[*later].expect("it is known");
+                    }
+                    a
+                });
+                has_changed |= std::mem::replace(&mut parents[block], parent) != parent;
+            }
+        }
+        Self { parents: parents.into_values().map(|parent| parent.expect("every block is reachable")).collect() }
+    }
+
+    /// Walks the tree depth first, with children in ascending order.
+    pub(crate) fn walk(&self) -> Vec<Step> {
+        let mut children = Table::filled(Vec::new(), self.parents.len());
+        self.parents.iter().skip(1).for_each(|(block, &parent)| children[parent].push(block));
+        let mut steps = Vec::with_capacity(2 * self.parents.len());
+        let mut stack = vec![Step::Enter(BlockId::ENTRY)];
+        while let Some(step) = stack.pop() {
+            steps.push(step);
+            if let Step::Enter(block) = step {
+                stack.push(Step::Leave(block));
+                stack.extend(children[block].iter().rev().map(|&child| Step::Enter(child)));
+            }
+        }
+        steps
+    }
+
+    /// For each block, the joins where its dominance ends.
+    pub(crate) fn frontiers(&self, predecessors: &Table<BlockId, Vec<BlockId>>) -> Table<BlockId, Vec<BlockId>> {
+        let mut frontiers = Table::filled(Vec::new(), predecessors.len());
+        for (join, sources) in predecessors.iter().filter(|(_, sources)| sources.len() > 1) {
+            for &(mut block) in sources {
+                while block != self.parents[join] && frontiers[block].last() != Some(&join) {
+                    frontiers[block].push(join);
+                    block = self.parents[block];
+                }
+            }
+        }
+        frontiers
+    }
+}

@@ -1,0 +1,171 @@
+//! How the values of each concrete type are held: as a few scalars, or in memory. This also decides how they are
+//! passed and returned.
+
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use larva_ir::{
+    Elements, Function, Hierarchy, Layout, LayoutError, Layouts, Module, Operand, PointerKind, Primitive, Type,
+    TypeKind,
+};
+use rustc_hash::FxHashMap;
+
+use crate::low::{Fact, Root, RootKind, Symbol, ValueType};
+
+/// A value of at most this many scalars is held and passed as those scalars; a larger one by its address.
+const MAX_PARTS: usize = 8;
+
+/// How many integers or pointers, and how many floats, a result may take in registers. One more integer register
+/// carries the exception flag.
+const RESULT_REGISTERS: usize = 2;
+
+/// Everything known about the types of a module. Threads may share it.
+pub(crate) struct Types<'m> {
+    pub(crate) module: &'m Module,
+    pub(crate) hierarchy: Hierarchy<'m>,
+    pub(crate) layouts: Layouts<'m>,
+    shapes: RwLock<FxHashMap<Type, Arc<Shape>>>,
+}
+
+pub(crate) struct Shape {
+    pub(crate) ty: Type,
+    pub(crate) layout: Arc<Layout>,
+    /// In ascending order; `None` for a value that is held in memory.
+    pub(crate) parts: Option<Vec<Part>>,
+    /// For each field of a struct, the hash that names its alias class.
+    pub(crate) field_classes: Vec<u32>,
+    descriptor: OnceLock<Symbol>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Part {
+    pub(crate) offset: u32,
+    pub(crate) ty: ValueType,
+    /// The alias class of the innermost field that holds it, if any does.
+    pub(crate) field_class: Option<u32>,
+    pub(crate) fact: Fact,
+}
+
+impl Shape {
+    /// The scalars of a result that comes back in registers. Any other is written through a pointer.
+    pub(crate) fn result_parts(&self) -> Option<&[Part]> {
+        let parts = self.parts.as_deref()?;
+        let floats = parts.iter().filter(|part| part.ty.scalar().is_float()).count();
+        (floats <= RESULT_REGISTERS && parts.len() - floats <= RESULT_REGISTERS).then_some(parts)
+    }
+}
+
+pub(crate) fn primitive_type(primitive: Primitive) -> ValueType {
+    match primitive {
+        Primitive::Bool | Primitive::I8 | Primitive::U8 => ValueType::I8,
+        Primitive::I16 | Primitive::U16 => ValueType::I16,
+        Primitive::I32 | Primitive::U32 => ValueType::I32,
+        Primitive::I64 | Primitive::U64 => ValueType::I64,
+        Primitive::F32 => ValueType::F32,
+        Primitive::F64 => ValueType::F64,
+    }
+}
+
+impl<'m> Types<'m> {
+    pub(crate) fn new(module: &'m Module) -> Self {
+        Self { module, hierarchy: Hierarchy::new(module), layouts: Layouts::new(module), shapes: RwLock::default() }
+    }
+
+    pub(crate) fn name(&self, ty: Type) -> String {
+        self.module.short_type_name(ty).to_string()
+    }
+
+    pub(crate) fn operand(&self, function: &Function, operand: &Operand) -> Type {
+        self.module.operand_type(function, operand).expect("the function is verified")
+    }
+
+    /// The type that goes into a box when a value of this type becomes an object; `None` if it is one already.
+    pub(crate) fn boxed(&self, ty: Type) -> Option<Type> {
+        let contents = std::iter::successors(Some(ty), |ty| ty.as_optional()).last()?;
+        self.hierarchy.object_target(contents).is_none().then_some(contents)
+    }
+
+    /// The descriptor of a class or an array, of the box of a sized type, or the identity of an interface.
+    pub(crate) fn descriptor_symbol(&self, shape: &Shape) -> Symbol {
+        let name =
+            || format!("larva.type.{}", self.module.linked_type_name(shape.ty).to_string().escape_debug()).into();
+        shape.descriptor.get_or_init(name).clone()
+    }
+
+    pub(crate) fn shape(&self, ty: Type) -> Result<Arc<Shape>, LayoutError> {
+        if let Some(shape) = self.shapes.read().unwrap_or_else(PoisonError::into_inner).get(&ty) {
+            return Ok(shape.clone());
+        }
+        let layout = self.layouts.of(ty)?;
+        let field_classes: Vec<_> =
+            self.module.field_types(ty).zip(0..).map(|(_, at)| self.field_class(ty, at)).collect();
+        let parts = self.parts(ty, &layout, &field_classes)?;
+        let shape = Arc::new(Shape { ty, layout, parts, field_classes, descriptor: OnceLock::new() });
+        self.shapes.write().unwrap_or_else(PoisonError::into_inner).insert(ty, shape.clone());
+        Ok(shape)
+    }
+
+    /// Named after the struct that introduces the field, so that a class and its bases agree.
+    fn field_class(&self, owner: Type, index: u32) -> u32 {
+        let structs = self.hierarchy.lineage(owner).filter_map(Type::as_struct).map(|(id, _)| &self.module.structs[id]);
+        let introducer = structs.take_while(|item| (index as usize) < item.fields.len()).last();
+        let name = introducer.map_or("", |item| &item.name);
+        larva_abi::stable_hash(name.bytes().chain(index.to_le_bytes())) as u32
+    }
+
+    /// The types of a struct's fields, or of an optional's value and flag, to go with [`Layout::offsets`].
+    fn members(&self, ty: Type) -> Vec<Type> {
+        ty.as_optional().map_or_else(|| self.module.field_types(ty).collect(), |inner| vec![inner, Type::BOOL])
+    }
+
+    fn parts(&self, ty: Type, layout: &Layout, field_classes: &[u32]) -> Result<Option<Vec<Part>>, LayoutError> {
+        let scalar = |ty, fact| Ok(Some(vec![Part { offset: 0, ty, field_class: None, fact }]));
+        match (ty.as_pointer(), ty.kind()) {
+            (Some((PointerKind::Handle, _)), _) => return scalar(ValueType::Handle, Fact::None),
+            (Some((kind, _)), _) if kind.is_borrow() => return scalar(ValueType::Borrow, Fact::None),
+            (Some(_), _) => return scalar(ValueType::Address, Fact::None),
+            (_, TypeKind::Primitive(Primitive::Bool)) => return scalar(ValueType::I8, Fact::AtMost(1)),
+            (_, TypeKind::Primitive(primitive)) => return scalar(primitive_type(primitive), Fact::None),
+            _ if layout.elements.is_some() => return Ok(None),
+            _ => {}
+        }
+        let mut parts = Vec::new();
+        for (index, (member, offset)) in self.members(ty).into_iter().zip(&layout.offsets).enumerate() {
+            let member = self.shape(member)?;
+            let Some(inner) = member.parts.as_ref().filter(|inner| parts.len() + inner.len() <= MAX_PARTS) else {
+                return Ok(None);
+            };
+            let class = field_classes.get(index).copied();
+            parts.extend(inner.iter().map(|part| Part {
+                offset: offset + part.offset,
+                field_class: part.field_class.or(class),
+                ..*part
+            }));
+        }
+        Ok(Some(parts))
+    }
+
+    /// Every handle and borrow in a value of this type, in ascending order. The elements of a `[T]` are left out.
+    pub(crate) fn pointers(&self, ty: Type) -> Result<Vec<Root>, LayoutError> {
+        let layout = self.layouts.of(ty)?;
+        let moved = |roots: &[Root], by: u32| -> Vec<Root> {
+            roots.iter().map(|root| Root { offset: root.offset + by as i32, ..*root }).collect()
+        };
+        Ok(match (ty.kind(), layout.elements) {
+            _ if !layout.has_handles && !layout.has_borrows => Vec::new(),
+            (TypeKind::Pointer(..), _) => {
+                vec![Root { offset: 0, kind: if layout.has_handles { RootKind::Handle } else { RootKind::Borrow } }]
+            }
+            (_, Some(Elements::Inline { ty, stride, count })) => {
+                let element = self.pointers(ty)?;
+                (0..count).flat_map(|index| moved(&element, index * stride)).collect()
+            }
+            _ => {
+                let mut roots = Vec::new();
+                for (member, &offset) in self.members(ty).into_iter().zip(&layout.offsets) {
+                    roots.extend(moved(&self.pointers(member)?, offset));
+                }
+                roots
+            }
+        })
+    }
+}

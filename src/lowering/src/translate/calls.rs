@@ -1,0 +1,85 @@
+//! The caller's side of a call. The convention is described with the [frame](super::frame).
+
+use larva_ir::{self as ir, Type};
+
+use super::memory::{Held, Location};
+use super::{Translated, Translator};
+use crate::effects::Summary;
+use crate::instances::{Dispatch, InstanceId};
+use crate::low::{Call, Callee, Check, Conversion, Terminator, Value, ValueType};
+
+struct Target {
+    callee: Callee,
+    summary: Summary,
+    has_flag: bool,
+}
+
+impl Translator<'_> {
+    pub(super) fn call(&mut self, call: &ir::Call) -> Translated {
+        let result_type: Type = self.types.module.place_type(self.body, &call.destination).expect("it is verified");
+        let result = self.shape(result_type)?;
+        let scratch = result.result_parts().is_none().then(|| self.scratch(&result));
+        let mut arguments = vec![self.out.context()];
+        arguments.extend(scratch.map(|memory| memory.address.base));
+        let receiver_at = arguments.len();
+        for argument in &call.arguments {
+            match self.operand(argument)? {
+                Held::Memory(memory) => {
+                    let address = self.out.materialize(memory.address);
+                    arguments.push(self.out.convert(Conversion::Pointer, address, ValueType::Address));
+                }
+                value => arguments.extend(value.into_parts()),
+            }
+        }
+        let Some(Target { callee, summary, has_flag }) = self.target(call, arguments.get(receiver_at).copied())? else {
+            return Ok(());
+        };
+
+        let low_call = Call { callee, arguments, may_collect: summary.may_collect, has_flag };
+        let results = self.out.call(low_call, result.result_parts().into_iter().flatten().map(|part| part.ty));
+        self.out.function.blocks[self.out.block].is_cold |= summary.may_throw && !summary.may_return;
+        if summary.may_throw {
+            let (returned, threw) = (self.out.new_block(), self.out.new_cold_block());
+            self.out.terminate(Terminator::AfterCall { returned, threw });
+            self.out.block = threw;
+            self.land(&call.catches)?;
+            self.out.block = returned;
+        }
+        if summary.may_return {
+            let value = scratch.map_or(Held::Parts(results), |memory| self.read(Location::Memory(memory), &result));
+            self.assign(&call.destination, value)?;
+            self.out.jump(self.blocks[call.next], &[]);
+        }
+        Ok(())
+    }
+
+    /// Tests the receiver and finds the code. `None` if no object can be the receiver, so that the test always panics.
+    fn target(&mut self, call: &ir::Call, first_argument: Option<Value>) -> Translated<Option<Target>> {
+        let instances = self.world.instances;
+        let method = match &call.callee {
+            ir::Callee::Method(method) => *method,
+            ir::Callee::Direct(function) => {
+                let id = instances.of(function);
+                if let Some(receiver) = first_argument.filter(|_| instances.table[id].body.has_receiver) {
+                    self.check(Check::NonNull(receiver));
+                }
+                return Ok(Some(self.direct_target(id)));
+            }
+            ir::Callee::Static(..) | ir::Callee::Required(_) => unreachable!("these calls are resolved"),
+        };
+        let receiver = first_argument.expect("a method has a receiver");
+        self.check(Check::NonNull(receiver));
+        let dispatch = Dispatch::of(self.types, self.body, method, &call.arguments);
+        let (index, _, targets) = instances.dispatches.get_full(&dispatch).expect("it was collected");
+        if targets.len() <= 1 {
+            return Ok(targets.first().map(|&only| self.direct_target(only)));
+        }
+        let callee = Callee::Indirect(self.find_method(receiver, method)?);
+        Ok(Some(Target { callee, summary: self.world.effects.of_dispatch(index), has_flag: true }))
+    }
+
+    fn direct_target(&self, id: InstanceId) -> Target {
+        let callee = Callee::Direct(self.world.instances.table[id].symbol.clone());
+        Target { callee, summary: self.world.effects.of_instance(id), has_flag: self.world.has_flag(id) }
+    }
+}

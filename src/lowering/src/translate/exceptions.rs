@@ -1,0 +1,112 @@
+//! Throwing, and the way from an exception edge to a handler or out of the function.
+//!
+//! The exception in flight is in the context. The calls of a function that have the same clauses share one landing.
+
+use larva_abi::{context_offset, functions};
+use larva_ir::{Catch, Operand, Type};
+use rustc_hash::FxHashMap;
+
+use super::{Translated, Translator};
+use crate::low::{Abstract, BlockId, CellId, Check, Op, Origin, Terminator, Value, ValueType};
+
+type Clauses = Vec<(Option<Type>, larva_ir::BlockId)>;
+
+#[derive(Default)]
+pub(super) struct Landings {
+    /// Takes the line of a call, adds it to the trace and goes on to the dispatcher.
+    tracers: FxHashMap<Clauses, BlockId>,
+    /// Picks the handler.
+    dispatchers: FxHashMap<Clauses, BlockId>,
+    /// Carries the exception from its dispatcher to its handler.
+    caught: Option<CellId>,
+}
+
+fn clauses(catches: &[Catch]) -> Clauses {
+    catches.iter().map(|catch| (catch.class, catch.handler)).collect()
+}
+
+impl Translator<'_> {
+    pub(super) fn throw(&mut self, exception: &Operand, is_rethrow: bool, catches: &[Catch]) -> Translated {
+        let exception = self.scalar(exception)?;
+        self.check(Check::NonNull(exception));
+        self.out.function.blocks[self.out.block].is_cold = true;
+        let (origin, line) = (self.origin(), self.line());
+        self.out
+            .call_runtime(if is_rethrow { functions::RETHROW } else { functions::THROW }, &[exception, origin, line]);
+        let dispatcher = self.dispatcher(catches)?;
+        self.out.jump(dispatcher, &[]);
+        Ok(())
+    }
+
+    /// Ends the block that a call's exception edge leads to.
+    pub(super) fn land(&mut self, catches: &[Catch]) -> Translated {
+        let dispatcher = self.dispatcher(catches)?;
+        if self.body.source.is_none() {
+            self.out.jump(dispatcher, &[]);
+            return Ok(());
+        }
+        let known = self.landings.tracers.get(&clauses(catches)).copied();
+        let tracer = known.unwrap_or_else(|| self.out.new_cold_block());
+        let line = self.line();
+        self.out.jump(tracer, &[line]);
+        if known.is_none() {
+            self.landings.tracers.insert(clauses(catches), tracer);
+            self.out.block = tracer;
+            let (line, origin) = (self.out.add_parameter(tracer, ValueType::I32), self.origin());
+            self.out.call_runtime(functions::TRACE_CALL, &[origin, line]);
+            self.out.jump(dispatcher, &[]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn caught(&mut self) -> Value {
+        let cell = self.caught_cell();
+        self.out.value(ValueType::Handle, Op::Abstract(Abstract::Get(cell)))
+    }
+
+    fn caught_cell(&mut self) -> CellId {
+        *self.landings.caught.get_or_insert_with(|| self.cells.push(ValueType::Handle))
+    }
+
+    fn origin(&mut self) -> Value {
+        let unknown = || Origin { name: self.body.name.clone(), file: "".into(), line: 0 };
+        let origin = self.out.function.origin.clone().unwrap_or_else(unknown);
+        let symbol = self.needs.origin(&self.out.function.symbol, &origin);
+        self.out.symbol(symbol)
+    }
+
+    fn line(&mut self) -> Value {
+        self.out.constant(ValueType::I32, self.out.position.line as u64)
+    }
+
+    fn dispatcher(&mut self, catches: &[Catch]) -> Translated<BlockId> {
+        if let Some(&known) = self.landings.dispatchers.get(&clauses(catches)) {
+            return Ok(known);
+        }
+        let dispatcher = self.out.new_cold_block();
+        self.landings.dispatchers.insert(clauses(catches), dispatcher);
+        let resume = std::mem::replace(&mut self.out.block, dispatcher);
+        self.try_clauses(catches)?;
+        self.out.block = resume;
+        Ok(dispatcher)
+    }
+
+    fn try_clauses(&mut self, catches: &[Catch]) -> Translated {
+        let exception = self.out.load_context(ValueType::Handle, context_offset!(exception));
+        for catch in catches {
+            let next = self.out.new_block();
+            if let Some(class) = catch.class {
+                let matches = self.test_type(exception, class, next)?;
+                self.out.continue_if(matches, next);
+            }
+            let (cell, null) = (self.caught_cell(), self.out.constant(ValueType::Address, 0));
+            self.out.abstract_effect(Abstract::Set(cell, exception));
+            self.out.store_context(context_offset!(exception), null);
+            self.out.jump(self.blocks[catch.handler], &[]);
+            self.out.block = next;
+        }
+        self.release_frame();
+        self.out.terminate(Terminator::Unwind);
+        Ok(())
+    }
+}

@@ -1,0 +1,175 @@
+//! Translates one instance into Low IR that still has cells, abstract operations and exception edges.
+//!
+//! An address that is derived from a handle is used before the next safepoint. Only handles and borrows cross one.
+
+mod arithmetic;
+mod calls;
+mod exceptions;
+mod frame;
+mod intrinsics;
+mod memory;
+mod objects;
+mod rvalues;
+
+use std::sync::Arc;
+
+use larva_abi::functions;
+use larva_ir::{self as ir, Rvalue, StatementKind, Table, TerminatorKind, Type};
+use rustc_hash::FxHashMap;
+
+use crate::data::Needs;
+use crate::instances::InstanceId;
+use crate::low::{self, BlockId, Builder, CellId, Comparison, Origin, SlotId, Terminator, Value, ValueType};
+use crate::passes::Unit;
+use crate::shapes::{Shape, Types};
+use crate::{Error, Refusal, World};
+
+type Translated<T = ()> = Result<T, Refusal>;
+
+pub(crate) fn function(world: World<'_>, id: InstanceId) -> Result<(Unit, Needs), Error> {
+    let instance = &world.instances.table[id];
+    let body = &instance.body;
+    let origin =
+        body.source.as_ref().map(|it| Origin { name: body.name.clone(), file: it.file.clone(), line: it.line });
+    let mut function = low::Function {
+        symbol: instance.symbol.clone(),
+        linkage: instance.linkage,
+        inlining: body.inlining,
+        origin,
+        parameter_facts: Vec::new(),
+        results: Vec::new(),
+        values: Table::new(),
+        slots: Table::new(),
+        variables: Table::new(),
+        blocks: Table::new(),
+    };
+    let entry = function.new_block(false);
+    let blocks = body.blocks.ids().map(|_| function.new_block(false)).collect();
+    let mut translator = Translator {
+        world,
+        types: world.types,
+        body,
+        may_collect: world.effects.of_instance(id).may_collect,
+        out: Builder::new(&mut function, entry),
+        position: ir::Position::default(),
+        blocks,
+        cells: Table::new(),
+        frame: frame::Frame::default(),
+        landings: exceptions::Landings::default(),
+        scratch_slots: FxHashMap::default(),
+        shapes: FxHashMap::default(),
+        needs: Needs::default(),
+    };
+    translator.run().map_err(|why| Error::at(body, translator.position, why.0))?;
+    let Translator { cells, needs, .. } = translator;
+    Ok((Unit { function, cells, has_flag: world.has_flag(id), bounds_checks: low::BoundsChecks::default() }, needs))
+}
+
+impl World<'_> {
+    /// Whether the instance returns the exception flag. One that unknown callers can reach always does.
+    fn has_flag(self, id: InstanceId) -> bool {
+        let instance = &self.instances.table[id];
+        self.effects.of_instance(id).may_throw || instance.is_address_taken || instance.linkage == low::Linkage::Export
+    }
+}
+
+struct Translator<'a> {
+    world: World<'a>,
+    types: &'a Types<'a>,
+    body: &'a ir::Function,
+    may_collect: bool,
+    out: Builder<'a>,
+    position: ir::Position,
+    blocks: Table<ir::BlockId, BlockId>,
+    cells: Table<CellId, ValueType>,
+    frame: frame::Frame,
+    landings: exceptions::Landings,
+    /// For each type, memory for a value that is consumed before the next safepoint.
+    scratch_slots: FxHashMap<Type, SlotId>,
+    /// Spares the shared table's lock.
+    shapes: FxHashMap<Type, Arc<Shape>>,
+    needs: Needs,
+}
+
+impl Translator<'_> {
+    fn run(&mut self) -> Translated {
+        self.enter()?;
+        self.out.jump(self.blocks[ir::BlockId::ENTRY], &[]);
+        for (id, block) in self.body.blocks.iter() {
+            self.out.block = self.blocks[id];
+            for statement in &block.statements {
+                self.move_to(statement.position);
+                self.statement(&statement.kind)?;
+            }
+            self.move_to(block.terminator.position);
+            self.terminator(&block.terminator.kind)?;
+        }
+        self.check_frame_size()
+    }
+
+    fn move_to(&mut self, position: ir::Position) {
+        if let (Some(source), 1..) = (&self.body.source, position.line) {
+            self.position = position;
+            self.out.position =
+                low::Position { line: position.line.wrapping_sub(source.line) as i32, column: position.column };
+        }
+    }
+
+    fn shape(&mut self, ty: Type) -> Translated<Arc<Shape>> {
+        if let Some(shape) = self.shapes.get(&ty) {
+            return Ok(shape.clone());
+        }
+        let shape = self.types.shape(ty)?;
+        self.shapes.insert(ty, shape.clone());
+        Ok(shape)
+    }
+
+    fn type_of(&self, operand: &ir::Operand) -> Type {
+        self.types.operand(self.body, operand)
+    }
+
+    fn statement(&mut self, statement: &StatementKind) -> Translated {
+        match statement {
+            StatementKind::Assign(place, Rvalue::Caught) => {
+                let exception = self.caught();
+                self.assign(place, exception.into())
+            }
+            StatementKind::Assign(place, rvalue) => {
+                let value = self.rvalue(rvalue)?;
+                self.assign(place, value)
+            }
+            StatementKind::StorageLive(local) => self.begin_scope(*local),
+            StatementKind::StorageDead(local) => {
+                self.end_scope(*local);
+                Ok(())
+            }
+        }
+    }
+
+    fn terminator(&mut self, terminator: &TerminatorKind) -> Translated {
+        match terminator {
+            TerminatorKind::Goto(target) => self.out.jump(self.blocks[*target], &[]),
+            TerminatorKind::If { condition, then, otherwise } => {
+                let condition = self.scalar(condition)?;
+                self.out.branch(condition, self.blocks[*then], self.blocks[*otherwise]);
+            }
+            TerminatorKind::Switch { value, targets, otherwise } => {
+                let value = self.word(value)?;
+                self.switch(value, targets, self.blocks[*otherwise]);
+            }
+            TerminatorKind::Call(call) => self.call(call)?,
+            TerminatorKind::Throw { exception, is_rethrow, catches } => self.throw(exception, *is_rethrow, catches)?,
+            TerminatorKind::Return => self.leave()?,
+            TerminatorKind::Unreachable => drop(self.out.call_runtime(functions::PANIC_UNREACHABLE, &[])),
+        }
+        Ok(())
+    }
+
+    fn switch(&mut self, value: Value, targets: &[ir::BlockId], otherwise: BlockId) {
+        let is_in_range = self.out.compare_constant(Comparison::UnsignedLt, value, targets.len() as u64);
+        self.out.continue_if(is_in_range, otherwise);
+        let value = self.out.resize(value, false, ValueType::I32);
+        let targets = targets.iter().map(|&target| self.blocks[target]).collect();
+        self.out.terminate(Terminator::Switch { value, targets, otherwise });
+    }
+}

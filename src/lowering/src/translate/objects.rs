@@ -1,0 +1,170 @@
+//! Allocation, boxing, type tests and method lookup: all that goes through a descriptor.
+
+use larva_abi::object::FLAG_MASK;
+use larva_abi::{WORD, descriptor_offset};
+use larva_ir::{Elements, MethodRef, Operand, Type};
+
+use super::memory::{Held, Location, Memory};
+use super::{Translated, Translator};
+use crate::data::{interface_hash, method_offset};
+use crate::low::{
+    Abstract, Address, Alias, Allocation, BinaryOp, BlockId, Check, Comparison, Conversion, Op, Value, ValueType,
+};
+
+impl Translator<'_> {
+    /// A zeroed object of a class or an array, or a box for any other type.
+    pub(super) fn allocate(&mut self, ty: Type, length: Option<&Operand>) -> Translated<Value> {
+        let layout = self.shape(ty)?.layout.clone();
+        let elements = match (layout.elements, length) {
+            (Some(Elements::Counted { stride, length_offset, .. }), Some(length)) => {
+                Some((self.word(length)?, stride.into(), length_offset))
+            }
+            _ => None,
+        };
+        let allocation =
+            Allocation { descriptor: self.needs.descriptor(self.types, ty)?, size: layout.size.into(), elements };
+        Ok(self.out.value(ValueType::Handle, Op::Abstract(Abstract::Allocate(allocation))))
+    }
+
+    pub(super) fn make_object(&mut self, operand: &Operand) -> Translated<Value> {
+        let ty = self.type_of(operand);
+        let Some(boxed) = self.types.boxed(ty) else {
+            return self.with_contents(operand, |_, it| Ok(it.into_parts()[0]));
+        };
+        self.with_contents(operand, |this, _| {
+            let object = this.allocate(boxed, None)?;
+            // Read again: what was read before the allocation may point into an object that has moved.
+            let (mut ty, mut value) = (ty, this.operand(operand)?);
+            while let Some(contents) = ty.as_optional() {
+                (ty, value) = (contents, this.split_optional(value, ty)?.1);
+            }
+            let shape = this.shape(boxed)?;
+            this.write(Location::Memory(Memory::of_object(object)), &shape, value);
+            Ok(object)
+        })
+    }
+
+    /// Opens every layer of optional around the operand and makes a handle of the contents, or else gives null.
+    fn with_contents(
+        &mut self,
+        operand: &Operand,
+        make: impl FnOnce(&mut Self, Held) -> Translated<Value>,
+    ) -> Translated<Value> {
+        let (mut ty, mut value) = (self.type_of(operand), self.operand(operand)?);
+        if ty.as_optional().is_none() || self.types.hierarchy.object_target(ty).is_some() {
+            return make(self, value);
+        }
+        let (absent, done) = (self.out.new_block(), self.out.new_block());
+        while let Some(contents) = ty.as_optional() {
+            let presence;
+            (presence, value) = self.split_optional(value, ty)?;
+            let is_present = self.out.compare_constant(Comparison::Ne, presence, 0);
+            self.out.continue_if(is_present, absent);
+            ty = contents;
+        }
+        let object = make(self, value)?;
+        Ok(self.join_with_zero(object, ValueType::Handle, absent, done))
+    }
+
+    /// Goes on in `done` with `value`, or with zero for whatever reaches `otherwise`.
+    fn join_with_zero(&mut self, value: Value, ty: ValueType, otherwise: BlockId, done: BlockId) -> Value {
+        self.out.jump(done, &[value]);
+        self.out.block = otherwise;
+        let zero = self.out.constant(ty, 0);
+        self.out.jump(done, &[zero]);
+        self.out.block = done;
+        self.out.add_parameter(done, ty)
+    }
+
+    pub(super) fn open_object(&mut self, object: Value, ty: Type) -> Translated<Held> {
+        let Some(contents) = ty.as_optional() else {
+            let holds = self.is_instance(object, ty)?;
+            self.check(Check::Present(holds));
+            if self.types.hierarchy.object_target(ty).is_some() {
+                return Ok(object.into());
+            }
+            let shape = self.shape(ty)?;
+            return Ok(self.read(Location::Memory(Memory::of_object(object)), &shape));
+        };
+        let shape = self.shape(ty)?;
+        let result = match &shape.parts {
+            Some(parts) => Location::Cells { first: self.new_cells(parts), copy: None },
+            None => Location::Memory(self.scratch(&shape)),
+        };
+        self.write(result, &shape, Held::Zero);
+        let (is_present, done) = (self.out.compare_constant(Comparison::Ne, object, 0), self.out.new_block());
+        self.out.continue_if(is_present, done);
+        let value = self.open_object(object, contents)?;
+        let value = self.wrap(value, ty)?;
+        self.write(result, &shape, value);
+        self.out.jump(done, &[]);
+        self.out.block = done;
+        Ok(self.read(result, &shape))
+    }
+
+    pub(super) fn is_instance(&mut self, object: Value, ty: Type) -> Translated<Value> {
+        let contents = std::iter::successors(Some(ty), |ty| ty.as_optional()).last().unwrap_or(ty);
+        let target = self.types.hierarchy.object_target(contents).unwrap_or(contents);
+        let (failed, done) = (self.out.new_block(), self.out.new_block());
+        let is_present = self.out.compare_constant(Comparison::Ne, object, 0);
+        self.out.continue_if(is_present, failed);
+        let holds = self.test_type(object, target, failed)?;
+        Ok(self.join_with_zero(holds, ValueType::I8, failed, done))
+    }
+
+    /// Whether an object is of this class or interface, or is a box of this type. It may give up early, to `failed`.
+    pub(super) fn test_type(&mut self, object: Value, target: Type, failed: BlockId) -> Translated<Value> {
+        let hierarchy = &self.types.hierarchy;
+        let descriptor = self.descriptor_of(object);
+        let found = if hierarchy.is_final(target) {
+            descriptor
+        } else if hierarchy.is_interface(target) {
+            let entry = self.interface_entry(descriptor, target)?;
+            self.load_immutable(ValueType::Address, entry, 0)
+        } else {
+            let depth = hierarchy.lineage(target).count() as u32 - 1;
+            let own_depth = self.load_immutable(ValueType::I32, descriptor, descriptor_offset!(depth));
+            let is_deep_enough = self.out.compare_constant(Comparison::UnsignedGe, own_depth, depth.into());
+            self.out.continue_if(is_deep_enough, failed);
+            let ancestors = self.load_immutable(ValueType::Address, descriptor, descriptor_offset!(ancestors));
+            self.load_immutable(ValueType::Address, ancestors, depth * WORD)
+        };
+        let wanted = self.needs.descriptor(self.types, target)?;
+        let wanted = self.out.symbol(wanted);
+        Ok(self.out.compare(Comparison::Eq, found, wanted))
+    }
+
+    /// The code that answers a slot for an object.
+    pub(super) fn find_method(&mut self, object: Value, method: MethodRef) -> Translated<Value> {
+        let mut table = self.descriptor_of(object);
+        if self.types.hierarchy.is_interface(method.owner) {
+            table = self.interface_entry(table, method.owner)?;
+        }
+        Ok(self.load_immutable(ValueType::Address, table, method_offset(self.types, method)))
+    }
+
+    fn descriptor_of(&mut self, object: Value) -> Value {
+        let header = self.out.load_header(object);
+        let address = self.out.binary_constant(BinaryOp::And, header, !FLAG_MASK);
+        self.out.convert(Conversion::IntegerToPointer, address, ValueType::Address)
+    }
+
+    /// The entry that the interface has, if the type has the interface; some other entry otherwise.
+    fn interface_entry(&mut self, descriptor: Value, interface: Type) -> Translated<Value> {
+        let hash = interface_hash(&self.needs.descriptor(self.types, interface)?);
+        let [shift, mask] = [descriptor_offset!(interface_shift), descriptor_offset!(interface_mask)].map(|field| {
+            let narrow = self.load_immutable(ValueType::I32, descriptor, field);
+            self.out.resize(narrow, false, ValueType::I64)
+        });
+        let hash = self.out.word(hash);
+        let shifted = self.out.binary(BinaryOp::ShiftRightUnsigned, hash, shift);
+        let index = self.out.binary(BinaryOp::And, shifted, mask);
+        let table = self.load_immutable(ValueType::Address, descriptor, descriptor_offset!(interfaces));
+        let slot = self.out.element(table, index, WORD);
+        Ok(self.load_immutable(ValueType::Address, slot, 0))
+    }
+
+    fn load_immutable(&mut self, ty: ValueType, base: Value, offset: u32) -> Value {
+        self.out.load(ty, Address::from(base).plus(offset), Alias::Immutable)
+    }
+}

@@ -1,0 +1,121 @@
+//! Evaluates rvalues, and knows how optionals are held.
+
+use larva_ir::{Operand, Place, Rvalue, Type};
+
+use super::memory::{Held, Location};
+use super::{Translated, Translator};
+use crate::low::{Check, Comparison, Conversion, Op, Value, ValueType};
+
+impl Translator<'_> {
+    pub(super) fn rvalue(&mut self, rvalue: &Rvalue) -> Translated<Held> {
+        Ok(match rvalue {
+            Rvalue::Use(operand) | Rvalue::HandleCast(operand, _) => self.operand(operand)?,
+            Rvalue::Binary(op, left, right) => self.binary(*op, left, right)?.into(),
+            Rvalue::Overflows(op, left, right) => self.overflows(*op, left, right)?.into(),
+            Rvalue::Unary(op, operand) => self.unary(*op, operand)?.into(),
+            Rvalue::Cast(operand, to) => self.cast(operand, *to)?.into(),
+            Rvalue::Borrow { place, .. } => self.borrow(place)?.into(),
+            Rvalue::RawAddress(place) => self.raw_address(place)?.into(),
+            Rvalue::Offset(pointer, count) => self.offset(pointer, count)?.into(),
+            Rvalue::ToObject(operand, _) => self.make_object(operand)?.into(),
+            Rvalue::FromObject(operand, ty) => {
+                let object = self.scalar(operand)?;
+                self.open_object(object, *ty)?
+            }
+            Rvalue::IsInstance(operand, ty) => {
+                let object = self.scalar(operand)?;
+                self.is_instance(object, *ty)?.into()
+            }
+            Rvalue::NewObject(class, length) => self.allocate(*class, length.as_ref())?.into(),
+            Rvalue::NewArray(element, length) => self.allocate(Type::array(*element), Some(length))?.into(),
+            Rvalue::Len(place) => {
+                let (memory, shape) = self.locate_memory(place)?;
+                self.length(memory, &shape).into()
+            }
+            Rvalue::SizeOf(ty) => {
+                let size = self.shape(*ty)?.layout.size;
+                self.out.word(size.into()).into()
+            }
+            Rvalue::Zeroed(_) => Held::Zero,
+            Rvalue::Wrap(operand) => {
+                let value = self.operand(operand)?;
+                self.wrap(value, Type::optional(self.type_of(operand)))?
+            }
+            Rvalue::Unwrap(operand) => self.unwrap(operand)?,
+            Rvalue::IsNull(place) => {
+                let (location, shape) = self.locate(place)?;
+                let value = self.read(location, &shape);
+                let (presence, _) = self.split_optional(value, shape.ty)?;
+                self.out.compare_constant(Comparison::Eq, presence, 0).into()
+            }
+            Rvalue::Intrinsic(intrinsic, operands) => self.intrinsic(*intrinsic, operands)?,
+            Rvalue::Caught => unreachable!("`caught` is a statement of its own"),
+        })
+    }
+
+    fn borrow(&mut self, place: &Place) -> Translated<Value> {
+        let (memory, _) = self.locate_memory(place)?;
+        Ok(match memory.owner {
+            Some(_) => self.out.value(ValueType::Borrow, Op::Offset(memory.address)),
+            None => self.out.materialize(memory.address),
+        })
+    }
+
+    fn raw_address(&mut self, place: &Place) -> Translated<Value> {
+        let (memory, _) = self.locate_memory(place)?;
+        let address = self.out.materialize(memory.address);
+        if memory.owner.is_some() {
+            self.pin(address);
+        }
+        Ok(self.out.convert(Conversion::Pointer, address, ValueType::Address))
+    }
+
+    fn offset(&mut self, pointer: &Operand, count: &Operand) -> Translated<Value> {
+        let (_, target) = self.type_of(pointer).as_pointer().expect("it is verified");
+        let stride = self.shape(target)?.layout.size.max(1).into();
+        let (base, index) = (self.scalar(pointer)?, self.scalar(count)?);
+        Ok(self.out.value(ValueType::Address, Op::Index { base, index, stride, stays_inside: false }))
+    }
+
+    pub(super) fn wrap(&mut self, value: Held, optional: Type) -> Translated<Held> {
+        if optional.as_pointer().is_some() {
+            return Ok(value);
+        }
+        let (shape, contents) = (self.shape(optional)?, self.shape(optional.as_optional().expect("it is one"))?);
+        let present = self.out.constant(ValueType::I8, 1);
+        if shape.parts.is_some() {
+            let mut parts = self.parts_of(value, &contents);
+            parts.push(present);
+            return Ok(Held::Parts(parts));
+        }
+        let (memory, flag) = (self.scratch(&shape), self.shape(Type::BOOL)?);
+        self.write(Location::Memory(memory), &contents, value);
+        self.write(Location::Memory(memory.plus(shape.layout.offsets[1])), &flag, present.into());
+        Ok(Held::Memory(memory))
+    }
+
+    /// A scalar that is zero exactly if the optional or pointer is null, and its contents.
+    pub(super) fn split_optional(&mut self, value: Held, ty: Type) -> Translated<(Value, Held)> {
+        match (value, ty.as_optional()) {
+            (Held::Memory(memory), Some(contents)) => {
+                let (flag_offset, flag) = (self.shape(ty)?.layout.offsets[1], self.shape(Type::BOOL)?);
+                let presence = self.read(Location::Memory(memory.plus(flag_offset)), &flag).into_parts()[0];
+                let contents = self.shape(contents)?;
+                Ok((presence, self.read(Location::Memory(memory), &contents)))
+            }
+            (value, _) => {
+                let mut parts = value.into_parts();
+                let presence =
+                    if ty.as_pointer().is_some() { parts[0] } else { parts.pop().expect("the flag is last") };
+                Ok((presence, Held::Parts(parts)))
+            }
+        }
+    }
+
+    fn unwrap(&mut self, operand: &Operand) -> Translated<Held> {
+        let (ty, value) = (self.type_of(operand), self.operand(operand)?);
+        let (presence, contents) = self.split_optional(value, ty)?;
+        self.check(if ty.as_pointer().is_some() { Check::NonNull(presence) } else { Check::Present(presence) });
+        Ok(contents)
+    }
+}
