@@ -1,1 +1,26 @@
-//! The collector, panics, traces and I/O that every compiled program links.
+//! The collector, panics, traces and I/O that every compiled program links. `docs/runtime.md` has the reasons.
+//!
+//! Only `platform` knows the operating system and the processor, and only `executable` knows the linker's symbols.
+//! It does without `std`, which would triple its size and load an unwinder at every start.
+
+#![cfg_attr(not(test), no_std)]
+
+extern crate alloc;
+
+mod code;
+mod endings;
+mod exceptions;
+#[cfg(not(test))]
+mod executable;
+mod exports;
+mod float_text;
+mod heap;
+mod output;
+mod platform;
+mod settings;
+mod stack;
+mod start;
+mod thread;
+mod trace;
+
+pub use start::{Program, run};

@@ -1,0 +1,72 @@
+//! Allocation, barriers, pins and the collector's intrinsics.
+
+use larva_abi::descriptor::Descriptor;
+
+use crate::endings;
+use crate::heap::{Failure, Object};
+use crate::platform::{Safepoint, preserving_stub, safepoint_stub};
+use crate::thread::Thread;
+
+safepoint_stub!(preserving fn larva_refill(&mut Thread, u64) -> *mut u8 = refill);
+extern "C" fn refill(safepoint: Safepoint, thread: &mut Thread, bytes: u64) -> *mut u8 {
+    thread.at_safepoint(safepoint, |heap, mutator, scan| heap.refill(mutator, scan, bytes as usize));
+    thread.mutator.context.cursor as *mut u8
+}
+
+safepoint_stub!(fn larva_allocate(&mut Thread, &'static Descriptor, i64) -> Object = allocate);
+extern "C" fn allocate(
+    safepoint: Safepoint,
+    thread: &mut Thread,
+    descriptor: &'static Descriptor,
+    length: i64,
+) -> Object {
+    let length = if descriptor.stride == 0 { 0 } else { length };
+    let Ok(length) = usize::try_from(length) else {
+        endings::panic(thread, safepoint, format_args!("invalid array length {length}"))
+    };
+    thread.mutator.try_allocate(descriptor, length).unwrap_or_else(|| {
+        thread.at_safepoint(safepoint, |heap, mutator, scan| heap.allocate(mutator, scan, descriptor, length))
+    })
+}
+
+safepoint_stub!(fn larva_memory_exhausted(&mut Thread) = memory_exhausted);
+extern "C" fn memory_exhausted(safepoint: Safepoint, thread: &mut Thread) {
+    endings::heap_failure(thread, safepoint, Failure::OutOfMemory)
+}
+
+preserving_stub!(fn larva_remember(&mut Thread, Object, *const u8, u64) = remember);
+extern "C" fn remember(thread: &mut Thread, owner: Object, address: *const u8, bytes: u64) {
+    thread.mutator.remember(owner, address as usize, bytes as usize);
+}
+
+preserving_stub!(fn larva_remember_at(&mut Thread, *const u8, u64) = remember_at);
+extern "C" fn remember_at(thread: &mut Thread, address: *const u8, bytes: u64) {
+    thread.mutator.remember_at(address as usize, bytes as usize);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_pin(thread: &mut Thread, address: *const u8) {
+    if thread.mutator.pin(address as usize) {
+        thread.runtime.heap.lock().merge_pins(&mut thread.mutator);
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_unpin(thread: &mut Thread, count: u64) {
+    thread.mutator.unpin(count);
+}
+
+safepoint_stub!(fn larva_gc_request(&mut Thread) = gc_request);
+extern "C" fn gc_request(safepoint: Safepoint, thread: &mut Thread) {
+    thread.at_safepoint(safepoint, |heap, mutator, scan| heap.collect_fully(mutator, scan));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_gc_collections(thread: &mut Thread) -> i64 {
+    thread.runtime.heap.lock().collection_count() as i64
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_gc_objects(thread: &mut Thread) -> i64 {
+    thread.runtime.heap.lock().object_count(&mut thread.mutator) as i64
+}

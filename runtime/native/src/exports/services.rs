@@ -1,0 +1,156 @@
+//! The console, text, the environment and clocks.
+
+use alloc::ffi::CString;
+use alloc::string::String;
+use core::{ptr, slice};
+
+use crate::heap::Object;
+use crate::thread::Thread;
+use crate::{float_text, output, platform};
+
+/// The length that an intrinsic returns when it has no text.
+const NO_TEXT: i64 = -1;
+
+/// The address of a length, which that many bytes follow. They stay in place until the intrinsic returns.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Bytes(*mut u64);
+
+impl Bytes {
+    fn as_slice(&self) -> &[u8] {
+        // SAFETY: only compiled code makes a `Bytes`, and it has this shape.
+        unsafe { slice::from_raw_parts(self.0.add(1).cast(), *self.0 as usize) }
+    }
+
+    fn fill_from(self, source: &[u8]) {
+        let count = source.len().min(self.as_slice().len());
+        // SAFETY: as above; the source is the runtime's own memory.
+        unsafe { ptr::copy_nonoverlapping(source.as_ptr(), self.0.add(1).cast(), count) }
+    }
+}
+
+fn yield_text(thread: &mut Thread, write: impl FnOnce(&mut String)) -> i64 {
+    thread.text.clear();
+    write(&mut thread.text);
+    thread.text.len() as i64
+}
+
+fn yield_bytes(thread: &mut Thread, bytes: Option<&[u8]>) -> i64 {
+    bytes.map_or(NO_TEXT, |bytes| yield_text(thread, |text| text.push_str(&String::from_utf8_lossy(bytes))))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_print_i64(_: &mut Thread, number: i64) {
+    output::write_signed(number);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_print_u64(_: &mut Thread, number: u64) {
+    output::write_unsigned(number);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_print_bool(_: &mut Thread, value: i32) {
+    output::write(if value == 0 { b"false" } else { b"true" });
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_print_utf8(_: &mut Thread, bytes: Bytes) {
+    output::write(bytes.as_slice());
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_print_line(_: &mut Thread) {
+    output::write(b"\n");
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_text_take(thread: &mut Thread, target: Bytes) {
+    target.fill_from(thread.text.as_bytes());
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_text_read_line(thread: &mut Thread) -> i64 {
+    output::flush();
+    let length = platform::read_line(|line| match line {
+        [text @ .., b'\r', b'\n'] | [text @ .., b'\n'] | text => yield_bytes(thread, Some(text)),
+    });
+    length.unwrap_or(NO_TEXT)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_text_argument(thread: &mut Thread, index: i64) -> i64 {
+    let word = usize::try_from(index).ok().and_then(|index| thread.runtime.words.get(index));
+    yield_bytes(thread, word.copied())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_text_variable(thread: &mut Thread, name: Bytes) -> i64 {
+    yield_bytes(thread, CString::new(name.as_slice()).ok().and_then(|name| platform::variable(&name)))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_text_type_name(thread: &mut Thread, object: Object) -> i64 {
+    yield_text(thread, |text| text.push_str(&object.type_name()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_text_float(thread: &mut Thread, number: f64) -> i64 {
+    yield_text(thread, |text| float_text::general(text, number))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_text_fixed(thread: &mut Thread, number: f64, decimals: i64) -> i64 {
+    yield_text(thread, |text| float_text::fixed(text, number, decimals.max(0) as usize))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_text_scientific(thread: &mut Thread, number: f64, decimals: i64) -> i64 {
+    yield_text(thread, |text| float_text::scientific(text, number, decimals.max(0) as usize))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_text_shortest_f64(thread: &mut Thread, number: f64) -> i64 {
+    yield_text(thread, |text| float_text::shortest(text, number))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_text_shortest_f32(thread: &mut Thread, number: f32) -> i64 {
+    yield_text(thread, |text| float_text::shortest(text, number))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_parse_float(_: &mut Thread, text: Bytes) -> f64 {
+    float_text::parse(text.as_slice()).unwrap_or(f64::NAN)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_args_count(thread: &mut Thread) -> i64 {
+    thread.runtime.words.len() as i64
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_time_now(_: &mut Thread) -> i64 {
+    platform::monotonic_time().as_millis() as i64
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_time_precise(_: &mut Thread) -> i64 {
+    platform::monotonic_time().as_nanos() as i64
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_time_utc(_: &mut Thread) -> i64 {
+    let time = platform::utc_time();
+    time.as_secs() as i64 * 10_000_000 + i64::from(time.subsec_nanos() / 100)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_thread_id(thread: &mut Thread) -> i64 {
+    thread.id
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_cpu_count(_: &mut Thread) -> i64 {
+    platform::cpu_count()
+}

@@ -1,0 +1,94 @@
+//! The exports are exactly those that the ABI's tables name, with the same signatures.
+
+use std::collections::BTreeMap;
+
+use larva_abi::Scalar::{self, F32, F64, I32, I64, Pointer};
+use larva_abi::descriptor::Descriptor;
+use larva_abi::functions::{self, Effect};
+use larva_abi::intrinsics::{Intrinsic, Kind, Provider};
+
+use super::control::*;
+use super::math::*;
+use super::memory::*;
+use super::services::*;
+use crate::exceptions::Origin;
+use crate::heap::Object;
+use crate::thread::Thread;
+
+/// The parameters, the context among them, and the result.
+type Signature = (Vec<Scalar>, Option<Scalar>);
+
+trait Passed {
+    const AS: Option<Scalar>;
+}
+
+macro_rules! passed {
+    ($($scalar:expr => $($type:ty),*;)*) => {$($(impl Passed for $type { const AS: Option<Scalar> = $scalar; })*)*};
+}
+
+passed! {
+    None => ();
+    Some(I32) => i32;
+    Some(I64) => i64, u64;
+    Some(F32) => f32;
+    Some(F64) => f64;
+    Some(Pointer) => &mut Thread, &Descriptor, Object, Origin, Bytes, *const u8, *mut u8;
+}
+
+macro_rules! signature_readers {
+    ($($reader:ident($($parameter:ident),*);)*) => {$(
+        fn $reader<$($parameter: Passed,)* R: Passed>(_: unsafe extern "C" fn($($parameter),*) -> R) -> Signature {
+            (vec![$($parameter::AS.unwrap()),*], R::AS)
+        }
+    )*};
+}
+
+signature_readers! { one(A); two(A, B); three(A, B, C); four(A, B, C, D); }
+
+fn exported() -> BTreeMap<String, Signature> {
+    macro_rules! table {
+        ($($reader:ident: $($name:ident)*;)*) => { [$($((stringify!($name).to_owned(), $reader($name)),)*)*].into() };
+    }
+    table! {
+        one: larva_panic_division larva_panic_null larva_panic_unreachable larva_gc_request larva_gc_collections
+            larva_gc_objects larva_print_line larva_text_read_line larva_args_count larva_time_now larva_time_precise
+            larva_time_utc larva_thread_id larva_cpu_count larva_math_sin larva_math_cos larva_math_tan larva_math_asin
+            larva_math_acos larva_math_atan larva_math_exp larva_math_log larva_math_log10 larva_memory_exhausted;
+        two: larva_refill larva_pin larva_unpin larva_print_i64 larva_print_u64 larva_print_bool larva_print_utf8
+            larva_text_take larva_text_argument larva_text_variable larva_text_type_name larva_text_float
+            larva_text_shortest_f64 larva_text_shortest_f32 larva_parse_float larva_math_fmod larva_math_atan2
+            larva_math_pow;
+        three: larva_allocate larva_remember_at larva_trace_call larva_panic_index larva_text_fixed larva_text_scientific;
+        four: larva_remember larva_throw larva_rethrow;
+    }
+}
+
+fn scalar(kind: Kind) -> Option<Scalar> {
+    match kind {
+        Kind::Unit => None,
+        Kind::Bool | Kind::U32 => Some(I32),
+        Kind::I64 | Kind::U64 => Some(I64),
+        Kind::F32 => Some(F32),
+        Kind::F64 => Some(F64),
+        Kind::Bytes | Kind::Sequence | Kind::Object => Some(Pointer),
+    }
+}
+
+#[test]
+fn the_exports_match_the_tables() {
+    let mut expected = BTreeMap::new();
+    for function in functions::ALL.iter().filter(|function| function.symbol.starts_with("larva_")) {
+        let parameters =
+            function.takes_context.then_some(Pointer).into_iter().chain(function.parameters.iter().copied());
+        expected.insert(function.symbol.to_owned(), (parameters.collect(), function.result));
+    }
+    for intrinsic in Intrinsic::ALL {
+        let signature = intrinsic.signature();
+        if let Provider::Runtime(effect) = signature.provider {
+            let context = (effect != Effect::Pure).then_some(Pointer);
+            let parameters = context.into_iter().chain(signature.parameters.iter().filter_map(|&kind| scalar(kind)));
+            expected.insert(intrinsic.symbol(), (parameters.collect(), scalar(signature.result)));
+        }
+    }
+    assert_eq!(exported(), expected);
+}

@@ -1,0 +1,230 @@
+//! The heap's address range, and the side tables that say what lies at any address in it.
+//!
+//! The tables of a block are all zero while it is free. Between collections they change only for pages that no thread
+//! can reach yet, so barriers read them without a lock.
+
+use core::cell::Cell;
+use core::ops::Range;
+use core::slice;
+
+use super::object::{HEADER, Object, WORD};
+use crate::platform;
+
+pub const PAGE: usize = 4 << 10;
+pub const BLOCK: usize = 32 << 10;
+pub const LINE: usize = 128;
+const LINES_PER_BLOCK: usize = BLOCK / LINE;
+/// The bytes that one word of the bitmap covers.
+const BITMAP_SPAN: usize = 64 * WORD;
+/// The size of a huge page. The heap starts on one.
+pub const CHUNK: usize = 2 << 20;
+
+/// What a page holds. Minor collections look only at kinds from `YoungLarge` on, and objects move out of those after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum Kind {
+    /// Nothing, or it is outside the heap.
+    Free = 0,
+    Old,
+    OldLarge,
+    /// The young copies that the current collection has made.
+    Survivors,
+    YoungLarge,
+    Young,
+    /// The current collection is emptying the block, and what is pinned in it becomes or stays old.
+    Vacating,
+}
+
+#[repr(C)]
+pub struct Block {
+    /// Which lines hold part of a recorded object.
+    lines: [Cell<bool>; LINES_PER_BLOCK],
+    /// The size of the recorded objects.
+    pub live_bytes: Cell<u32>,
+    /// The offset past everything that was ever allocated here.
+    top: Cell<u32>,
+}
+
+impl Block {
+    pub fn bytes_in_used_lines(&self) -> usize {
+        self.lines.iter().map(|line| u16::from(line.get())).sum::<u16>() as usize * LINE
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Map {
+    start: usize,
+    kinds: &'static [Cell<Kind>],
+    /// A bit for each word: is it the header of a *recorded* object? Every small object is recorded but those that
+    /// threads have allocated since the last collection. A full collection clears the bits and marks with them.
+    headers: &'static [Cell<u64>],
+    blocks: &'static [Block],
+    /// For each page of a large object, its handle.
+    owners: &'static [Cell<usize>],
+}
+
+impl Map {
+    /// Reserves a heap of about this size and its tables, in one mapping.
+    pub fn reserve(bytes: usize) -> Option<Self> {
+        let bytes = bytes.next_multiple_of(CHUNK);
+        let (pages, bitmap_words, blocks) = (bytes / PAGE, bytes / BITMAP_SPAN, bytes / BLOCK);
+        let table_bytes = pages * (1 + WORD) + bitmap_words * WORD + blocks * size_of::<Block>();
+        let mut next = platform::reserve(table_bytes + CHUNK + bytes)?;
+        // SAFETY: the mapping has room for each table, all sizes are multiples of 8, and zero is valid for each type.
+        let (kinds, headers, blocks, owners) = unsafe {
+            (table(&mut next, pages), table(&mut next, bitmap_words), table(&mut next, blocks), table(&mut next, pages))
+        };
+        Some(Self { start: next.next_multiple_of(CHUNK), kinds, headers, blocks, owners })
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.start + self.kinds.len() * PAGE
+    }
+
+    fn indices(&self, range: Range<usize>, unit: usize) -> Range<usize> {
+        (range.start - self.start) / unit..(range.end - self.start) / unit
+    }
+
+    #[inline(always)]
+    pub fn kind(&self, address: usize) -> Kind {
+        self.kinds.get(address.wrapping_sub(self.start) / PAGE).map_or(Kind::Free, Cell::get)
+    }
+
+    pub fn set_kind(&self, pages: Range<usize>, kind: Kind) {
+        self.kinds[self.indices(pages, PAGE)].iter().for_each(|page| page.set(kind));
+    }
+
+    pub fn set_owner(&self, pages: Range<usize>, object: Object) {
+        self.owners[self.indices(pages, PAGE)].iter().for_each(|page| page.set(object.handle()));
+    }
+
+    #[inline(always)]
+    pub fn block(&self, address: usize) -> &'static Block {
+        &self.blocks[(address - self.start) / BLOCK]
+    }
+
+    #[inline(always)]
+    fn header_bit(&self, header: usize) -> (&Cell<u64>, u64) {
+        (&self.headers[(header - self.start) / BITMAP_SPAN], 1 << (header / WORD % 64))
+    }
+
+    pub fn is_recorded(&self, handle: usize) -> bool {
+        let (word, bit) = self.header_bit(handle - HEADER);
+        word.get() & bit != 0
+    }
+
+    /// Records a small object, and tells whether that is new. Its lines are recorded by [`Self::occupy`].
+    #[inline(always)]
+    pub fn record(&self, object: Object) -> bool {
+        let (word, bit) = self.header_bit(object.start());
+        word.replace(word.get() | bit) & bit == 0
+    }
+
+    /// Notes that recorded objects fill this part of a block.
+    #[inline(always)]
+    pub fn occupy(&self, range: Range<usize>) {
+        let block = self.block(range.start);
+        block.live_bytes.set(block.live_bytes.get() + (range.end - range.start) as u32);
+        let (first, last) = (range.start % BLOCK / LINE, (range.end - 1) % BLOCK / LINE);
+        block.lines[first].set(true);
+        block.lines[last].set(true);
+        if last > first + 1 {
+            block.lines[first..last].iter().for_each(|line| line.set(true));
+        }
+    }
+
+    /// Notes that a block has been allocated in up to this address.
+    pub fn raise_top(&self, end: usize) {
+        let top = &self.block(end - 1).top;
+        top.set(top.get().max(((end - 1) % BLOCK + 1) as u32));
+    }
+
+    /// The part of a block that was ever allocated in.
+    pub fn used_part(&self, block: usize) -> Range<usize> {
+        block..block + self.block(block).top.get() as usize
+    }
+
+    /// Forgets the objects of a block.
+    pub fn clear(&self, block: usize) {
+        let tables = self.block(block);
+        if tables.live_bytes.replace(0) != 0 {
+            tables.lines.iter().for_each(|line| line.set(false));
+            self.headers[self.indices(block..block + BLOCK, BITMAP_SPAN)].iter().for_each(|word| word.set(0));
+        }
+    }
+
+    /// Readies the tables of a block with no recorded objects for its next use.
+    pub fn reset_top(&self, block: usize) {
+        self.block(block).top.set(0);
+    }
+
+    /// The first run of unused lines between this line and the end of its block.
+    pub fn next_hole(&self, from: usize) -> Option<Range<usize>> {
+        let lines = &self.block(from).lines[from % BLOCK / LINE..];
+        let first = lines.iter().position(|line| !line.get())?;
+        let count = lines[first..].iter().take_while(|line| !line.get()).count();
+        Some(from + first * LINE..from + (first + count) * LINE)
+    }
+
+    /// The large object, or the recorded small one, that this address lies in.
+    pub fn object_at(&self, address: usize) -> Option<Object> {
+        let object = match self.kind(address) {
+            Kind::Free => return None,
+            Kind::OldLarge | Kind::YoungLarge => self.large_object_on(address),
+            _ => self.last_recorded_up_to(address)?,
+        };
+        object.extent().contains(&address).then_some(object)
+    }
+
+    /// The object on a page of a large kind.
+    pub fn large_object_on(&self, address: usize) -> Object {
+        // SAFETY: such a page has its owner set.
+        unsafe { Object::new(self.owners[(address - self.start) / PAGE].get()) }
+    }
+
+    /// The last recorded object of this address's block that starts no later than it.
+    pub fn last_recorded_up_to(&self, address: usize) -> Option<Object> {
+        let mut index = (address - self.start) / BITMAP_SPAN;
+        let mut bits = self.headers[index].get() & (u64::MAX >> (63 - address / WORD % 64));
+        while bits == 0 {
+            if index.is_multiple_of(BLOCK / BITMAP_SPAN) {
+                return None;
+            }
+            index -= 1;
+            bits = self.headers[index].get();
+        }
+        Some(self.recorded(index, bits.ilog2()))
+    }
+
+    /// The recorded objects of a block, in order.
+    pub fn objects_in(self, block: usize) -> impl Iterator<Item = Object> {
+        let used = self.used_part(block);
+        self.indices(used.start..used.end.next_multiple_of(BITMAP_SPAN), BITMAP_SPAN).flat_map(move |index| {
+            let mut bits = self.headers[index].get();
+            core::iter::from_fn(move || {
+                let bit = (bits != 0).then(|| bits.trailing_zeros())?;
+                bits &= bits - 1;
+                Some(self.recorded(index, bit))
+            })
+        })
+    }
+
+    fn recorded(&self, index: usize, bit: u32) -> Object {
+        // SAFETY: the bit is set, so an object starts there.
+        unsafe { Object::new(self.start + index * BITMAP_SPAN + bit as usize * WORD + HEADER) }
+    }
+}
+
+pub fn block_around(address: usize) -> Range<usize> {
+    let start = address - address % BLOCK;
+    start..start + BLOCK
+}
+
+/// # Safety
+/// This many valid values lie at `next`, for good.
+unsafe fn table<T>(next: &mut usize, count: usize) -> &'static [T] {
+    let start = *next;
+    *next += count * size_of::<T>();
+    // SAFETY: the caller's promise.
+    unsafe { slice::from_raw_parts(start as *const T, count) }
+}

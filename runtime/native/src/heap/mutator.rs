@@ -1,0 +1,162 @@
+//! A thread's own share of the heap: where it allocates, what it has remembered and what it has pinned. Nothing here
+//! takes the heap's lock.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use larva_abi::context::Context;
+use larva_abi::descriptor::Descriptor;
+
+use super::large::MAX_SMALL_BYTES;
+use super::map::{Kind, Map};
+use super::nursery::Nursery;
+use super::object::{self, CARDED, Object, Slot, UNLOGGED};
+use super::roots::Roots;
+
+/// A region is zeroed this much at a time, so that it is still in the first-level cache when objects are put in it.
+const PIECE_BYTES: usize = 8 << 10;
+/// How many of the newest pins a new one is compared with.
+const RECENT_PINS: usize = 4;
+const MIN_PINS_TO_MERGE: usize = 256;
+
+struct Pin {
+    /// The address that was pinned or, once it has been looked up, its whole object.
+    extent: Range<usize>,
+    /// The context's `pin_count` before it was made.
+    number: u64,
+}
+
+#[repr(C)]
+pub struct Mutator {
+    pub context: Context,
+    map: Map,
+    /// The objects from here to the cursor have not been handed to the nursery.
+    piece_start: usize,
+    /// The memory from the context's limit to here is this thread's too, but is not zeroed yet.
+    region_end: usize,
+    /// The old objects that are not [`UNLOGGED`]: the only ones that may hold young handles.
+    pub(super) remembered: Vec<Object>,
+    pins: Vec<Pin>,
+    pins_to_merge: usize,
+}
+
+impl Mutator {
+    pub(super) fn new(map: Map) -> Self {
+        let (heap_start, heap_bytes) = (map.range().start as u64, map.range().len() as u64);
+        Self {
+            context: Context { cursor: 0, limit: 0, exception: 0, heap_start, heap_bytes, pin_count: 0, poll: 0 },
+            map,
+            piece_start: 0,
+            region_end: 0,
+            remembered: Vec::new(),
+            pins: Vec::new(),
+            pins_to_merge: MIN_PINS_TO_MERGE,
+        }
+    }
+
+    /// A new object, if it is small and fits under the limit.
+    pub fn try_allocate(&mut self, descriptor: &'static Descriptor, length: usize) -> Option<Object> {
+        let bytes = object::checked_bytes(descriptor, length).filter(|&bytes| bytes <= MAX_SMALL_BYTES)? as u64;
+        let start = self.context.cursor;
+        (start + bytes <= self.context.limit).then(|| {
+            self.context.cursor += bytes;
+            // SAFETY: the memory between cursor and limit is zeroed and this thread's.
+            unsafe { Object::create(start as usize, descriptor, length) }
+        })
+    }
+
+    /// Tells the nursery of the objects allocated since the last time.
+    pub(super) fn hand_over_objects(&mut self, nursery: &mut Nursery) {
+        let cursor = self.context.cursor as usize;
+        // SAFETY: at a call of the runtime, every object under the cursor has its header and its length.
+        unsafe { nursery.add_piece(&self.map, self.piece_start..cursor) };
+        self.piece_start = cursor;
+    }
+
+    /// Gives up the rest of the current region. The objects in it have been handed over.
+    pub(super) fn set_region(&mut self, region: Range<usize>) {
+        (self.piece_start, self.region_end) = (region.start, region.end);
+        (self.context.cursor, self.context.limit) = (region.start as u64, region.start as u64);
+    }
+
+    /// Raises the limit by a piece, if the region has room for this many bytes.
+    pub(super) fn extend_limit(&mut self, bytes: usize) -> bool {
+        let (cursor, limit) = (self.context.cursor as usize, self.context.limit as usize);
+        let has_room = cursor + bytes <= self.region_end;
+        if has_room {
+            let new_limit = (limit + PIECE_BYTES.max(bytes)).min(self.region_end);
+            // SAFETY: the region is this thread's, and it has allocated nothing past the limit.
+            unsafe { object::fill(limit..new_limit, 0) };
+            self.context.limit = new_limit as u64;
+        }
+        has_room
+    }
+
+    /// The barrier's slow path: handles were stored in these bytes of the owner.
+    #[inline]
+    pub fn remember(&mut self, owner: Object, address: usize, bytes: usize) {
+        if owner.has(UNLOGGED) {
+            owner.remove_flags(UNLOGGED);
+            self.remembered.push(owner);
+        }
+        if owner.has(CARDED) {
+            owner.cards_over(address, bytes).iter().for_each(|card| card.set(1));
+        }
+    }
+
+    /// The barrier of a store whose owner is not known.
+    #[inline]
+    pub fn remember_at(&mut self, address: usize, bytes: usize) {
+        let owner = match self.map.kind(address) {
+            _ if bytes == 0 => None,
+            Kind::Old => self.map.last_recorded_up_to(address),
+            Kind::OldLarge => Some(self.map.large_object_on(address)),
+            _ => None,
+        };
+        if let Some(owner) = owner {
+            self.remember(owner, address, bytes);
+        }
+    }
+
+    /// Pins the object at an address, and tells whether it is time for `Heap::merge_pins`.
+    pub fn pin(&mut self, address: usize) -> bool {
+        // An earlier pin is never dropped before a later one, so it serves for both.
+        let is_pinned = self.pins.iter().rev().take(RECENT_PINS).any(|pin| pin.extent.contains(&address));
+        if !is_pinned && self.map.kind(address) != Kind::Free {
+            self.pins.push(Pin { extent: address..address + 1, number: self.context.pin_count });
+            self.context.pin_count += 1;
+        }
+        self.pins.len() >= self.pins_to_merge
+    }
+
+    pub fn unpin(&mut self, count: u64) {
+        while self.pins.pop_if(|pin| pin.number >= count).is_some() {}
+        self.context.pin_count = count;
+    }
+
+    /// Keeps only the earliest pin of each object.
+    pub(super) fn merge_pins(&mut self, mut find_object: impl FnMut(usize) -> Option<Object>) {
+        self.pins.sort_unstable_by_key(|pin| pin.extent.start);
+        self.pins.retain_mut(|pin| find_object(pin.extent.start).map(|object| pin.extent = object.extent()).is_some());
+        self.pins.dedup_by(|pin, kept| {
+            let is_same = pin.extent == kept.extent;
+            if is_same {
+                kept.number = kept.number.min(pin.number);
+            }
+            is_same
+        });
+        self.pins.sort_unstable_by_key(|pin| pin.number);
+        self.pins_to_merge = MIN_PINS_TO_MERGE.max(2 * self.pins.len());
+    }
+
+    pub(super) fn scan(&mut self, roots: &mut Roots) {
+        // SAFETY: the exception is null or a handle, and the thread is stopped until the collection is over.
+        roots.add_handle(unsafe { Slot::new(&raw mut self.context.exception as usize) });
+        self.pins.iter().for_each(|pin| roots.add_address(pin.extent.start));
+    }
+
+    #[cfg(test)]
+    pub(super) fn pins_held(&self) -> usize {
+        self.pins.len()
+    }
+}

@@ -1,0 +1,273 @@
+//! Objects and the words that hold handles: the only code that reads or writes the heap's contents.
+
+use alloc::borrow::Cow;
+use alloc::string::String;
+use core::cell::Cell;
+use core::ffi::CStr;
+use core::ops::Range;
+use core::{ptr, slice};
+
+use larva_abi::descriptor::{Descriptor, NO_MESSAGE};
+use larva_abi::object::{self, CARD_SHIFT, FIRST_CARD, FLAG_MASK, MAX_LENGTH, allocation_bytes};
+
+pub const WORD: usize = larva_abi::WORD as usize;
+pub const HEADER: usize = object::HEADER_BYTES as usize;
+
+/// The rest of the header is the handle of the object's copy. Set only during a collection.
+pub const FORWARDED: usize = 1;
+pub const UNLOGGED: usize = object::UNLOGGED as usize;
+pub const CARDED: usize = object::CARDED as usize;
+/// The object survives where it is: it is pinned, or large and reached. Set only during a collection.
+pub const KEPT: usize = 1 << 3;
+/// The object is young and has survived one collection.
+pub const AGED: usize = 1 << 4;
+pub const FLAGS: usize = FLAG_MASK as usize;
+
+/// Read as a handle it faults, and read as a number it stands out.
+pub const POISON: u8 = 0xDD;
+
+/// A word that holds null or a handle.
+#[derive(Clone, Copy)]
+pub struct Slot(usize);
+
+impl Slot {
+    /// # Safety
+    /// The word stays readable and writable for as long as the slot is used.
+    pub unsafe fn new(address: usize) -> Self {
+        Self(address)
+    }
+
+    pub fn address(self) -> usize {
+        self.0
+    }
+
+    pub fn get(self) -> usize {
+        // SAFETY: the promise made to `new`.
+        unsafe { *(self.0 as *const usize) }
+    }
+
+    pub fn set(self, handle: usize) {
+        // SAFETY: the promise made to `new`.
+        unsafe { *(self.0 as *mut usize) = handle }
+    }
+}
+
+/// What an object of this type and length takes, header included; `None` if the length is too great.
+pub fn checked_bytes(descriptor: &Descriptor, length: usize) -> Option<usize> {
+    (length as u64 <= MAX_LENGTH).then(|| bytes_with_length(descriptor, length))
+}
+
+fn bytes_with_length(descriptor: &Descriptor, length: usize) -> usize {
+    allocation_bytes(u64::from(descriptor.size) + length as u64 * u64::from(descriptor.stride)) as usize
+}
+
+/// How many cards lie before the header of a large object.
+pub fn card_count(descriptor: &Descriptor, bytes: usize) -> usize {
+    if descriptor.element_handles == 0 { 0 } else { (bytes - HEADER).div_ceil(1 << CARD_SHIFT) }
+}
+
+/// A handle that is not null. Unless the object is [`FORWARDED`], its header names its descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Object(usize);
+
+impl Object {
+    /// # Safety
+    /// It is the handle of an object, whose memory is not reused for as long as the result is.
+    pub unsafe fn new(handle: usize) -> Self {
+        Self(handle)
+    }
+
+    /// # Safety
+    /// Enough zeroed memory, which nothing else uses, lies at `start`.
+    pub unsafe fn create(start: usize, descriptor: &'static Descriptor, length: usize) -> Self {
+        let object = Self(start + HEADER);
+        object.set_header(ptr::from_ref(descriptor) as usize);
+        if descriptor.stride != 0 {
+            object.word(descriptor.length_offset as usize).set(length);
+        }
+        object
+    }
+
+    /// The objects that fill a range.
+    ///
+    /// # Safety
+    /// They lie there end to end, and none is forwarded.
+    pub unsafe fn all_in(mut range: Range<usize>) -> impl Iterator<Item = Self> {
+        core::iter::from_fn(move || {
+            let object = (!range.is_empty()).then_some(Self(range.start + HEADER))?;
+            range.start += object.bytes();
+            Some(object)
+        })
+    }
+
+    pub fn handle(self) -> usize {
+        self.0
+    }
+
+    /// The address of the header.
+    pub fn start(self) -> usize {
+        self.0 - HEADER
+    }
+
+    pub fn extent(self) -> Range<usize> {
+        self.start()..self.start() + self.bytes()
+    }
+
+    fn word(self, offset: usize) -> Slot {
+        Slot(self.0 + offset)
+    }
+
+    pub fn header(self) -> usize {
+        Slot(self.start()).get()
+    }
+
+    pub fn set_header(self, header: usize) {
+        Slot(self.start()).set(header);
+    }
+
+    pub fn has(self, flags: usize) -> bool {
+        self.header() & flags != 0
+    }
+
+    pub fn add_flags(self, flags: usize) {
+        self.set_header(self.header() | flags);
+    }
+
+    pub fn remove_flags(self, flags: usize) {
+        self.set_header(self.header() & !flags);
+    }
+
+    pub fn descriptor(self) -> &'static Descriptor {
+        // SAFETY: descriptors are constant data.
+        unsafe { &*((self.header() & !FLAGS) as *const Descriptor) }
+    }
+
+    /// The number of elements.
+    #[inline(always)]
+    pub fn length(self) -> usize {
+        let descriptor = self.descriptor();
+        if descriptor.stride == 0 { 0 } else { self.word(descriptor.length_offset as usize).get() }
+    }
+
+    /// Its size, header included.
+    #[inline(always)]
+    pub fn bytes(self) -> usize {
+        bytes_with_length(self.descriptor(), self.length())
+    }
+
+    pub fn type_name(self) -> Cow<'static, str> {
+        // SAFETY: a descriptor's name is a constant C string.
+        unsafe { CStr::from_ptr(self.descriptor().name as _) }.to_string_lossy()
+    }
+
+    /// The message of an exception, good until the next collection.
+    pub fn message(&self) -> Option<Cow<'_, str>> {
+        let offset = Some(self.descriptor().message_offset).filter(|&offset| offset != NO_MESSAGE)?;
+        let text = Some(self.word(offset as usize).get()).filter(|&handle| handle != 0)?;
+        // SAFETY: the descriptor says that this handle points to a length and that many bytes.
+        Some(String::from_utf8_lossy(unsafe { slice::from_raw_parts((text + WORD) as *const u8, Slot(text).get()) }))
+    }
+
+    /// Copies the object and leaves the copy's handle in its header.
+    ///
+    /// # Safety
+    /// `bytes` is its size, and that much unused memory lies at `start`.
+    #[inline(always)]
+    pub unsafe fn move_to(self, start: usize, bytes: usize, flags: usize) -> Self {
+        let header = self.header();
+        let (from, to) = (self.start() as *const u8, start as *mut u8);
+        // SAFETY: the caller's promise; an object has at least 16 bytes. Two overlapping moves beat a call.
+        unsafe {
+            if bytes <= 32 {
+                ptr::copy_nonoverlapping(from, to, 16);
+                ptr::copy_nonoverlapping(from.add(bytes - 16), to.add(bytes - 16), 16);
+            } else if bytes <= 64 {
+                ptr::copy_nonoverlapping(from, to, 32);
+                ptr::copy_nonoverlapping(from.add(bytes - 32), to.add(bytes - 32), 32);
+            } else {
+                ptr::copy_nonoverlapping(from, to, bytes);
+            }
+        }
+        let copy = Self(start + HEADER);
+        copy.set_header(header & !FLAGS | flags);
+        self.set_header(copy.0 | FORWARDED);
+        copy
+    }
+
+    /// The copy of an object that has moved.
+    pub fn forwarded(self) -> Option<Self> {
+        self.has(FORWARDED).then(|| Self(self.header() & !FORWARDED))
+    }
+
+    /// Visits the handles outside the elements, last first.
+    #[inline(always)]
+    pub fn visit_fields(self, descriptor: &Descriptor, mut visit: impl FnMut(Slot)) {
+        let mut mask = descriptor.field_handle_mask;
+        if mask == 0 {
+            return handle_offsets(descriptor).0.iter().rev().for_each(|&offset| visit(self.word(offset as usize)));
+        }
+        while mask != 0 {
+            let word = mask.ilog2();
+            mask ^= 1 << word;
+            visit(self.word(word as usize * WORD));
+        }
+    }
+
+    /// Visits the handles in these elements, last first.
+    #[inline(always)]
+    pub fn visit_elements(self, descriptor: &Descriptor, elements: Range<usize>, mut visit: impl FnMut(Slot)) {
+        let (first, stride) = (descriptor.size as usize, descriptor.stride as usize);
+        let starts = elements.rev().map(|index| first + index * stride);
+        match *handle_offsets(descriptor).1 {
+            [] => {}
+            [offset] => starts.for_each(|start| visit(self.word(start + offset as usize))),
+            ref offsets => {
+                starts.for_each(|start| {
+                    offsets.iter().rev().for_each(|&offset| visit(self.word(start + offset as usize)))
+                });
+            }
+        }
+    }
+
+    /// The cards of a [`CARDED`] object, last first. Any other has none.
+    pub fn cards(&self) -> &[Cell<u8>] {
+        let count = if self.has(CARDED) { card_count(self.descriptor(), self.bytes()) } else { 0 };
+        let end = self.0.wrapping_add_signed(FIRST_CARD as isize + 1);
+        // SAFETY: the large-object space leaves room for them.
+        unsafe { slice::from_raw_parts((end - count) as *const Cell<u8>, count) }
+    }
+
+    /// The cards of some bytes of a [`CARDED`] object.
+    pub fn cards_over(&self, address: usize, bytes: usize) -> &[Cell<u8>] {
+        let cards = self.cards();
+        let offset = address - self.0;
+        &cards[cards.len() - (offset + bytes).div_ceil(1 << CARD_SHIFT)..cards.len() - (offset >> CARD_SHIFT)]
+    }
+
+    /// The elements that lie wholly or partly on a card.
+    pub fn elements_on_card(self, card: usize) -> Range<usize> {
+        let descriptor = self.descriptor();
+        let distance = |card: usize| (card << CARD_SHIFT).saturating_sub(descriptor.size as usize);
+        let stride = descriptor.stride as usize;
+        distance(card) / stride..distance(card + 1).div_ceil(stride).min(self.length())
+    }
+}
+
+/// Those of the fields, and those of one element.
+#[inline(always)]
+fn handle_offsets(descriptor: &Descriptor) -> (&[u32], &[u32]) {
+    let (fields, elements) = (descriptor.field_handles as usize, descriptor.element_handles as usize);
+    if fields + elements == 0 {
+        return (&[], &[]);
+    }
+    // SAFETY: a descriptor points to this many constant offsets.
+    unsafe { slice::from_raw_parts(descriptor.handle_offsets as *const u32, fields + elements) }.split_at(fields)
+}
+
+/// # Safety
+/// The range is writable and holds nothing that is needed.
+pub unsafe fn fill(range: Range<usize>, byte: u8) {
+    // SAFETY: the caller's promise.
+    unsafe { ptr::write_bytes(range.start as *mut u8, byte, range.len()) }
+}

@@ -1,0 +1,73 @@
+//! Bump allocation within blocks, shared by the nursery and the old space.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::map::{BLOCK, Map};
+
+/// Free memory in one block, which a collection copies objects into.
+#[derive(Default)]
+pub struct CopyBuffer {
+    unrecorded: usize,
+    cursor: usize,
+    limit: usize,
+}
+
+impl CopyBuffer {
+    #[inline(always)]
+    pub fn bump(&mut self, bytes: usize) -> Option<usize> {
+        let start = self.cursor;
+        (start + bytes <= self.limit).then(|| {
+            self.cursor = start + bytes;
+            start
+        })
+    }
+
+    /// Enters what has been allocated since the last flush in the block's tables, and gives its size.
+    pub fn flush(&mut self, map: &Map) -> usize {
+        let filled = self.unrecorded..self.cursor;
+        self.unrecorded = self.cursor;
+        if !filled.is_empty() {
+            map.occupy(filled.clone());
+            map.raise_top(filled.end);
+        }
+        filled.len()
+    }
+
+    /// Flushes, then moves to another region and allocates at its start.
+    pub fn restart(&mut self, map: &Map, region: Range<usize>, bytes: usize) -> usize {
+        let flushed = self.flush(map);
+        *self = Self { unrecorded: region.start, cursor: region.start + bytes, limit: region.end };
+        flushed
+    }
+}
+
+/// The runs of unused lines in some blocks. Each is handed out once.
+#[derive(Default)]
+pub struct Holes {
+    /// In each block, the line where the search goes on.
+    searches: Vec<usize>,
+}
+
+impl Holes {
+    pub fn add_block(&mut self, block: usize) {
+        self.searches.push(block);
+    }
+
+    pub fn clear(&mut self) {
+        self.searches.clear();
+    }
+
+    /// The next hole with room for this many bytes. Smaller ones on the way are given up.
+    pub fn take(&mut self, map: &Map, bytes: usize) -> Option<Range<usize>> {
+        loop {
+            let Some(hole) = map.next_hole(self.searches.pop()?) else { continue };
+            if !hole.end.is_multiple_of(BLOCK) {
+                self.searches.push(hole.end);
+            }
+            if hole.len() >= bytes {
+                return Some(hole);
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The stack that a thread runs on, and the signals that tell of its overflow and of other faults.
+
+use alloc::boxed::Box;
+use core::ffi::{c_int, c_void};
+use core::ops::Range;
+use core::{mem, ptr};
+
+use super::{memory, process};
+use crate::platform::Frames;
+
+/// Compiled code probes its large frames. C code may not, so the guard is wide.
+const GUARD_BYTES: usize = 1 << 20;
+const SIGNAL_STACK_BYTES: usize = 128 << 10;
+/// The part of a stack that keeps small pages, so that a shallow one takes little memory.
+const SHALLOW_BYTES: usize = 2 << 20;
+const SIGNALS: [c_int; 6] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGABRT];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FaultKind {
+    StackOverflow,
+    Access(usize),
+    Other(&'static str),
+}
+
+pub struct Fault {
+    pub kind: FaultKind,
+    pub instruction: usize,
+    pub frames: Frames,
+}
+
+/// From low addresses to high: a guard, the stack, and the stack of the signal handler. It is never freed.
+pub struct Stack(Range<usize>);
+
+/// Lies at the foot of a thread's signal stack, where the handler finds it with no thread-local storage.
+struct Watch {
+    stack: Range<usize>,
+    report: Box<dyn Fn(Fault)>,
+}
+
+impl Stack {
+    pub fn reserve(bytes: usize) -> Option<Self> {
+        let bytes = bytes.next_multiple_of(GUARD_BYTES);
+        let guard = memory::reserve(GUARD_BYTES + bytes + SIGNAL_STACK_BYTES)?;
+        let stack = guard + GUARD_BYTES..guard + GUARD_BYTES + bytes;
+        memory::prefer_huge_pages(stack.start..stack.end - SHALLOW_BYTES.min(bytes));
+        // SAFETY: the guard is the start of a new mapping.
+        (unsafe { libc::mprotect(guard as _, GUARD_BYTES, libc::PROT_NONE) } == 0).then_some(Self(stack))
+    }
+
+    pub fn top(&self) -> usize {
+        self.0.end
+    }
+
+    /// Has `report` called if this thread faults. Once it returns, the signal ends the process.
+    pub fn report_faults(&self, report: impl Fn(Fault) + 'static) {
+        // SAFETY: the memory above the stack is mapped and unused, and the handler has the type that the flags ask for.
+        unsafe {
+            (self.top() as *mut Watch).write(Watch { stack: self.0.clone(), report: Box::new(report) });
+            let signal_stack = libc::stack_t { ss_sp: self.top() as _, ss_flags: 0, ss_size: SIGNAL_STACK_BYTES };
+            libc::sigaltstack(&signal_stack, ptr::null_mut());
+            let mut action: libc::sigaction = mem::zeroed();
+            action.sa_sigaction = handle as *const () as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
+            for signal in SIGNALS {
+                libc::sigaction(signal, &action, ptr::null_mut());
+            }
+        }
+    }
+}
+
+unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes both records. A signal stack is one of ours, unless C code made the thread and gave it
+    // none.
+    unsafe {
+        let context = &*context.cast::<libc::ucontext_t>();
+        if let Some(watch) = context.uc_stack.ss_sp.cast::<Watch>().as_ref() {
+            let address = (*info).si_addr().addr();
+            let guard = watch.stack.start - GUARD_BYTES..watch.stack.start;
+            let kind = match signal {
+                libc::SIGSEGV if guard.contains(&address) => FaultKind::StackOverflow,
+                libc::SIGSEGV | libc::SIGBUS if (*info).si_code == libc::SI_KERNEL => {
+                    FaultKind::Other("invalid address")
+                }
+                libc::SIGSEGV | libc::SIGBUS => FaultKind::Access(address),
+                libc::SIGFPE => FaultKind::Other("arithmetic error"),
+                libc::SIGABRT => FaultKind::Other("aborted"),
+                _ => FaultKind::Other("illegal instruction"),
+            };
+            let (instruction, frames) = Frames::after_signal(&context.uc_mcontext, watch.stack.clone());
+            (watch.report)(Fault { kind, instruction, frames });
+        }
+    }
+    process::die_of(signal)
+}

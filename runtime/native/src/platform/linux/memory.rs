@@ -1,0 +1,43 @@
+//! Address space, which takes memory only where it is touched.
+
+use core::ops::Range;
+use core::ptr;
+
+/// The address of this many zeroed bytes, which start on a page and stay mapped for good.
+pub fn reserve(bytes: usize) -> Option<usize> {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    // SAFETY: a new mapping overlaps nothing.
+    let start = unsafe { libc::mmap(ptr::null_mut(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+    (start != libc::MAP_FAILED).then_some(start as usize)
+}
+
+/// Gives the memory of these pages back. If that succeeds they read as zero.
+///
+/// # Safety
+/// The pages are reserved, and nothing in them is needed.
+pub unsafe fn release(pages: Range<usize>) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { libc::madvise(pages.start as _, pages.len(), libc::MADV_DONTNEED) == 0 }
+}
+
+/// A hint: one fault and one TLB entry then serve 2 MiB.
+pub fn prefer_huge_pages(pages: Range<usize>) {
+    // SAFETY: the advice changes no contents.
+    unsafe { libc::madvise(pages.start as _, pages.len(), libc::MADV_HUGEPAGE) };
+}
+
+pub fn physical_memory() -> usize {
+    // SAFETY: `sysconf` has no precondition.
+    unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES) as usize).saturating_mul(libc::sysconf(libc::_SC_PAGESIZE) as usize) }
+}
+
+/// How much the process may reserve in all: `ulimit -v` or `ulimit -d`.
+pub fn address_space_limit() -> usize {
+    let limit_of = |resource| {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+        // SAFETY: the record is writable.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur as usize
+    };
+    limit_of(libc::RLIMIT_AS).min(limit_of(libc::RLIMIT_DATA))
+}

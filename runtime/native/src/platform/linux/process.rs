@@ -1,0 +1,66 @@
+//! The process's environment, clocks and end.
+
+use core::ffi::{CStr, c_int};
+use core::mem;
+use core::time::Duration;
+
+/// The value lasts until C code changes the environment.
+pub fn variable(name: &CStr) -> Option<&'static [u8]> {
+    // SAFETY: `getenv` gives null or a string.
+    unsafe {
+        let value = libc::getenv(name.as_ptr());
+        (!value.is_null()).then(|| CStr::from_ptr(value).to_bytes())
+    }
+}
+
+fn clock(clock: libc::clockid_t) -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the record is writable.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+pub fn monotonic_time() -> Duration {
+    clock(libc::CLOCK_MONOTONIC)
+}
+
+/// Since 1970.
+pub fn utc_time() -> Duration {
+    clock(libc::CLOCK_REALTIME)
+}
+
+/// How many processors this process may run on.
+pub fn cpu_count() -> i64 {
+    // SAFETY: an all-zero set is valid, and its size is given.
+    unsafe {
+        let mut set: libc::cpu_set_t = mem::zeroed();
+        match libc::sched_getaffinity(0, size_of_val(&set), &mut set) {
+            0 => libc::CPU_COUNT(&set).into(),
+            // The machine has more processors than the set has bits.
+            _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN),
+        }
+    }
+}
+
+pub fn exit(code: i32) -> ! {
+    // SAFETY: it has no precondition.
+    unsafe { libc::exit(code) }
+}
+
+pub fn abort() -> ! {
+    die_of(libc::SIGABRT)
+}
+
+pub fn exit_as_closed_pipe() -> ! {
+    die_of(libc::SIGPIPE)
+}
+
+pub(super) fn die_of(signal: c_int) -> ! {
+    // SAFETY: these have no precondition.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+        // The signal is blocked: this is what a shell would have reported.
+        libc::_exit(128 + signal)
+    }
+}

@@ -1,0 +1,180 @@
+//! x86-64 with the System V convention: the stubs between compiled code and the runtime, and the chain of frames.
+
+use core::arch::naked_asm;
+use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+use core::ffi::c_void;
+use core::ops::Range;
+
+use larva_abi::entry::MAX_ARGUMENTS;
+
+/// The saved frame pointer and the return address.
+const LINK_BYTES: usize = 16;
+/// Both code generators save up to five registers just under the frame pointer, and Cranelift pads them to 16 bytes.
+const SAVED_REGISTER_BYTES: usize = 48;
+
+/// Where a thread has stopped. Only a stub makes one.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Safepoint {
+    frame_pointer: usize,
+    stack_pointer: usize,
+}
+
+impl Safepoint {
+    /// The registers that the stub's caller expects to find unchanged.
+    pub fn saved_registers(self) -> Range<usize> {
+        self.stack_pointer..self.frame_pointer
+    }
+
+    /// From the stub's caller to the entry.
+    pub fn frames(self) -> Frames {
+        Frames { link: self.frame_pointer, stack_top: usize::MAX }
+    }
+}
+
+/// A function in the middle of a call.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// An address within the call instruction.
+    pub call: usize,
+    pub pointer: usize,
+    lowest_word: usize,
+}
+
+impl Frame {
+    pub fn words(self) -> Range<usize> {
+        self.lowest_word..self.pointer
+    }
+
+    /// Covers the registers that it has saved for its caller.
+    pub fn saved_registers(self) -> Range<usize> {
+        self.lowest_word.max(self.pointer - SAVED_REGISTER_BYTES)..self.pointer
+    }
+}
+
+/// The chain of frame pointers, which ends at the null one that [`call_on_stack`] leaves.
+#[derive(Clone)]
+pub struct Frames {
+    link: usize,
+    stack_top: usize,
+}
+
+impl Frames {
+    /// The callers of interrupted code, whose `rbp` may hold anything. The walk never leaves the stack.
+    ///
+    /// # Safety
+    /// The stack is readable.
+    pub(super) unsafe fn after_signal(registers: &libc::mcontext_t, stack: Range<usize>) -> (usize, Self) {
+        let link = registers.gregs[libc::REG_RBP as usize] as usize;
+        let link = if (stack.start..stack.end - LINK_BYTES).contains(&link) { link } else { 0 };
+        (registers.gregs[libc::REG_RIP as usize] as usize, Self { link, stack_top: stack.end })
+    }
+}
+
+impl Iterator for Frames {
+    type Item = Frame;
+
+    fn next(&mut self) -> Option<Frame> {
+        if self.link == 0 {
+            return None;
+        }
+        // SAFETY: the link is a stub's frame, or was checked to lie in the stack.
+        let [pointer, return_address] = unsafe { (self.link as *const [usize; 2]).read_unaligned() };
+        let lowest_word = self.link + LINK_BYTES;
+        let is_in_stack = (lowest_word..=self.stack_top - LINK_BYTES).contains(&pointer);
+        self.link = if is_in_stack { pointer } else { 0 };
+        is_in_stack.then_some(Frame { call: return_address.wrapping_sub(1), pointer, lowest_word })
+    }
+}
+
+/// Calls `entry(context, arguments..)` on another stack. The registers are cleared first, so that none pins anything.
+///
+/// # Safety
+/// The entry has that signature, and the stack is unused and 16-aligned.
+pub unsafe fn call_on_stack<T>(
+    context: &mut T,
+    arguments: &[u64; MAX_ARGUMENTS],
+    entry: unsafe extern "C" fn(),
+    stack_top: usize,
+) -> u64 {
+    #[unsafe(naked)]
+    unsafe extern "C" fn switch(_: *mut c_void, _: *const u64, _: unsafe extern "C" fn(), _: usize) -> u64 {
+        naked_asm!(
+            "push rbp; push rbx; push r12; push r13; push r14; push r15",
+            "mov [rcx - 16], rsp",
+            "lea rsp, [rcx - 16]",
+            "mov rax, rdx",
+            "mov r8, [rsi + 24]; mov rcx, [rsi + 16]; mov rdx, [rsi + 8]; mov rsi, [rsi]",
+            "xor ebp, ebp; xor ebx, ebx; xor r12d, r12d; xor r13d, r13d; xor r14d, r14d; xor r15d, r15d",
+            "xor r9d, r9d; xor r10d, r10d",
+            "call rax",
+            "mov rsp, [rsp]",
+            "pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp",
+            "ret",
+        )
+    }
+    // SAFETY: the caller's promise.
+    unsafe { switch(core::ptr::from_mut(context).cast(), arguments.as_ptr(), entry, stack_top) }
+}
+
+/// Exports `$name`, which saves its caller's registers where the collector can see them and then calls
+/// `$target(safepoint, arguments..)`, with at most three arguments. With `preserving`, only `rax` and `r11` change.
+macro_rules! safepoint_stub {
+    (fn $($signature:tt)*) => {
+        safepoint_stub!(@define ["push 0"] ["pop rcx"] $($signature)*);
+    };
+    (preserving fn $($signature:tt)*) => {
+        safepoint_stub!(@define
+            ["push rdi; push rsi; push rdx; push rcx; push r8; push r9; push r10"]
+            ["pop r10; pop r9; pop r8; pop rcx; pop rdx; pop rsi; pop rdi"]
+            $($signature)*);
+    };
+    (@define [$save:literal] [$restore:literal] $name:ident($($parameter:ty),*) $(-> $result:ty)? = $target:path) => {
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name($(_: $parameter),*) $(-> $result)? {
+            core::arch::naked_asm!(
+                "push rbp; mov rbp, rsp",
+                "push rbx; push r12; push r13; push r14; push r15",
+                $save,
+                "mov r8, rdx; mov rcx, rsi; mov rdx, rdi; mov rdi, rbp; mov rsi, rsp",
+                "call {}",
+                $restore,
+                "leave; ret",
+                sym $target,
+            )
+        }
+        const _: unsafe extern "C" fn($crate::platform::Safepoint, $($parameter),*) $(-> $result)? = $target;
+    };
+}
+
+/// Exports `$name`, which calls `$target` with the same arguments and changes no general register but `rax` and `r11`.
+macro_rules! preserving_stub {
+    (fn $name:ident($($parameter:ty),*) = $target:path) => {
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name($(_: $parameter),*) {
+            core::arch::naked_asm!(
+                "push rdi; push rsi; push rdx; push rcx; push r8; push r9; push r10",
+                "call {}",
+                "pop r10; pop r9; pop r8; pop rcx; pop rdx; pop rsi; pop rdi",
+                "ret",
+                sym $target,
+            )
+        }
+        const _: unsafe extern "C" fn($($parameter),*) = $target;
+    };
+}
+
+pub(crate) use {preserving_stub, safepoint_stub};
+
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    // SAFETY: a prefetch never faults, and every x86-64 processor has it.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
+}
+
+// Rust's precompiled `alloc` names the unwinder, although nothing here ever unwinds. These labels are local to the
+// runtime's object, so other code in a program still finds the real one.
+#[cfg(all(panic = "abort", not(test)))]
+core::arch::global_asm!(".pushsection .text", "_Unwind_Resume:", "rust_eh_personality:", "ud2", ".popsection");

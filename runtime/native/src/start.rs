@@ -1,0 +1,121 @@
+//! Runs a program from its command line to its exit code.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::str;
+
+use larva_abi::entry::{Info, MAX_ARGUMENTS, Outcome};
+
+use crate::code::CodeTables;
+use crate::heap::Heap;
+use crate::platform::{self, Lock, Stack};
+use crate::settings::Settings;
+use crate::stack::FrameIndex;
+use crate::thread::{Runtime, Thread};
+use crate::{endings, float_text, output};
+
+/// Room for millions of frames. Only what is used takes memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// A compiled program, loaded in this process.
+#[derive(Clone, Copy)]
+pub struct Program {
+    /// See [`larva_abi::entry::FUNCTION_SYMBOL`] for its real type.
+    pub entry: unsafe extern "C" fn(),
+    pub info: Info,
+    pub code_tables: &'static [u8],
+    /// The address of each handle in a global, or null.
+    pub global_roots: &'static [usize],
+}
+
+/// Runs the program on a stack of its own, and ends the process as the program ends.
+///
+/// # Safety
+/// The program's code and tables follow [`larva_abi`].
+pub unsafe fn run(program: Program, words: Vec<&'static [u8]>) -> ! {
+    let settings =
+        Settings::read(platform::variable).unwrap_or_else(|message| endings::usage(format_args!("{message}")));
+    let arguments = entry_arguments(program.info, &words).unwrap_or_else(|| {
+        let count = program.info.argument_count;
+        endings::usage(format_args!("usage: <program> <arguments> ({count} integer arguments)"))
+    });
+    platform::buffer_output();
+
+    let address_space = platform::address_space_limit();
+    let stack = Stack::reserve(STACK_BYTES.min(address_space / 8)).unwrap_or_else(|| endings::out_of_memory());
+    let heap = Heap::new(settings, address_space / 4 * 3).unwrap_or_else(|| endings::out_of_memory());
+    // SAFETY: the caller's promise.
+    let code = unsafe { CodeTables::new(program.code_tables) };
+    let runtime = Box::leak(Box::new(Runtime {
+        code,
+        global_roots: program.global_roots,
+        words,
+        heap: Lock::new(heap),
+        frames: Lock::new(FrameIndex::new(code)),
+    }));
+    let thread = Box::leak(Box::new(Thread::new(runtime, 1)));
+    stack.report_faults(move |fault| endings::fault(code, fault));
+
+    // SAFETY: the entry takes a context, which a thread begins with, and nothing else runs on this stack.
+    let result = unsafe { platform::call_on_stack(thread, &arguments, program.entry, stack.top()) };
+    if thread.mutator.context.exception != 0 {
+        endings::unhandled_exception(thread);
+    }
+    let exit_code = report_result(program.info.result, result);
+    endings::exit(thread, exit_code)
+}
+
+/// `None` if the words do not suit the entry.
+fn entry_arguments(info: Info, words: &[&[u8]]) -> Option<[u64; MAX_ARGUMENTS]> {
+    let mut arguments = [0; MAX_ARGUMENTS];
+    if info.accepts_any_words {
+        return Some(arguments);
+    }
+    if words.len() != usize::from(info.argument_count) {
+        return None;
+    }
+    for (argument, word) in arguments.iter_mut().zip(words) {
+        *argument = match str::from_utf8(word).ok()? {
+            "true" | "True" => 1,
+            "false" | "False" => 0,
+            number if number.starts_with('-') => number.parse::<i64>().ok()? as u64,
+            number => number.parse().ok()?,
+        };
+    }
+    Some(arguments)
+}
+
+/// Prints the result if it is to be printed, and gives the exit code.
+fn report_result(outcome: Outcome, result: u64) -> i32 {
+    match outcome {
+        Outcome::Nothing => return 0,
+        Outcome::ExitCode => return result as i32,
+        Outcome::Signed => output::write_signed(result as i64),
+        Outcome::Unsigned => output::write_unsigned(result),
+        Outcome::Boolean => output::write(if result == 0 { b"False" } else { b"True" }),
+        Outcome::Float => {
+            let mut text = String::new();
+            float_text::seventeen_digits(&mut text, f64::from_bits(result));
+            output::write(text.as_bytes());
+        }
+    }
+    output::write(b"\n");
+    0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_entry_takes_exactly_its_number_of_integers_or_booleans() {
+        let info = Info { accepts_any_words: false, argument_count: 3, result: Outcome::Nothing };
+        assert_eq!(entry_arguments(info, &[b"-2", b"True", b"18446744073709551615"]), Some([!1, 1, !0, 0]));
+        assert_eq!(entry_arguments(info, &[b"1", b"2"]), None);
+        for bad in [&b"1.5"[..], b"", b"TRUE", b"18446744073709551616", b"\xff"] {
+            assert_eq!(entry_arguments(info, &[b"1", b"2", bad]), None);
+        }
+        assert_eq!(entry_arguments(Info { accepts_any_words: true, ..info }, &[b"word"]), Some([0; 4]));
+    }
+}

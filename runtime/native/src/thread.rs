@@ -1,0 +1,57 @@
+//! The state of a running program: what each thread owns, and what all of them share.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::code::CodeTables;
+use crate::endings;
+use crate::exceptions::ThrowTraces;
+use crate::heap::{Failure, Heap, Mutator, RootScan, Roots, Slot};
+use crate::platform::{Lock, Safepoint};
+use crate::stack::FrameIndex;
+
+pub struct Runtime {
+    pub code: CodeTables,
+    pub global_roots: &'static [usize],
+    /// The command line, without the program's name.
+    pub words: Vec<&'static [u8]>,
+    pub heap: Lock<Heap>,
+    pub frames: Lock<FrameIndex>,
+}
+
+/// Compiled code holds its address, and sees the context that `mutator` begins with.
+#[repr(C)]
+pub struct Thread {
+    pub mutator: Mutator,
+    pub runtime: &'static Runtime,
+    pub id: i64,
+    pub traces: ThrowTraces,
+    /// What the last intrinsic that yields text has left for `text.take`.
+    pub text: String,
+}
+
+impl Thread {
+    pub fn new(runtime: &'static Runtime, id: i64) -> Self {
+        let mutator = runtime.heap.lock().new_mutator();
+        Self { mutator, runtime, id, traces: ThrowTraces::default(), text: String::new() }
+    }
+
+    /// Does something to the heap that may collect. A failure ends the program.
+    pub fn at_safepoint<T>(
+        &mut self,
+        safepoint: Safepoint,
+        action: impl FnOnce(&mut Heap, &mut Mutator, RootScan) -> Result<T, Failure>,
+    ) -> T {
+        let Self { mutator, runtime, traces, .. } = self;
+        let mut scan = |roots: &mut Roots| {
+            runtime.frames.lock().scan(safepoint, roots);
+            for &address in runtime.global_roots.iter().filter(|&&address| address != 0) {
+                // SAFETY: the program lists only the addresses of handles.
+                roots.add_handle(unsafe { Slot::new(address) });
+            }
+            traces.scan(roots);
+        };
+        let result = action(&mut runtime.heap.lock(), mutator, &mut scan);
+        result.unwrap_or_else(|failure| endings::heap_failure(self, safepoint, failure))
+    }
+}
