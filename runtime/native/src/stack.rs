@@ -114,3 +114,67 @@ fn add_words(stack: Range<usize>, roots: &mut Roots) {
         roots.add_address(unsafe { (address as *const usize).read_volatile() });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::heap::Heap;
+    use crate::settings::Settings;
+
+    /// Each a frame and a word of it.
+    type Positions = Vec<(usize, usize)>;
+
+    const PRECISE: usize = 0x1000;
+    const CONSERVATIVE: usize = 0x2000;
+    /// A frame's words, then its link. A precise one has a handle in word 0, a borrow in word 1 and saved registers in
+    /// words 4 to 9.
+    const FRAME_WORDS: usize = 12;
+
+    /// Which words of a stack are taken as handles, and which pin. Frame 0 is the stub's, with a register in word 9.
+    fn scan(callers: &[usize]) -> (Positions, Positions) {
+        let heap = Heap::new(Settings::default(), 1 << 30).unwrap();
+        let (mut roots, page) = heap.roots_with_a_young_page();
+        let mut stack: Vec<usize> = (0..(callers.len() + 1) * FRAME_WORDS).map(|word| page + word).collect();
+        let base = stack.as_mut_ptr() as usize;
+        let pointer = |frame: usize| base + (frame * FRAME_WORDS + 10) * 8;
+        for frame in 0..=callers.len() {
+            let link = callers.get(frame).map_or([0, 0], |&function| [pointer(frame + 1), function + 5]);
+            stack[frame * FRAME_WORDS + 10..][..2].copy_from_slice(&link);
+        }
+
+        let slots = vec![Root { offset: -80, kind: RootKind::Handle }, Root { offset: -72, kind: RootKind::Borrow }];
+        // SAFETY: no tables at all are valid tables.
+        let mut index = FrameIndex::new(unsafe { CodeTables::new(&[]) });
+        index.shapes = vec![
+            FrameShape { code: PRECISE..PRECISE + 5, roots: Some(slots) },
+            FrameShape { code: CONSERVATIVE..CONSERVATIVE + 5, roots: None },
+        ];
+        // SAFETY: a safepoint is a frame pointer and a stack pointer, and these describe the stack above.
+        index.scan(unsafe { core::mem::transmute::<[usize; 2], Safepoint>([pointer(0), pointer(0) - 8]) }, &mut roots);
+
+        let positions = |words: Vec<usize>| {
+            let words: std::collections::BTreeSet<usize> = words.into_iter().map(|word| word - page).collect();
+            words.into_iter().map(|word| (word / FRAME_WORDS, word % FRAME_WORDS)).collect()
+        };
+        let (handles, addresses) = roots.into_words();
+        (positions(handles), positions(addresses))
+    }
+
+    fn words(frame: usize, words: Range<usize>) -> Positions {
+        words.map(|word| (frame, word)).collect()
+    }
+
+    #[test]
+    fn among_precise_frames_only_borrows_pin() {
+        assert_eq!(scan(&[PRECISE, PRECISE]), (vec![(1, 0), (2, 0)], vec![(1, 1), (2, 1)]));
+    }
+
+    #[test]
+    fn a_conservative_frame_pins_wherever_its_registers_and_arguments_may_be() {
+        let (handles, pins) = scan(&[PRECISE, CONSERVATIVE, PRECISE, PRECISE]);
+        assert_eq!(handles, [(1, 0), (3, 0), (4, 0)]);
+        let expected =
+            [words(0, 9..10), words(1, 1..2), words(1, 4..10), words(2, 0..10), words(3, 0..10), words(4, 1..2)];
+        assert_eq!(pins, expected.concat());
+    }
+}

@@ -66,6 +66,39 @@ pub fn card_count(descriptor: &Descriptor, bytes: usize) -> usize {
     if descriptor.element_handles == 0 { 0 } else { (bytes - HEADER).div_ceil(1 << CARD_SHIFT) }
 }
 
+/// The size and handles of the last object looked at.
+///
+/// Neighbours tend to have one type. Comparing a header with this is a branch that the processor runs ahead of, where
+/// reading the descriptor would make each object wait for two more loads.
+#[derive(Clone, Copy, Default)]
+pub struct Shape {
+    /// The descriptor of the objects that all have this shape; 0 for one with elements.
+    descriptor: usize,
+    pub bytes: usize,
+    /// Bit `n` is set if word `n` is a handle.
+    handle_mask: u64,
+    /// The object has handles that the mask cannot describe.
+    pub needs_descriptor: bool,
+}
+
+impl Shape {
+    #[inline(always)]
+    pub fn update(&mut self, object: Object) {
+        let address = object.header() & !FLAGS;
+        if address != self.descriptor {
+            let descriptor = object.descriptor();
+            let handle_mask = descriptor.field_handle_mask;
+            *self = Self {
+                descriptor: if descriptor.stride == 0 { address } else { 0 },
+                bytes: object.bytes(),
+                handle_mask,
+                needs_descriptor: descriptor.element_handles != 0
+                    || (handle_mask == 0 && descriptor.field_handles != 0),
+            };
+        }
+    }
+}
+
 /// A handle that is not null. Unless the object is [`FORWARDED`], its header names its descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
@@ -202,11 +235,14 @@ impl Object {
 
     /// Visits the handles outside the elements, last first.
     #[inline(always)]
-    pub fn visit_fields(self, descriptor: &Descriptor, mut visit: impl FnMut(Slot)) {
-        let mut mask = descriptor.field_handle_mask;
-        if mask == 0 {
-            return handle_offsets(descriptor).0.iter().rev().for_each(|&offset| visit(self.word(offset as usize)));
-        }
+    pub fn visit_fields(self, descriptor: &Descriptor, visit: impl FnMut(Slot)) {
+        handle_offsets(descriptor).0.iter().rev().map(|&offset| self.word(offset as usize)).for_each(visit);
+    }
+
+    /// Visits every handle of an object that has this shape, last first.
+    #[inline(always)]
+    pub fn visit_by_shape(self, shape: Shape, mut visit: impl FnMut(Slot)) {
+        let mut mask = shape.handle_mask;
         while mask != 0 {
             let word = mask.ilog2();
             mask ^= 1 << word;

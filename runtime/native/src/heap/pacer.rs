@@ -4,7 +4,7 @@ use super::map::BLOCK;
 
 /// A nursery of this size stays in the second-level cache.
 const MIN_NURSERY: usize = 1 << 20;
-/// The nursery may grow to the size of the live heap, within these bounds.
+/// The nursery may grow to half the size of the live heap, within these bounds.
 const NURSERY_CEILINGS: (usize, usize) = (16 << 20, 64 << 20);
 /// The nursery doubles when a collection does more work than this share of it, and halves after
 /// `QUIET_COLLECTIONS` in a row that do less than that one.
@@ -61,7 +61,7 @@ impl Pacer {
             self.quiet_collections = 0;
             self.nursery_bytes /= 2;
         }
-        let ceiling = self.live_bytes.clamp(NURSERY_CEILINGS.0, NURSERY_CEILINGS.1);
+        let ceiling = (self.live_bytes / 2).clamp(NURSERY_CEILINGS.0, NURSERY_CEILINGS.1);
         self.nursery_bytes = self.nursery_bytes.clamp(MIN_NURSERY, ceiling).min(nursery_limit(self.limit));
     }
 

@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use super::map::{Kind, Map, block_around};
 use super::nursery::Nursery;
-use super::object::{AGED, FORWARDED, KEPT, Object, Slot, UNLOGGED};
+use super::object::{AGED, FORWARDED, KEPT, Object, Shape, Slot, UNLOGGED};
 use super::old::OldSpace;
 use super::pages::Pages;
 use crate::platform::prefetch;
@@ -168,16 +168,17 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
     }
 
     #[inline(always)]
-    fn scan_small(&mut self, object: Object, is_old: bool) {
-        let descriptor = object.descriptor();
-        if descriptor.element_handles != 0 {
-            self.visit_elements(object, 0..object.length(), is_old);
+    fn scan_small(&mut self, object: Object, shape: Shape, is_old: bool) {
+        if shape.needs_descriptor {
+            return self.scan_by_descriptor(object, is_old);
         }
-        object.visit_fields(
-            descriptor,
-            #[inline(always)]
-            |slot| self.visit(slot, is_old),
-        );
+        object.visit_by_shape(shape, |slot| self.visit(slot, is_old));
+    }
+
+    #[inline(never)]
+    fn scan_by_descriptor(&mut self, object: Object, is_old: bool) {
+        self.visit_elements(object, 0..object.length(), is_old);
+        object.visit_fields(object.descriptor(), |slot| self.visit(slot, is_old));
     }
 
     /// Queues what a slot needs. It decides by address, so the object is not touched before its prefetch has had time.
@@ -225,23 +226,25 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
 
     #[inline(never)]
     fn drain(&mut self) {
+        let mut shape = Shape::default();
         loop {
             while let Some(edge) = self.edges.pop() {
-                self.follow(edge);
+                self.follow(edge, &mut shape);
             }
             if !FULL || self.marked.is_empty() {
                 return;
             }
             while let Some(object) = self.marked.pop() {
-                self.map.occupy(object.extent());
+                shape.update(object);
+                self.map.occupy(object.start()..object.start() + shape.bytes);
                 self.outcome.live_objects += 1;
-                self.scan_small(object, true);
+                self.scan_small(object, shape, true);
             }
         }
     }
 
     #[inline(always)]
-    fn follow(&mut self, edge: Edge) {
+    fn follow(&mut self, edge: Edge, shape: &mut Shape) {
         // SAFETY: `visit` has found a handle to a small object there, and queues no slot twice at a time.
         let object = unsafe { Object::new(edge.slot().get()) };
         if object.has(FORWARDED | KEPT) {
@@ -252,7 +255,8 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
             }
             return;
         }
-        let bytes = object.bytes();
+        shape.update(object);
+        let bytes = shape.bytes;
         let becomes_old = FULL || edge.is_from_old() || object.has(self.promoting_flags);
         let (start, flags) =
             if becomes_old { (self.old_room(bytes), UNLOGGED) } else { (self.young_room(bytes), AGED) };
@@ -263,7 +267,7 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
         self.outcome.live_objects += 1;
         self.outcome.moved_objects += 1;
         self.outcome.moved_bytes += bytes;
-        self.scan_small(copy, becomes_old);
+        self.scan_small(copy, *shape, becomes_old);
     }
 
     #[inline(always)]

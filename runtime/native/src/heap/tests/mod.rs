@@ -116,3 +116,17 @@ impl World {
         self.heap.object_count(&mut self.mutator)
     }
 }
+
+/// For the tests of what reports roots.
+impl Heap {
+    pub fn roots_with_a_young_page(mut self) -> (Roots, usize) {
+        (Roots::new(self.map, false, false), self.pages.take_block(map::Kind::Young).unwrap())
+    }
+}
+
+impl Roots {
+    /// The values of the handles, and the addresses.
+    pub fn into_words(self) -> (Vec<usize>, Vec<usize>) {
+        (self.handles.into_iter().map(Slot::get).collect(), self.addresses)
+    }
+}
