@@ -1,0 +1,158 @@
+//! Function bodies and constants: syntax to the [typed tree](crate::tree).
+//!
+//! Checking is top-down: an expression may be given the type that its context expects. Each mistake is reported once.
+//! What has failed has the error type, which converts to and from everything, so nothing cascades.
+
+mod assignments;
+mod bodies;
+mod calls;
+mod casts;
+mod choices;
+mod constants;
+mod conversions;
+mod evaluate;
+mod expressions;
+mod inference;
+mod lambdas;
+mod literals;
+mod locals;
+mod loops;
+mod members;
+mod names;
+mod operators;
+mod overloads;
+mod patterns;
+mod places;
+mod program;
+mod statements;
+mod strings;
+mod unary;
+
+pub use constants::constant_type;
+use indexmap::IndexSet;
+use larva_ir::Table;
+pub use program::Bodies;
+use rustc_hash::FxHashMap;
+
+use crate::model::{FunctionId, Model, Scope, Ty};
+use crate::source::Span;
+use crate::tree::{Conversion, Expr, ExprKind, Local, LocalId, ReadonlyCall, Step};
+
+/// The type that the context of an expression would like it to have.
+type Expected<'a> = Option<Ty<'a>>;
+
+/// The state of checking one function, its lambdas included, or one constant.
+struct Checker<'m, 'a> {
+    model: &'m Model<'a>,
+    scope: Scope<'a>,
+    function: Option<FunctionId>,
+    /// `None` in static code, and in a constructor until the object exists.
+    this: Option<LocalId>,
+    is_unsafe: bool,
+    /// The expression defines a constant.
+    in_constant: bool,
+
+    locals: Table<LocalId, Local<'a>>,
+    names: FxHashMap<&'a str, locals::Binding<'a>>,
+    /// The names in scope, oldest first, each with what it meant before.
+    declared: Vec<(&'a str, Option<locals::Binding<'a>>)>,
+    /// Pattern variables that have still to be declared ahead of their statement.
+    pattern_variables: Vec<LocalId>,
+    /// The function, then each lambda that is open in it.
+    frames: Vec<Frame<'a>>,
+
+    writes_this: bool,
+    calls_on_this: Vec<FunctionId>,
+    calls_on_readonly: Vec<ReadonlyCall>,
+}
+
+/// A function or a lambda.
+#[derive(Default)]
+struct Frame<'a> {
+    /// `None` while the first `return` of a lambda has still to decide it.
+    result: Option<Ty<'a>>,
+    captures: IndexSet<LocalId>,
+    /// The loops and switches around the current statement.
+    jump_targets: Vec<JumpTarget>,
+    /// What the innermost `catch` has caught.
+    caught: Option<LocalId>,
+}
+
+struct JumpTarget {
+    is_loop: bool,
+    has_break: bool,
+}
+
+impl<'m, 'a> Checker<'m, 'a> {
+    fn new(model: &'m Model<'a>, scope: Scope<'a>) -> Self {
+        Self {
+            model,
+            scope,
+            function: None,
+            this: None,
+            is_unsafe: false,
+            in_constant: false,
+            locals: Table::new(),
+            names: FxHashMap::default(),
+            declared: Vec::new(),
+            pattern_variables: Vec::new(),
+            frames: vec![Frame::default()],
+            writes_this: false,
+            calls_on_this: Vec::new(),
+            calls_on_readonly: Vec::new(),
+        }
+    }
+
+    fn frame(&mut self) -> &mut Frame<'a> {
+        self.frames.last_mut().expect("the function's own frame is never removed")
+    }
+
+    fn alloc<T: Copy>(&self, node: T) -> &'a T {
+        self.model.arena.alloc(node)
+    }
+
+    fn slice<T: Copy>(&self, nodes: &[T]) -> &'a [T] {
+        self.model.arena.alloc_slice_copy(nodes)
+    }
+
+    fn show(&self, ty: Ty<'a>) -> String {
+        self.model.show(ty)
+    }
+
+    /// Reports an error, and gives an expression to stand in for what failed.
+    fn fail(&self, code: u16, span: Span, message: impl Into<String>) -> Expr<'a> {
+        self.model.error(code, span, message);
+        Expr::error(span)
+    }
+
+    fn fail_with_hint(&self, code: u16, span: Span, message: impl Into<String>, hint: impl Into<String>) -> Expr<'a> {
+        self.model.error_with_hint(code, span, message, hint);
+        Expr::error(span)
+    }
+
+    fn refuse(&self, span: Span, feature: &str) -> Expr<'a> {
+        self.model.unsupported(span, feature);
+        Expr::error(span)
+    }
+
+    fn require_unsafe(&self, code: u16, span: Span, what: &str) {
+        if !self.is_unsafe {
+            self.model.error_with_hint(code, span, format!("{what} needs unsafe code"), "put it in 'unsafe { }'");
+        }
+    }
+
+    fn converted(&self, conversion: Conversion, operand: Expr<'a>, ty: Ty<'a>) -> Expr<'a> {
+        Expr { kind: ExprKind::Convert(conversion, self.alloc(operand)), ty, span: operand.span }
+    }
+
+    fn sequence(&self, steps: &[Step<'a>], result: Expr<'a>) -> Expr<'a> {
+        if steps.is_empty() {
+            return result;
+        }
+        Expr { kind: ExprKind::Sequence(self.slice(steps), self.alloc(result)), ..result }
+    }
+
+    fn assign(&self, place: Expr<'a>, value: Expr<'a>) -> Expr<'a> {
+        Expr { kind: ExprKind::Assign(self.alloc(place), self.alloc(value)), ty: Ty::VOID, span: place.span }
+    }
+}

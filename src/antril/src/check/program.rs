@@ -1,0 +1,68 @@
+//! Checks bodies on demand and keeps them, so that a build pays only for the part of the library that it reaches.
+
+use std::rc::Rc;
+
+use larva_ir::Table;
+use rustc_hash::FxHashSet;
+
+use super::{bodies, constants};
+use crate::model::{FunctionBody, FunctionId, Model};
+use crate::source::FileId;
+use crate::tree::Body;
+
+pub struct Bodies<'m, 'a> {
+    model: &'m Model<'a>,
+    checked: Table<FunctionId, Option<Rc<Body<'a>>>>,
+}
+
+impl<'m, 'a> Bodies<'m, 'a> {
+    pub fn new(model: &'m Model<'a>) -> Self {
+        Self { model, checked: Table::filled(None, model.functions.len()) }
+    }
+
+    /// The body of a function. An abstract one has no statements.
+    pub fn get(&mut self, id: FunctionId) -> Rc<Body<'a>> {
+        let model = self.model;
+        self.checked[id].get_or_insert_with(|| Rc::new(bodies::check_function(model, id))).clone()
+    }
+
+    /// Checks every constant and body in the chosen files.
+    pub fn check_files(&mut self, is_chosen: impl Fn(FileId) -> bool) {
+        let model = self.model;
+        for (id, _) in model.constants.iter().filter(|(_, constant)| is_chosen(constant.span.file)) {
+            constants::value_of(model, id);
+        }
+        let mut calls = Vec::new();
+        for (id, function) in model.functions.iter() {
+            // The table of an enum's names is made only if it is used.
+            if is_chosen(function.span.file) && !matches!(function.body, FunctionBody::EnumToString) {
+                calls.extend(&self.get(id).calls_on_readonly);
+            }
+        }
+        let mut harmless = FxHashSet::default();
+        for crate::tree::ReadonlyCall { method, span, is_constant } in calls {
+            if self.changes_this(method, &mut harmless) {
+                let (code, what) = if is_constant { (2140, "a constant") } else { (2070, "readonly") };
+                let message = format!("'{}' changes its value, which is {what} here", model.show_function(method));
+                model.error(code, span, message);
+            }
+        }
+        model.check_written_instances();
+    }
+
+    /// Whether a method of a value writes to it, itself or through others. `harmless` holds those known not to.
+    fn changes_this(&mut self, method: FunctionId, harmless: &mut FxHashSet<FunctionId>) -> bool {
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![method]);
+        while let Some(next) = pending.pop() {
+            if !harmless.contains(&next) && seen.insert(next) {
+                let body = self.get(next);
+                if body.writes_this {
+                    return true;
+                }
+                pending.extend(&body.calls_on_this);
+            }
+        }
+        harmless.extend(seen);
+        false
+    }
+}

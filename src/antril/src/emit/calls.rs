@@ -1,0 +1,117 @@
+//! Calls of every kind, `new`, and the calls behind string concatenation.
+
+use larva_abi::intrinsics::Provider;
+use larva_ir::{self as ir, Operand, PointerKind, Rvalue, Type};
+
+use super::body::BodyEmitter;
+use super::reach::Demand;
+use crate::model::{FunctionBody, FunctionId, Method};
+use crate::tree::{Call, Callee, Expr};
+
+/// The library joins up to this many strings without an array.
+const MAX_DIRECT_PIECES: usize = 4;
+
+impl<'a> BodyEmitter<'_, '_, '_, 'a> {
+    pub(super) fn call(&mut self, destination: ir::LocalId, call: &Call<'a>) {
+        let arguments = self.arguments(call);
+        self.at(call.site);
+        let callee = match call.callee {
+            Callee::Direct(id, type_args) => match self.emitter.model.functions[id].body {
+                FunctionBody::Intrinsic(intrinsic) => {
+                    self.is_unsafe |= intrinsic.signature().provider == Provider::Unchecked;
+                    return self.builder.assign(destination, Rvalue::Intrinsic(intrinsic, arguments));
+                }
+                _ => ir::Callee::Direct(self.emitter.function_ref(id, type_args)),
+            },
+            Callee::Virtual(slot) => ir::Callee::Method(self.dispatched(slot)),
+            Callee::Static(subject, slot) => {
+                self.emitter.use_as_type_argument(subject);
+                ir::Callee::Static(self.emitter.lower(subject), self.dispatched(slot))
+            }
+            Callee::Required(name) => {
+                let parameters = call.args.iter().map(|argument| self.emitter.lower(argument.ty)).collect();
+                self.emitter.requirement(name, parameters, self.builder.local_type(destination))
+            }
+            Callee::Invoke => {
+                let function = call.receiver.expect("a function value is its call's receiver");
+                ir::Callee::Method(ir::MethodRef { owner: self.emitter.structure(function.ty), slot: 0 })
+            }
+        };
+        self.emit_call(destination, callee, arguments);
+    }
+
+    fn dispatched(&mut self, slot: Method<'a>) -> ir::MethodRef {
+        self.emitter.demand(Demand::Slot(slot.function));
+        self.emitter.method_ref(slot)
+    }
+
+    /// The receiver, if there is one, and the arguments.
+    fn arguments(&mut self, call: &Call<'a>) -> Vec<Operand> {
+        let Some(receiver) = &call.receiver else { return self.operands(call.args) };
+        let early = match receiver.ty {
+            ty if ty.as_param().is_some() => Some(self.place(receiver).into()),
+            ty if self.emitter.model.is_value(ty) => None,
+            _ => Some(self.operand(receiver)),
+        };
+        let mut arguments = self.operands(call.args);
+        let receiver = early.unwrap_or_else(|| {
+            if receiver.ty.as_primitive().is_some() {
+                return self.operand(receiver);
+            }
+            let (place, ty) = (self.place(receiver), self.emitter.lower(receiver.ty));
+            self.at(receiver.span);
+            self.builder
+                .temporary(Type::pointer(PointerKind::BorrowMut, ty), Rvalue::Borrow { place, is_mutable: true })
+                .into()
+        });
+        arguments.insert(0, receiver);
+        arguments
+    }
+
+    fn emit_call(&mut self, destination: ir::LocalId, callee: ir::Callee, arguments: Vec<Operand>) {
+        let catches = self.catches();
+        self.builder.call(destination, callee, arguments, catches);
+    }
+
+    fn call_for_value(&mut self, callee: ir::Callee, arguments: Vec<Operand>, result: Type) -> Rvalue {
+        let destination = self.builder.new_local(result, None);
+        self.emit_call(destination, callee, arguments);
+        Rvalue::Use(destination.into())
+    }
+
+    pub(super) fn required(
+        &mut self,
+        name: &str,
+        arguments: Vec<Operand>,
+        parameters: Vec<Type>,
+        result: Type,
+    ) -> Rvalue {
+        let callee = self.emitter.requirement(name, parameters, result);
+        self.call_for_value(callee, arguments, result)
+    }
+
+    pub(super) fn new_object(&mut self, constructor: FunctionId, args: &[Expr<'a>], whole: &Expr<'a>) -> Rvalue {
+        let mut arguments = self.operands(args);
+        self.at(whole.span);
+        self.emitter.instantiate(whole.ty);
+        let fresh = Rvalue::NewObject(self.emitter.structure(whole.ty), None);
+        let object = self.builder.temporary(self.emitter.lower(whole.ty), fresh);
+        arguments.insert(0, object.into());
+        let callee = ir::Callee::Direct(self.emitter.function_ref(constructor, whole.ty.args()));
+        self.call_for_value(callee, arguments, Type::UNIT);
+        Rvalue::Use(object.into())
+    }
+
+    pub(super) fn concatenate(&mut self, pieces: &[Expr<'a>], whole: &Expr<'a>) -> Rvalue {
+        let model = self.emitter.model;
+        let (name, arguments) = match pieces {
+            [only] => return Rvalue::Use(self.operand(only)),
+            _ if pieces.len() <= MAX_DIRECT_PIECES => ("Concat", self.operands(pieces)),
+            _ => ("ConcatAll", vec![self.array_of(pieces, model.tys.array(whole.ty)).into()]),
+        };
+        self.at(whole.span);
+        let join = model.system_method(model.known().string, name, arguments.len());
+        let (callee, result) = (self.emitter.function_ref(join, whole.ty.args()), self.emitter.lower(whole.ty));
+        self.call_for_value(ir::Callee::Direct(callee), arguments, result)
+    }
+}

@@ -1,0 +1,102 @@
+//! The module's functions, globals and constants, and their names, which are unique and do not depend on the order of
+//! emission.
+
+use larva_ir::{self as ir, Constant, Name, Primitive};
+
+use super::{Emitter, Job};
+use crate::model::{FieldId, FunctionId, FunctionKind, Ty};
+use crate::source::Span;
+use crate::tree::Value;
+
+impl<'a> Emitter<'_, '_, 'a> {
+    /// Notes a use of a function, which will therefore be emitted.
+    pub(super) fn function_id(&mut self, id: FunctionId) -> ir::FunctionId {
+        self.use_function(id);
+        *self.function_ids.entry(id).or_insert_with(|| {
+            let slot = self.functions.push(None);
+            self.jobs.push_back(Job::Function(id, slot));
+            slot
+        })
+    }
+
+    pub(super) fn function_ref(&mut self, id: FunctionId, type_args: &[Ty<'a>]) -> ir::FunctionRef {
+        type_args.iter().for_each(|&ty| self.use_as_type_argument(ty));
+        ir::FunctionRef { id: self.function_id(id), type_arguments: self.lower_all(type_args) }
+    }
+
+    /// A function's name within its type. The parameters are part of it only if it has overloads.
+    pub(super) fn member_name(&self, id: FunctionId) -> String {
+        let (model, function) = (self.model, &self.model.functions[id]);
+        let (def, name) = (&model.types[function.owner], function.name);
+        let operators = || def.operators.iter().filter(|&&other| model.functions[other].name == name).count();
+        let (name, overloads) = match function.kind {
+            FunctionKind::Method => (name.into(), def.methods(name).len()),
+            FunctionKind::Constructor => (name.into(), def.constructors.len()),
+            FunctionKind::Getter => (format!("{name}.get"), 1),
+            FunctionKind::Setter => (format!("{name}.set"), 1),
+            FunctionKind::Operator => (format!("op{name}"), operators()),
+            FunctionKind::Conversion => (format!("op({})", model.spell(function.result, true)), operators()),
+        };
+        match (overloads, model.own_generics(id).len()) {
+            (0 | 1, _) => name,
+            (_, 0) => format!("{name}({})", model.spell_all(function.params, true)),
+            (_, generics) => format!("{name}`{generics}({})", model.spell_all(function.params, true)),
+        }
+    }
+
+    pub(super) fn function_name(&mut self, id: FunctionId) -> Name {
+        let function = &self.model.functions[id];
+        let name = format!("{}.{}", self.model.qualified_name(function.owner), self.member_name(id));
+        // Extensions of one type that differ only in their constraints look alike.
+        let name: Name = if self.function_names.contains(&*name) { format!("{name}${}", id.0) } else { name }.into();
+        self.function_names.insert(name.clone());
+        name
+    }
+
+    pub(super) fn position(&self, span: Span) -> ir::Position {
+        let place = self.sources.line_column(span);
+        ir::Position { line: place.line, column: place.column }
+    }
+
+    pub(super) fn source(&self, span: Span) -> ir::Source {
+        ir::Source { file: self.sources.file(span.file).path().into(), line: self.position(span).line }
+    }
+
+    pub(super) fn global(&mut self, id: FieldId, type_args: &[Ty<'a>]) -> ir::Place {
+        let (model, field) = (self.model, &self.model.fields[id]);
+        self.use_statics(field.owner);
+        if !self.globals.contains_key(&id) {
+            let global = ir::Global {
+                name: format!("{}.{}", model.qualified_name(field.owner), field.name).into(),
+                linkage: self.linkage(field.span),
+                generics: self.generic_names(model.types[field.owner].generics),
+                ty: self.lower(field.ty),
+                initial: None,
+            };
+            self.globals.insert(id, self.module.globals.push(global));
+        }
+        ir::Place::global(self.globals[&id], self.lower_all(type_args))
+    }
+
+    /// Gives the globals their constant initializers, which are known once their types' initializers are checked.
+    pub(super) fn fill_globals(&mut self) {
+        for (id, global) in std::mem::take(&mut self.globals) {
+            let field = &self.model.fields[id];
+            self.module.globals[global].initial =
+                field.initial.get().map(|value| self.constant(value, field.ty.non_null()));
+        }
+    }
+
+    /// An enum's constant is its number.
+    pub(super) fn constant(&mut self, value: Value<'a>, ty: Ty<'a>) -> Constant {
+        match value {
+            Value::Bool(truth) => Constant::boolean(truth),
+            Value::Int(number) => {
+                Constant::integer(ty.as_primitive().or(self.model.enum_base(ty)).unwrap_or(Primitive::I64), number)
+            }
+            Value::Float(number) if ty == Ty::F32 => Constant::f32(number as f32),
+            Value::Float(number) => Constant::f64(number),
+            Value::Str(text) => Constant::Text(self.structure(ty), text.as_bytes().into()),
+        }
+    }
+}

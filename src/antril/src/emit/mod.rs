@@ -1,0 +1,143 @@
+//! Checked bodies to Larva IR. Only what the entry reaches is emitted, and generics stay generic.
+//!
+//! `any` is the IR's root class. An enum is a value with one field. A function type is an abstract class with one slot,
+//! and each lambda is a subclass. A method of a value borrows its receiver; one of a primitive takes a copy.
+
+mod body;
+mod branches;
+mod calls;
+mod closures;
+mod expressions;
+mod generated;
+mod initializers;
+mod items;
+mod reach;
+mod statements;
+mod types;
+mod unwinding;
+
+use std::collections::VecDeque;
+
+use indexmap::IndexMap;
+use larva_ir::{self as ir, Linkage, Name, Table};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::check::Bodies;
+use crate::entry::Entry;
+use crate::model::{FieldId, FunctionId, Model, Ty, TypeId};
+use crate::source::{Sources, Span};
+
+/// What has a place in the module but no contents yet.
+enum Job {
+    Type(TypeId),
+    Function(FunctionId, ir::FunctionId),
+    Offer(reach::Demand, reach::Offer),
+}
+
+struct Emitter<'e, 'm, 'a> {
+    model: &'m Model<'a>,
+    bodies: &'e mut Bodies<'m, 'a>,
+    sources: &'e Sources,
+    module: ir::Module,
+    jobs: VecDeque<Job>,
+    /// The module's functions, each `None` until its job has run.
+    functions: Table<ir::FunctionId, Option<ir::Function>>,
+    function_ids: FxHashMap<FunctionId, ir::FunctionId>,
+    function_names: FxHashSet<Name>,
+    globals: IndexMap<FieldId, ir::GlobalId>,
+    types: types::Types<'a>,
+    reach: reach::Reach<'a>,
+}
+
+/// The module of a program without errors.
+pub fn program<'m, 'a>(
+    name: &str,
+    model: &'m Model<'a>,
+    bodies: &mut Bodies<'m, 'a>,
+    sources: &Sources,
+    entry: Entry,
+) -> ir::Module {
+    let mut emitter = Emitter::new(name, model, bodies, sources);
+    let declared = emitter.function_id(entry.function);
+    let function = if entry.takes_words { emitter.entry_wrapper(entry.function) } else { declared };
+    emitter.module.entry = Some(ir::Entry { function, declared, style: entry.style });
+    emitter.finish()
+}
+
+/// A module with every function that has a body.
+pub fn everything<'m, 'a>(
+    name: &str,
+    model: &'m Model<'a>,
+    bodies: &mut Bodies<'m, 'a>,
+    sources: &Sources,
+) -> ir::Module {
+    let mut emitter = Emitter::new(name, model, bodies, sources);
+    for (id, function) in model.functions.iter() {
+        emitter.use_as_type_argument(model.types[function.owner].this);
+        if function.slot.is_some_and(|(introducer, _)| introducer == id) {
+            emitter.demand(reach::Demand::Slot(id));
+        }
+        if !function.is_abstract() {
+            emitter.function_id(id);
+        }
+    }
+    emitter.finish()
+}
+
+impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
+    fn new(name: &str, model: &'m Model<'a>, bodies: &'e mut Bodies<'m, 'a>, sources: &'e Sources) -> Self {
+        let mut emitter = Self {
+            model,
+            bodies,
+            sources,
+            module: ir::Module { name: name.into(), ..ir::Module::default() },
+            jobs: VecDeque::new(),
+            functions: Table::new(),
+            function_ids: FxHashMap::default(),
+            function_names: FxHashSet::default(),
+            globals: IndexMap::new(),
+            types: types::Types::default(),
+            reach: reach::Reach::default(),
+        };
+        emitter.lower(model.known().any);
+        // Literals are strings that no `new` makes.
+        emitter.instantiate(model.known().str);
+        emitter
+    }
+
+    fn finish(mut self) -> ir::Module {
+        while let Some(job) = self.jobs.pop_front() {
+            match job {
+                Job::Type(id) => self.define_type(id),
+                Job::Offer(demand, offer) => self.take_offer(demand, offer),
+                Job::Function(id, slot) => {
+                    let body = self.bodies.get(id);
+                    // Only a fault in the library can show this late.
+                    if self.model.error_count() > 0 {
+                        return ir::Module::default();
+                    }
+                    self.enter_function(id);
+                    self.functions[slot] = Some(body::emit_function(&mut self, id, &body));
+                }
+            }
+        }
+        self.fill_globals();
+        self.module.initializers = self.initializers();
+        let functions = self.functions.into_values().map(|function| function.expect("every job has run"));
+        ir::Module { functions: functions.collect(), ..self.module }
+    }
+
+    fn linkage(&self, declared: Span) -> Linkage {
+        if self.model.is_library(declared.file) { Linkage::LinkOnce } else { Linkage::Internal }
+    }
+
+    fn generic_names(&self, generics: &[Ty<'a>]) -> Vec<Name> {
+        let mut names: Vec<Name> = Vec::new();
+        for (position, &generic) in generics.iter().enumerate() {
+            // A method's type parameter may hide one of its type's.
+            let name = self.model.show(generic);
+            names.push(if names.iter().any(|it| **it == name) { format!("{name}${position}") } else { name }.into());
+        }
+        names
+    }
+}

@@ -1,0 +1,194 @@
+//! What a program reaches other than by direct calls.
+//!
+//! A type that is instantiated *offers* its answers to slots; one that is a type argument also offers its operators and
+//! constructors. An offer is taken, and its function emitted, only once some call *demands* that slot or requirement.
+//! Who uses whom is recorded on the way, for the order of static initialisation.
+
+use indexmap::IndexSet;
+use larva_ir::{self as ir, MethodTarget, Name};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::{Emitter, Job};
+use crate::model::{Answer, FunctionId, FunctionKind, Ty, TypeId, TypeKind};
+use crate::syntax::ast::Access;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Demand {
+    /// By the function that introduces it.
+    Slot(FunctionId),
+    /// By its name and its number of parameters.
+    Requirement(Name, usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Offer {
+    /// By its position among the type's answers.
+    Answer(TypeId, usize),
+    /// An operator, a conversion or a constructor.
+    Function(FunctionId),
+    /// The casts between the numbers and a type that implements `INumber`.
+    NumberCasts(TypeId),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    Function(FunctionId),
+    Demand(Demand),
+    /// The static fields of a type whose initialisation takes code.
+    Statics(TypeId),
+}
+
+#[derive(Default)]
+pub(super) struct Reach<'a> {
+    instantiated: FxHashSet<TypeId>,
+    offering_operators: FxHashSet<TypeId>,
+    type_arguments: FxHashSet<Ty<'a>>,
+    waiting: FxHashMap<Demand, Vec<Offer>>,
+    pub nodes: IndexSet<Node, FxBuildHasher>,
+    /// Pairs of a user and what it uses, as positions in `nodes`.
+    pub uses: Vec<(usize, usize)>,
+    /// The user of what is noted next.
+    current: Option<usize>,
+}
+
+impl Reach<'_> {
+    /// Notes that the current node uses `node`, and says whether that is its first use.
+    fn note(&mut self, node: Node) -> bool {
+        let (used, is_new) = self.nodes.insert_full(node);
+        self.uses.extend(self.current.map(|user| (user, used)));
+        is_new
+    }
+}
+
+impl<'a> Emitter<'_, '_, 'a> {
+    /// What is noted from now on is used by this function.
+    pub(super) fn enter_function(&mut self, id: FunctionId) {
+        self.reach.current = self.reach.nodes.get_index_of(&Node::Function(id));
+        self.use_statics(self.model.functions[id].owner);
+    }
+
+    pub(super) fn use_function(&mut self, id: FunctionId) {
+        self.reach.note(Node::Function(id));
+    }
+
+    pub(super) fn use_statics(&mut self, id: TypeId) {
+        let Some(initializer) = self.model.types[id].static_initializer else { return };
+        if !self.bodies.get(initializer).statements.is_empty() && self.reach.note(Node::Statics(id)) {
+            let user = self.reach.current.replace(self.reach.nodes.len() - 1);
+            self.function_id(initializer);
+            self.reach.current = user;
+        }
+    }
+
+    pub(super) fn demand(&mut self, demand: Demand) {
+        if self.reach.note(Node::Demand(demand.clone())) {
+            let offers = self.reach.waiting.remove(&demand).unwrap_or_default();
+            self.jobs.extend(offers.into_iter().map(|offer| Job::Offer(demand.clone(), offer)));
+        }
+    }
+
+    pub(super) fn requirement(&mut self, name: &str, parameters: Vec<ir::Type>, result: ir::Type) -> ir::Callee {
+        let fallback = match name {
+            "op!=" => Some("op=="),
+            "op>" => Some("op<"),
+            "op>=" => Some("op<="),
+            _ => None,
+        };
+        for name in [name].into_iter().chain(fallback) {
+            self.demand(Demand::Requirement(name.into(), parameters.len()));
+        }
+        ir::Callee::Required(ir::Requirement { name: name.into(), parameters, result })
+    }
+
+    fn offer(&mut self, demand: Demand, offer: Offer) {
+        if self.reach.nodes.contains(&Node::Demand(demand.clone())) {
+            self.jobs.push_back(Job::Offer(demand, offer));
+        } else {
+            self.reach.waiting.entry(demand).or_default().push(offer);
+        }
+    }
+
+    /// Notes that an object or a box of this type may exist.
+    pub(super) fn instantiate(&mut self, ty: Ty<'a>) {
+        let model = self.model;
+        ty.kind().parts().for_each(|part| self.use_as_type_argument(part));
+        for class in std::iter::once(ty).chain(model.ancestors(ty)).chain([model.known().any]) {
+            let Some(id) = model.definition(class) else { continue };
+            if !self.reach.instantiated.insert(id) {
+                break;
+            }
+            self.declare_type(id);
+            for (position, answer) in model.types[id].answers.iter().enumerate() {
+                self.offer(Demand::Slot(answer.slot.function), Offer::Answer(id, position));
+            }
+            // Its supertypes may apply other types to generic code that it inherits.
+            for supertype in model.types[id].base().iter().chain(&model.types[id].interfaces) {
+                supertype.args().iter().for_each(|&arg| self.use_as_type_argument(arg));
+            }
+        }
+    }
+
+    pub(super) fn use_as_type_argument(&mut self, ty: Ty<'a>) {
+        let model = self.model;
+        if !self.reach.type_arguments.insert(ty) {
+            return;
+        }
+        self.instantiate(ty);
+        let Some(id) = model.definition(ty).filter(|&id| self.reach.offering_operators.insert(id)) else { return };
+        let def = &model.types[id];
+        let is_public = |&&id: &&FunctionId| matches!(model.functions[id].access, Access::Public | Access::Internal);
+        let constructors = def.constructors.iter().filter(is_public).filter(|_| def.kind != TypeKind::AbstractClass);
+        for &offered in def.operators.iter().chain(constructors) {
+            let function = &model.functions[offered];
+            let name = match function.kind {
+                FunctionKind::Constructor => "new".into(),
+                FunctionKind::Conversion => "conv".into(),
+                _ => format!("op{}", function.name).into(),
+            };
+            self.offer(Demand::Requirement(name, function.params.len()), Offer::Function(offered));
+        }
+        if id == model.known().string {
+            self.offer(Demand::Requirement("op==".into(), 2), Offer::Function(model.system_method(id, "Equals", 1)));
+            self.offer(Demand::Requirement("op+".into(), 2), Offer::Function(model.system_method(id, "Concat", 2)));
+        }
+        let number = model.tys.named(model.known().number, model.tys.list([def.this]));
+        if def.this.as_primitive().is_none() && model.is_a(def.this, number) {
+            self.offer(Demand::Requirement("conv".into(), 1), Offer::NumberCasts(id));
+        }
+    }
+
+    pub(super) fn take_offer(&mut self, demand: Demand, offer: Offer) {
+        let model = self.model;
+        self.reach.current = self.reach.nodes.get_index_of(&Node::Demand(demand.clone()));
+        let functions = match offer {
+            Offer::Answer(id, position) => return self.answer(id, model.types[id].answers[position]),
+            Offer::NumberCasts(id) => self.number_casts(id),
+            Offer::Function(id) => {
+                let function = &model.functions[id];
+                let needs_object =
+                    function.kind == FunctionKind::Constructor && !model.constructs_itself(function.owner);
+                vec![if needs_object { self.factory(id) } else { self.function_id(id) }]
+            }
+        };
+        if let Demand::Requirement(name, _) = demand {
+            let implementation = |function| ir::Implementation { requirement: name.clone(), function };
+            self.module.implementations.extend(functions.into_iter().map(implementation));
+        }
+    }
+
+    fn answer(&mut self, id: TypeId, Answer { slot, target }: Answer<'a>) {
+        let (model, def) = (self.model, &self.model.types[id]);
+        // A virtual method that meets an interface may be overridden further down.
+        let is_open = model.is_interface(slot.owner) && model.is_class(target.owner) && !def.is_final;
+        let target = match model.slot_of(target).filter(|_| is_open) {
+            Some(inner) => {
+                self.demand(Demand::Slot(inner.function));
+                MethodTarget::Slot(self.method_ref(inner))
+            }
+            None if model.functions[target.function].is_abstract() => return,
+            None => MethodTarget::Function(self.function_ref(target.function, target.owner.args())),
+        };
+        let number = self.method_ref(slot).slot;
+        self.table(def.this, slot.owner).entries.push((number, target));
+    }
+}

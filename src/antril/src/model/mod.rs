@@ -1,0 +1,147 @@
+//! The meaning of a program's declarations: its types and members, how names find them and how types relate.
+//!
+//! [`declare`](crate::declare) builds a [`Model`]. After that it is only read, except that constants are evaluated on
+//! demand and errors are collected.
+
+mod constraints;
+mod display;
+mod items;
+mod lookup;
+mod relations;
+mod resolve;
+mod types;
+
+use std::cell::{Cell, RefCell};
+
+pub use items::*;
+use larva_ir::Table;
+pub use lookup::{Container, Found};
+use rustc_hash::{FxHashMap, FxHashSet};
+pub use types::{Interner, Primitive, Ty, TyKind, integer_range};
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::{FileId, Span};
+use crate::syntax::Arena;
+
+/// The declarations of the System library that the language itself relies on.
+#[derive(Clone, Copy)]
+pub struct Known<'a> {
+    pub system: NamespaceId,
+    pub any: Ty<'a>,
+    pub str: Ty<'a>,
+    pub string: TypeId,
+    pub exception: Ty<'a>,
+    pub number: TypeId,
+    pub signed_number: TypeId,
+}
+
+pub struct Model<'a> {
+    pub arena: &'a Arena,
+    pub tys: Interner<'a>,
+    pub namespaces: Table<NamespaceId, Namespace<'a>>,
+    pub types: Table<TypeId, TypeDef<'a>>,
+    pub params: Table<ParamId, TypeParam<'a>>,
+    pub functions: Table<FunctionId, Function<'a>>,
+    pub fields: Table<FieldId, Field<'a>>,
+    pub constants: Table<ConstantId, Constant<'a>>,
+    /// By file.
+    pub imports: Vec<Imports<'a>>,
+    /// The functions of all `ext` blocks, by name.
+    pub extensions: FxHashMap<&'a str, Vec<FunctionId>>,
+    /// The value that supplies the members of each primitive.
+    pub primitives: FxHashMap<Primitive, TypeId>,
+    /// `None` until the types have been collected.
+    pub known: Option<Known<'a>>,
+    /// How many constants are being evaluated, each for the sake of the one before.
+    pub constant_depth: Cell<u32>,
+    /// The library's files follow this many of the user's.
+    user_files: usize,
+    /// Types as written, whose constraints can be checked only when all declarations are known.
+    written_instances: RefCell<Vec<(Ty<'a>, Span)>>,
+    properties: RefCell<FxHashMap<Ty<'a>, relations::Properties>>,
+    diagnostics: RefCell<Vec<Diagnostic>>,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(arena: &'a Arena, user_files: usize) -> Self {
+        Self {
+            arena,
+            tys: Interner::new(arena),
+            namespaces: vec![Namespace::default()].into(),
+            types: Table::new(),
+            params: Table::new(),
+            functions: Table::new(),
+            fields: Table::new(),
+            constants: Table::new(),
+            imports: Vec::new(),
+            extensions: FxHashMap::default(),
+            primitives: FxHashMap::default(),
+            known: None,
+            constant_depth: Cell::new(0),
+            user_files,
+            written_instances: RefCell::default(),
+            properties: RefCell::default(),
+            diagnostics: RefCell::default(),
+        }
+    }
+
+    pub fn known(&self) -> &Known<'a> {
+        self.known.as_ref().expect("types are collected before any is resolved")
+    }
+
+    pub fn is_library(&self, file: FileId) -> bool {
+        file.index() >= self.user_files
+    }
+
+    /// A type that the library declares directly in `System`.
+    pub fn system_type(&self, system: NamespaceId, name: &str, arity: usize) -> TypeId {
+        let candidates = self.namespaces[system].types.get(name).into_iter().flatten();
+        let mut declared = candidates.filter(|&&id| self.types[id].own_generics == arity);
+        *declared.next().unwrap_or_else(|| panic!("the library declares System.{name}"))
+    }
+
+    /// The library's method of this name that takes this many parameters.
+    pub fn system_method(&self, owner: TypeId, name: &str, arity: usize) -> FunctionId {
+        let found = self.types[owner].methods(name).iter().find(|&&id| self.functions[id].params.len() == arity);
+        *found.unwrap_or_else(|| panic!("the library declares {}.{name}", self.types[owner].name))
+    }
+
+    pub fn type_scope(&self, id: TypeId, file: FileId) -> Scope<'a> {
+        let def = &self.types[id];
+        Scope { file, namespace: def.namespace, owner: Some(id), generics: def.generics }
+    }
+
+    pub fn function_scope(&self, id: FunctionId) -> Scope<'a> {
+        let function = &self.functions[id];
+        Scope { generics: function.generics, ..self.type_scope(function.owner, function.span.file) }
+    }
+
+    pub fn report(&self, diagnostic: Diagnostic) {
+        self.diagnostics.borrow_mut().push(diagnostic);
+    }
+
+    pub fn error(&self, code: u16, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::new(code, span, message));
+    }
+
+    pub fn error_with_hint(&self, code: u16, span: Span, message: impl Into<String>, hint: impl Into<String>) {
+        self.report(Diagnostic::new(code, span, message).with_hint(hint));
+    }
+
+    pub fn unsupported(&self, span: Span, feature: impl std::fmt::Display) {
+        self.report(Diagnostic::unsupported(span, feature));
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.diagnostics.borrow().len()
+    }
+
+    /// The errors so far in source order, each once.
+    pub fn take_diagnostics(&self) -> Vec<Diagnostic> {
+        let mut diagnostics = self.diagnostics.take();
+        let mut seen: FxHashSet<(Span, Code, String)> = FxHashSet::default();
+        diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.code, diagnostic.message.clone())));
+        diagnostics.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.start));
+        diagnostics
+    }
+}

@@ -1,0 +1,209 @@
+//! Types as written, to types as meant. A failure is reported once and gives the error type.
+
+use super::{Container, Found, Model, Primitive, Scope, Ty, TyKind, TypeId, TypeKind};
+use crate::source::Span;
+use crate::syntax::ast::{self, Ident};
+
+impl<'a> Model<'a> {
+    /// The type of a field, an element or a type argument.
+    pub fn resolve_type(&self, scope: Scope<'a>, syntax: &ast::Type<'a>) -> Ty<'a> {
+        let ty = self.resolve_result(scope, syntax);
+        if ty == Ty::VOID {
+            self.error(1015, syntax.span, "'void' has no values, so it can only be a result or be pointed to");
+            return Ty::ERROR;
+        }
+        ty
+    }
+
+    /// The type of a parameter or a local, which may be a reference.
+    pub fn resolve_variable_type(&self, scope: Scope<'a>, syntax: &ast::Type<'a>) -> Ty<'a> {
+        match syntax.kind {
+            ast::TypeKind::Reference { is_mut, target } => {
+                self.tys.intern(TyKind::Reference { target: self.resolve_type(scope, target), is_mut })
+            }
+            _ => self.resolve_type(scope, syntax),
+        }
+    }
+
+    /// A type that may be `void`.
+    pub fn resolve_result(&self, scope: Scope<'a>, syntax: &ast::Type<'a>) -> Ty<'a> {
+        let ty = self.resolve_any(scope, syntax);
+        if self.kind_of(ty) == Some(TypeKind::StaticClass) {
+            self.error(1105, syntax.span, format!("the static class '{}' is not a type for values", self.show(ty)));
+            return Ty::ERROR;
+        }
+        ty
+    }
+
+    /// A type that may be `void` or a static class.
+    pub fn resolve_any(&self, scope: Scope<'a>, syntax: &ast::Type<'a>) -> Ty<'a> {
+        let refuse = |feature| {
+            self.unsupported(syntax.span, feature);
+            Ty::ERROR
+        };
+        match syntax.kind {
+            ast::TypeKind::Primitive(primitive) => self.resolve_primitive(primitive, syntax.span),
+            ast::TypeKind::Void => Ty::VOID,
+            ast::TypeKind::Named { path, args } => self.resolve_path(scope, path, args),
+            ast::TypeKind::Tuple(_) => refuse("tuples"),
+            ast::TypeKind::Function { is_pointer: true, .. } => refuse("function pointers ('func*')"),
+            ast::TypeKind::Function { params, result, .. } => {
+                let result = result.map_or(Ty::VOID, |result| self.resolve_result(scope, result));
+                self.tys.intern(TyKind::Function(self.resolve_types(scope, params), result))
+            }
+            ast::TypeKind::Array { element, rank: 1 } => self.tys.array(self.resolve_type(scope, element)),
+            ast::TypeKind::Array { .. } => refuse("rectangular arrays"),
+            ast::TypeKind::InlineArray { .. } => {
+                let hint = "an ordinary array is declared as 'T[] a = new T[n];'";
+                self.error_with_hint(1096, syntax.span, "only a 'fixed' field has a length in its type", hint);
+                Ty::ERROR
+            }
+            ast::TypeKind::Nullable(inner) => match self.resolve_type(scope, inner) {
+                inner if inner.as_nullable().is_some() => {
+                    self.error(1015, syntax.span, format!("'{}' is nullable already", self.show(inner)));
+                    Ty::ERROR
+                }
+                inner => self.tys.nullable(inner),
+            },
+            ast::TypeKind::Pointer(target) => self.tys.intern(TyKind::Pointer(self.resolve_result(scope, target))),
+            ast::TypeKind::Reference { .. } => refuse("references other than parameters and locals"),
+        }
+    }
+
+    pub fn resolve_types(&self, scope: Scope<'a>, syntax: &[ast::Type<'a>]) -> &'a [Ty<'a>] {
+        self.tys.list(syntax.iter().map(|ty| self.resolve_type(scope, ty)))
+    }
+
+    pub fn resolve_primitive(&self, primitive: ast::Primitive, span: Span) -> Ty<'a> {
+        use ast::Primitive as Written;
+        Ty::primitive(match primitive {
+            Written::Bool => Primitive::Bool,
+            Written::I8 => Primitive::I8,
+            Written::I16 => Primitive::I16,
+            Written::I32 => Primitive::I32,
+            Written::I64 | Written::Iptr => Primitive::I64,
+            Written::U8 => Primitive::U8,
+            Written::U16 => Primitive::U16,
+            Written::U32 => Primitive::U32,
+            Written::U64 | Written::Uptr => Primitive::U64,
+            Written::F32 => Primitive::F32,
+            Written::F64 => Primitive::F64,
+            Written::F16 => {
+                self.unsupported(span, "'f16'");
+                return Ty::ERROR;
+            }
+            Written::I128 | Written::I256 | Written::U128 | Written::U256 | Written::F128 | Written::F256 => {
+                self.unsupported(span, "numbers wider than 64 bits");
+                return Ty::ERROR;
+            }
+        })
+    }
+
+    pub fn resolve_path(&self, scope: Scope<'a>, path: &[Ident<'a>], args: &[ast::Type<'a>]) -> Ty<'a> {
+        let mut container = None;
+        for (index, &name) in path.iter().enumerate() {
+            let args = if index + 1 == path.len() { args } else { &[] };
+            container = self.resolve_name(scope, container, name, args);
+            match container {
+                Some(Container::Type(ty)) if ty.is_error() => return ty,
+                Some(_) => {}
+                None => {
+                    self.report_unknown_type(name);
+                    return Ty::ERROR;
+                }
+            }
+        }
+        match (container, path.last()) {
+            (Some(Container::Type(ty)), _) => ty,
+            (_, name) => {
+                let name = name.expect("a path is never empty");
+                self.error(1014, name.span, format!("'{}' is a namespace, not a type", name.name));
+                Ty::ERROR
+            }
+        }
+    }
+
+    /// The type or namespace that a name means, by itself or after a dot. That there is none is left to the caller.
+    pub fn resolve_name(
+        &self,
+        scope: Scope<'a>,
+        container: Option<Container<'a>>,
+        name: Ident<'a>,
+        args: &[ast::Type<'a>],
+    ) -> Option<Container<'a>> {
+        let is_bare = container.is_none() && args.is_empty();
+        let is_named = |ty: &&Ty<'a>| ty.as_param().is_some_and(|id| self.params[id].name == name.name);
+        if is_bare && let Some(&param) = scope.generics.iter().rfind(is_named) {
+            return Some(Container::Type(param));
+        }
+        let (found, namespace) = match container {
+            None => (self.find_type(scope, name.name, args.len()), self.find_namespace(scope, name.name)),
+            Some(container @ Container::Type(_)) => (self.find_type_in(scope, container, name.name, args.len()), None),
+            Some(container @ Container::Namespace(id)) => (
+                self.find_type_in(scope, container, name.name, args.len()),
+                self.namespaces[id].children.get(name.name).copied(),
+            ),
+        };
+        let ty = match (found, namespace.filter(|_| args.is_empty())) {
+            (Found::Type(id, outer), _) => {
+                self.check_type_access(scope, id, name);
+                self.instantiate(id, outer, self.resolve_types(scope, args), name.span)
+            }
+            (Found::Ambiguous(first, second), _) => {
+                let (first, second) = (self.qualified_name(first), self.qualified_name(second));
+                let message = format!("'{}' could be '{first}' or '{second}'", name.name);
+                self.error_with_hint(1107, name.span, message, "write the namespace before it");
+                Ty::ERROR
+            }
+            (_, Some(namespace)) => return Some(Container::Namespace(namespace)),
+            (Found::Internal(id), None) => {
+                self.check_type_access(scope, id, name);
+                Ty::ERROR
+            }
+            (Found::WrongArity(id), None) => {
+                let wanted = self.types[id].own_generics;
+                let message = format!("'{}' takes {wanted} type argument(s), not {}", name.name, args.len());
+                self.error(1012, name.span, message);
+                Ty::ERROR
+            }
+            (Found::Nothing, None) if is_bare && name.name == "str" => self.known().str,
+            (Found::Nothing, None) if is_bare && name.name == "any" => self.known().any,
+            (Found::Nothing, None) => return None,
+        };
+        Some(Container::Type(ty))
+    }
+
+    fn instantiate(&self, id: TypeId, outer: &'a [Ty<'a>], own: &'a [Ty<'a>], span: Span) -> Ty<'a> {
+        if self.types[id].generics.is_empty() {
+            return self.types[id].this;
+        }
+        let ty = self.tys.named(id, if outer.is_empty() { own } else { self.tys.list([outer, own].concat()) });
+        self.written_instances.borrow_mut().push((ty, span));
+        ty
+    }
+
+    /// Suggests the import that would make `name` known.
+    pub fn import_hint(&self, name: &str) -> Option<String> {
+        let (id, _) = self.namespaces.iter().find(|(_, namespace)| namespace.types.contains_key(name))?;
+        Some(format!("add 'import {};' at the top of the file", self.namespace_name(id)))
+    }
+
+    fn report_unknown_type(&self, name: Ident<'a>) {
+        let hint = match name.name {
+            "var" => Some("a local states its type".into()),
+            "int" => Some("write 'i32'".into()),
+            "long" => Some("write 'i64'".into()),
+            "float" => Some("write 'f32'".into()),
+            "double" => Some("write 'f64'".into()),
+            "string" => Some("write 'str'".into()),
+            "object" => Some("write 'any'".into()),
+            "byte" | "char" => Some("a 'str' is made of 'u8' units".into()),
+            other => self.import_hint(other),
+        };
+        let message = format!("there is no type named '{}'", name.name);
+        match hint {
+            Some(hint) => self.error_with_hint(1014, name.span, message, hint),
+            None => self.error(1014, name.span, message),
+        }
+    }
+}
