@@ -292,7 +292,16 @@ fn files_as_people_save_them_build_alike() {
 #[test]
 fn odd_paths_work() {
     let folder = Folder::new();
-    for name in ["my é 😀.ant".as_bytes(), b"-x.ant", b"a\"b'$(c);\\.v2.ant", b"caf\xe9.ant"].map(OsStr::from_bytes)
+    for name in [
+        "my é 😀.ant".as_bytes(),
+        b"-x.ant",
+        b"a::b.ant",
+        b"System.ant",
+        b"new\nline.ant",
+        b"a\"b'$(c);\\.v2.ant",
+        b"caf\xe9.ant",
+    ]
+    .map(OsStr::from_bytes)
     {
         folder.write(name, HELLO);
         for flag in [

@@ -6,7 +6,7 @@ use std::panic;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
 
 use crate::arguments::{Arguments, Backend, Build, Command, Emit, Flags, Run, UNSUPPORTED_COMMANDS};
@@ -14,7 +14,7 @@ use crate::error::{BAD_USAGE, Error};
 use crate::output::{self, Mode};
 use crate::plan::{self, Plan, Product};
 use crate::report::Clock;
-use crate::{pipeline, run};
+use crate::{inputs, pipeline, run};
 
 /// Runs the `larva` command on a command line that begins with the command's own name.
 ///
@@ -33,7 +33,7 @@ pub fn command(words: impl IntoIterator<Item = OsString>) -> ExitCode {
         Ok(Command::Version) => output::print(Arguments::command().render_version().as_bytes()),
         Err(_) if UNSUPPORTED_COMMANDS.contains(&name) => Err(Error::unsupported(format_args!("`larva {name}`"))),
         Err(refusal) if matches!(name, "build" | "run") || refusal.kind() == ErrorKind::DisplayVersion => {
-            explain(&refusal)
+            explain(refusal)
         }
         Err(refusal) => return print_usage(&refusal),
     };
@@ -47,7 +47,9 @@ pub fn command(words: impl IntoIterator<Item = OsString>) -> ExitCode {
 }
 
 /// A command's help or the version, if that is what was asked for; otherwise what is wrong with the flags.
-fn explain(refusal: &clap::Error) -> Result<(), Error> {
+fn explain(mut refusal: clap::Error) -> Result<(), Error> {
+    // This would advise passing a mistyped flag as a file name.
+    refusal.remove(ContextKind::Suggested);
     let text = refusal.to_string();
     if refusal.use_stderr() {
         Err(Error::Usage(text.trim_start_matches("error: ").trim_end().to_owned()))
@@ -72,7 +74,9 @@ fn build(arguments: &Build) -> Result<(), Error> {
     let path = flags.output.clone().unwrap_or_else(|| plan.default_output());
     let lines = timed(flags, |clock| {
         if arguments.check {
-            let count = pipeline::check(&plan, &clock.timings)?;
+            let sources = inputs::read(&plan.inputs)?;
+            let count = sources.files().len();
+            pipeline::check(&plan, sources, &clock.timings)?;
             Ok(format!("no errors ({count} file{}; {})\n", if count == 1 { "" } else { "s" }, clock.summary()))
         } else {
             produce(&plan, Some(&path), clock).map(|(_, summary)| summary)
@@ -100,11 +104,14 @@ fn run(arguments: &Run) -> Result<(), Error> {
 
 /// Builds, and writes the result if it has a `path`. Gives its bytes and the summary line.
 fn produce(plan: &Plan, path: Option<&Path>, clock: &Clock) -> Result<(Vec<u8>, String), Error> {
-    let built = pipeline::build(plan, &clock.timings)?;
+    let sources = inputs::read(&plan.inputs)?;
+    if let Some(file) = path.filter(|path| !plan::is_standard_output(path)) {
+        output::check(file, &plan.inputs)?;
+    }
+    let built = pipeline::build(plan, sources, &clock.timings)?;
     match path {
         Some(path) if plan::is_standard_output(path) => output::print(&built.bytes)?,
         Some(path) => {
-            output::check(path, &plan.inputs)?;
             let mode = if plan.product == Product::Executable { Mode::Executable } else { Mode::Data };
             clock.timings.time("write", || output::write(path, &built.bytes, mode))?;
         }

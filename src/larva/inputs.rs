@@ -18,8 +18,8 @@ pub fn read(paths: &[PathBuf]) -> Result<Sources, Error> {
     let mut sources = Sources::default();
     let mut seen = HashSet::new();
     for path in paths {
+        check_kind(path)?;
         let metadata = fs::metadata(path).map_err(|error| Error::io(path, "read it", &error))?;
-        check_kind(path, &metadata)?;
         if seen.insert(identity(&metadata)) {
             sources.add(path.to_string_lossy(), text_of(path, &metadata)?);
         }
@@ -32,16 +32,16 @@ pub fn identity(metadata: &Metadata) -> (u64, u64) {
     (metadata.dev(), metadata.ino())
 }
 
-fn check_kind(path: &Path, metadata: &Metadata) -> Result<(), Error> {
+fn check_kind(path: &Path) -> Result<(), Error> {
     let problem = match path.extension().and_then(OsStr::to_str).map(str::to_ascii_lowercase).as_deref() {
-        _ if metadata.is_dir() => "this is a folder, and projects are not supported yet: name the source files",
+        _ if path.is_dir() => "this is a folder, and projects are not supported yet: name the source files",
         Some(SOURCE_EXTENSION) => return Ok(()),
         Some("queen") => "projects are not supported yet: name the source files",
         Some("lir") => "Larva IR text as an input is not supported yet",
         Some("lvo") => "IR objects are not supported yet",
         Some("lvm") => "bytecode modules are not supported yet",
         Some("dll" | "lva") => "compiled libraries are not supported yet",
-        _ => "this is not an Antril source file: its name must end in .ant",
+        _ => "this is not an Antril source file: its name must end in .ant (a program's own arguments go after `--`)",
     };
     Err(Error::file(path, problem))
 }

@@ -25,7 +25,8 @@ pub use error::Error;
 pub fn lower(source: &Path, options: Options) -> Result<low::Program, Error> {
     pipeline::on_compiler_stack(|| {
         let timings = Timings::default();
-        let module = pipeline::front_end(&plan::module_name(source), &[source.to_owned()], None, &timings)?;
+        let module =
+            pipeline::front_end(&plan::module_name(source), inputs::read(&[source.to_owned()])?, None, &timings)?;
         pipeline::lower(&pipeline::link_ir(module, &timings)?, options, &timings)
     })
 }

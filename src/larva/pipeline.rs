@@ -1,15 +1,15 @@
-//! The stages of a build, from source files to the bytes of the result. Nothing here writes a file.
+//! The stages of a build, from source text to the bytes of the result. Nothing here touches the user's files.
 
-use std::path::PathBuf;
 use std::thread;
 
+use larva_antril::source::Sources;
 use larva_ir::Module;
 use larva_lowering::{Options, Timings, low};
 
 use crate::error::Error;
+use crate::link;
 use crate::plan::{Plan, Product};
 use crate::tier::Form;
-use crate::{inputs, link};
 
 /// Room for every pass to recurse down to the language's nesting limit. Only the pages that are used cost memory.
 const STACK_SIZE: usize = 1 << 30;
@@ -22,8 +22,8 @@ pub struct Built {
     pub description: String,
 }
 
-pub fn build(plan: &Plan, timings: &Timings) -> Result<Built, Error> {
-    let module = front_end(&plan.name, &plan.inputs, plan.entry.as_deref(), timings)?;
+pub fn build(plan: &Plan, sources: Sources, timings: &Timings) -> Result<Built, Error> {
+    let module = front_end(&plan.name, sources, plan.entry.as_deref(), timings)?;
     if plan.product == Product::LarvaIr {
         return Ok(Built { bytes: module.to_string().into_bytes(), description: "Larva IR".into() });
     }
@@ -41,18 +41,13 @@ pub fn build(plan: &Plan, timings: &Timings) -> Result<Built, Error> {
     Ok(Built { bytes, description: format!("{}{}", plan.generator.tier, entry.unwrap_or_default()) })
 }
 
-/// Runs the front end's checks alone, and gives the number of files.
-pub fn check(plan: &Plan, timings: &Timings) -> Result<usize, Error> {
-    timings.time("frontend", || {
-        let sources = inputs::read(&plan.inputs)?;
-        let count = sources.files().len();
-        larva_antril::check(sources, plan.entry.as_deref())?;
-        Ok(count)
-    })
+/// Runs the front end's checks alone.
+pub fn check(plan: &Plan, sources: Sources, timings: &Timings) -> Result<(), Error> {
+    timings.time("frontend", || Ok(larva_antril::check(sources, plan.entry.as_deref())?))
 }
 
-pub fn front_end(name: &str, paths: &[PathBuf], entry: Option<&str>, timings: &Timings) -> Result<Module, Error> {
-    timings.time("frontend", || Ok(larva_antril::compile(name, inputs::read(paths)?, entry)?))
+pub fn front_end(name: &str, sources: Sources, entry: Option<&str>, timings: &Timings) -> Result<Module, Error> {
+    timings.time("frontend", || Ok(larva_antril::compile(name, sources, entry)?))
 }
 
 /// Verifies the module, as the lowering trusts what it is given, and links it.
