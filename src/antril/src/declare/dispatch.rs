@@ -112,7 +112,8 @@ impl<'a> Declarer<'_, 'a> {
         let bases = def.ancestors.iter().filter_map(|&base| model.definition(base));
         let open_bases = bases.take_while(|&base| model.types[base].kind == TypeKind::AbstractClass);
         let mut answered: FxHashSet<_> = def.answers.iter().map(|answer| answer.slot.function).collect();
-        for answer in open_bases.flat_map(|base| &model.types[base].answers) {
+        let inherited = open_bases.flat_map(|base| &model.types[base].answers);
+        for answer in inherited.filter(|answer| model.is_class(answer.slot.owner)) {
             if answered.insert(answer.slot.function) && model.functions[answer.target.function].is_abstract() {
                 let (member, base) = (model.show_function(answer.target.function), model.show(answer.target.owner));
                 let message = format!("'{}' leaves '{member}' of '{base}' abstract", def.name);
