@@ -13,7 +13,7 @@ extern "C" fn refill(safepoint: Safepoint, thread: &mut Thread, bytes: u64) -> *
     thread.mutator.context.cursor as *mut u8
 }
 
-safepoint_stub!(fn larva_allocate(&mut Thread, &'static Descriptor, i64) -> Object = allocate);
+safepoint_stub!(preserving fn larva_allocate(&mut Thread, &'static Descriptor, i64) -> Object = allocate);
 extern "C" fn allocate(
     safepoint: Safepoint,
     thread: &mut Thread,

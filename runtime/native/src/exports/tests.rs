@@ -1,4 +1,4 @@
-//! The exports are exactly those that the ABI's tables name, with the same signatures.
+//! The exports are exactly those that the ABI's tables name, with the same signatures and conventions.
 
 use std::collections::BTreeMap;
 
@@ -11,9 +11,13 @@ use super::control::*;
 use super::math::*;
 use super::memory::*;
 use super::services::*;
+use crate::code::CodeTables;
 use crate::exceptions::Origin;
-use crate::heap::Object;
-use crate::thread::Thread;
+use crate::heap::{self, Heap, Object};
+use crate::platform::Lock;
+use crate::settings::Settings;
+use crate::stack::FrameIndex;
+use crate::thread::{Runtime, Thread};
 
 /// The parameters, the context among them, and the result.
 type Signature = (Vec<Scalar>, Option<Scalar>);
@@ -91,4 +95,40 @@ fn the_exports_match_the_tables() {
         }
     }
     assert_eq!(exported(), expected);
+}
+
+#[test]
+fn the_functions_that_promise_to_preserve_registers_do() {
+    // SAFETY: no tables at all are valid tables.
+    let code = unsafe { CodeTables::new(&[]) };
+    let heap = Lock::new(Heap::new(Settings::default(), 1 << 30).unwrap());
+    let runtime =
+        Runtime { code, global_roots: &[], words: Vec::new(), heap, frames: Lock::new(FrameIndex::new(code)) };
+    let mut thread = Thread::new(Box::leak(Box::new(runtime)), 1);
+    let descriptor = heap::tests::descriptor(16, &[8], 0, &[]);
+    let mut old_object = [&raw const *descriptor as usize | larva_abi::object::UNLOGGED as usize, 0, 0];
+    let handle = old_object.as_mut_ptr() as usize + 8;
+
+    for function in functions::ALL.iter().filter(|function| function.preserves_registers) {
+        let (code, [first, second, third]) = match function.symbol {
+            "larva_refill" => (larva_refill as *const (), [16, 2, 3]),
+            "larva_allocate" => (larva_allocate as *const (), [&raw const *descriptor as usize, 0, 3]),
+            "larva_remember" => (larva_remember as *const (), [handle, handle + 8, 8]),
+            "larva_remember_at" => (larva_remember_at as *const (), [handle, 8, 3]),
+            "larva_trace_call" => (larva_trace_call as *const (), [1, 2, 3]),
+            other => panic!("{other} is not tested"),
+        };
+        let before = [&raw mut thread as usize, first, second, third, 4, 5, 6];
+        let mut after = before;
+        // SAFETY: the arguments suit each function, and too little is allocated for a collection to walk this stack.
+        unsafe {
+            core::arch::asm!(
+                "call rax",
+                inout("rax") code => _, inout("rdi") after[0], inout("rsi") after[1], inout("rdx") after[2],
+                inout("rcx") after[3], inout("r8") after[4], inout("r9") after[5], inout("r10") after[6],
+                clobber_abi("C"),
+            );
+        }
+        assert_eq!(after, before, "{}", function.symbol);
+    }
 }

@@ -21,7 +21,7 @@ mod regions;
 mod roots;
 mod statistics;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod tracer;
 mod verify;
 

@@ -148,17 +148,16 @@ macro_rules! safepoint_stub {
     };
 }
 
-/// Exports `$name`, which calls `$target` with the same arguments and changes no general register. LLVM's
-/// `preserve_most` lets a function change `rax` only to return something in it.
+/// Exports `$name`, which calls `$target` with the same arguments and changes no general register but `rax` and `r11`.
 macro_rules! preserving_stub {
     (fn $name:ident($($parameter:ty),*) = $target:path) => {
         #[unsafe(naked)]
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($(_: $parameter),*) {
             core::arch::naked_asm!(
-                "push rax; push rdi; push rsi; push rdx; push rcx; push r8; push r9; push r10; push r11",
+                "push rdi; push rsi; push rdx; push rcx; push r8; push r9; push r10",
                 "call {}",
-                "pop r11; pop r10; pop r9; pop r8; pop rcx; pop rdx; pop rsi; pop rdi; pop rax",
+                "pop r10; pop r9; pop r8; pop rcx; pop rdx; pop rsi; pop rdi",
                 "ret",
                 sym $target,
             )

@@ -9,7 +9,7 @@ use super::object::{CARDED, UNLOGGED, WORD};
 use super::*;
 
 /// A type whose first word is free for a number. With a stride, its length is the second.
-fn descriptor(size: u32, fields: &[u32], stride: u32, element: &[u32]) -> &'static Descriptor {
+pub fn descriptor(size: u32, fields: &[u32], stride: u32, element: &[u32]) -> &'static Descriptor {
     #[repr(align(64))]
     struct Aligned(Descriptor);
     let bits: Option<u64> = fields.iter().map(|offset| 1u64.checked_shl(offset / 8)).sum();
