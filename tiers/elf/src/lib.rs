@@ -34,11 +34,16 @@ pub fn data_bytes(data: &Data) -> u64 {
     data.size.max(1)
 }
 
-/// The bytes that a prologue zeroes for these roots, as few ascending ranges.
+/// The bytes to zero for these roots, as a few ascending ranges. They may cover bytes between two roots.
 pub fn root_ranges(roots: &[Root]) -> Vec<Range<u32>> {
+    /// More would make much code, which takes LLVM cubic time to optimize.
+    const MAX_RANGES: usize = 16;
+
     let mut offsets: Vec<u32> = roots.iter().map(|root| root.offset as u32).collect();
     offsets.sort_unstable();
-    offsets.chunk_by(|first, next| next - first <= WORD).map(|run| run[0]..run[run.len() - 1] + WORD).collect()
+    let runs = |max_step| offsets.chunk_by(move |first, next| next - first <= max_step);
+    let max_step = if runs(WORD).count() <= MAX_RANGES { WORD } else { u32::MAX };
+    runs(max_step).map(|run| run[0]..run[run.len() - 1] + WORD).collect()
 }
 
 #[cfg(test)]
@@ -52,5 +57,11 @@ mod tests {
         let roots = [40, 0, 8, 24, 32].map(|offset| Root { offset, kind: RootKind::Handle });
         assert_eq!(root_ranges(&roots), [0..16, 24..48]);
         assert_eq!(root_ranges(&[]), []);
+    }
+
+    #[test]
+    fn many_scattered_roots_are_zeroed_at_once() {
+        let roots: Vec<_> = (1..=100).map(|index| Root { offset: 16 * index, kind: RootKind::Handle }).collect();
+        assert_eq!(root_ranges(&roots), [Range { start: 16, end: 1608 }]);
     }
 }

@@ -34,6 +34,7 @@ pub fn finish(bytes: &[u8], program: &Program, root_counts: &[usize]) -> Result<
     }
     drop_dwarf(&mut object);
     add_code_table(&mut object, table)?;
+    add_section_names(&mut object);
     let mut finished = Vec::with_capacity(bytes.len());
     object.write(&mut finished).map_err(Error::internal)?;
     Ok(finished)
@@ -156,6 +157,14 @@ fn add_code_table(object: &mut Builder, table: EncodedTable<SectionId>) -> Resul
     section.data = SectionData::Relocation(relocations);
     object.header.os_abi = larva_elf::OS_ABI;
     Ok(())
+}
+
+/// LLVM keeps them among the symbols' names, and the writer cannot.
+fn add_section_names(object: &mut Builder) {
+    let section = object.sections.add();
+    section.name = ".shstrtab".into();
+    section.sh_type = elf::SHT_STRTAB;
+    section.data = SectionData::SectionString;
 }
 
 fn add_version_symbol(object: &mut Builder) -> SymbolId {

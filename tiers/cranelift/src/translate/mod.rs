@@ -114,7 +114,7 @@ impl<'a> Translator<'a, '_> {
             Op::CopyMemory { target, source, bytes } => self.copy_memory(target, source, bytes),
             Op::ZeroMemory { target, bytes } => self.zero_memory(self.operand(target), bytes),
             Op::Call(ref call) => self.call(call, &instruction.results),
-            Op::Bind { .. } | Op::Unbind(_) => {}
+            Op::EnterScope(_) | Op::LeaveScope(_) => {}
             ref op => {
                 let &[result] = instruction.results.as_slice() else { return Err(unexpected(op)) };
                 self.operands[result] = Some(self.expression(op, self.type_of(result))?);
