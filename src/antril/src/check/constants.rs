@@ -16,6 +16,10 @@ pub fn constant_type<'a>(model: &Model<'a>, ty: Ty<'a>, span: Span) -> Ty<'a> {
     if ty.is_error() || ty.as_primitive().is_some() || ty == model.known().str || model.enum_base(ty).is_some() {
         return ty;
     }
+    if model.is_value(ty) {
+        model.unsupported(span, "local constants of a value type");
+        return Ty::ERROR;
+    }
     let message = format!("a constant is a number, a 'bool', a 'str' or an enum, not '{}'", model.show(ty));
     model.error_with_hint(1087, span, message, "use a 'static readonly' field");
     Ty::ERROR
@@ -97,7 +101,7 @@ impl<'a> Checker<'_, 'a> {
         None
     }
 
-    pub(super) fn named_constant(&self, id: ConstantId, span: Span) -> Expr<'a> {
+    pub(super) fn named_constant(&self, id: ConstantId, owner: Ty<'a>, span: Span) -> Expr<'a> {
         let constant = &self.model.constants[id];
         let Some(value) = value_of(self.model, id) else { return Expr::error(span) };
         // To each other, the members of an enum are numbers.
@@ -105,6 +109,7 @@ impl<'a> Checker<'_, 'a> {
             .model
             .enum_base(self.model.types[constant.owner].this)
             .filter(|_| self.scope.owner == Some(constant.owner));
-        Expr { kind: ExprKind::Constant(value, Flavor::Named), ty: base.map_or(constant.ty, Ty::primitive), span }
+        let ty = base.map_or(self.model.tys.substitute(constant.ty, owner.args()), Ty::primitive);
+        Expr { kind: ExprKind::Constant(value, Flavor::Named), ty, span }
     }
 }

@@ -57,7 +57,7 @@ impl<'a> Checker<'_, 'a> {
             Syntax::Resource(_) => self.refuse(span, "embedded resources"),
             Syntax::DeclBits | Syntax::AllBits => self.refuse(span, "bitflag enums"),
         };
-        Expr { span, ..checked }
+        if self.model.check_size(checked.ty, span) { Expr { span, ..checked } } else { Expr::error(span) }
     }
 
     /// An expression whose value can be kept in a variable of its own type.

@@ -265,7 +265,7 @@ impl<'a> Checker<'_, 'a> {
             Member::Field(id) => {
                 Meaning::Value(self.field(receiver.object().filter(|_| !is_static), id, owner, name.span))
             }
-            Member::Constant(id) => Meaning::Value(self.named_constant(id, name.span)),
+            Member::Constant(id) => Meaning::Value(self.named_constant(id, owner, name.span)),
             Member::Property(property) => Meaning::Property(PropertyUse { property, owner, receiver, name }),
             Member::Functions(_) => unreachable!("methods form a group"),
         }

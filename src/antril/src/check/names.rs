@@ -91,6 +91,7 @@ impl<'a> Checker<'_, 'a> {
     /// Like [`Self::value_of`], but a trailing array may stay as it is.
     pub(super) fn receiver_of(&mut self, meaning: Meaning<'a>, span: Span) -> Expr<'a> {
         match meaning {
+            Meaning::Value(value) if !self.model.check_size(value.ty, span) => Expr::error(span),
             Meaning::Value(value) => Expr { span, ..value },
             _ => self.value_of(meaning, None, span),
         }
@@ -116,6 +117,7 @@ impl<'a> Checker<'_, 'a> {
         };
         found.unwrap_or_else(|| match name.name {
             "base" if usage == Usage::Qualifier => Meaning::Base(self.this_value(span)),
+            _ if usage == Usage::Qualifier && self.model.refuse_missing_type(name) => Meaning::Value(Expr::error(span)),
             _ => Meaning::Value(self.unknown_name(name, usage)),
         })
     }

@@ -10,9 +10,6 @@ use crate::source::Span;
 use crate::syntax::ast::{self, Ident};
 use crate::tree::Expr;
 
-/// How many types an inferred type argument may mention. Nested calls can double that number at each level.
-const MAX_TYPE_SIZE: u32 = 4096;
-
 pub(super) struct Chosen<'a> {
     pub method: Method<'a>,
     /// Those of its owner, then its own.
@@ -241,7 +238,7 @@ impl<'m, 'a> Checker<'m, 'a> {
         if let Some(expected) = request.expected {
             inference.match_result(self.model.functions[method.function].result, expected);
         }
-        let is_storable = |ty: &Ty| !matches!(ty.kind(), TyKind::Reference { .. }) && ty.size() <= MAX_TYPE_SIZE;
+        let is_storable = |ty: &Ty| !matches!(ty.kind(), TyKind::Reference { .. });
         inference.finish().filter(|types| types.iter().all(is_storable))
     }
 

@@ -130,7 +130,7 @@ impl<'a> Checker<'_, 'a> {
         if let ast::ExprKind::Name { name, type_args: [] } = syntax.kind {
             match self.model.find_member(ty, name).filter(|_| self.model.enum_base(ty).is_some()) {
                 Some((&Member::Constant(member), _)) => {
-                    return Meaning::Value(self.named_constant(member, syntax.span));
+                    return Meaning::Value(self.named_constant(member, ty, syntax.span));
                 }
                 _ if ty.is_error() => return Meaning::Value(Expr::error(syntax.span)),
                 // A type wins over a field or property of the same name, which could not stand here anyway.

@@ -109,7 +109,11 @@ impl<'a> Declarer<'_, 'a> {
             let Some((parent, _)) = ty.as_named() else { continue };
             self.close_over_supertypes(parent, nodes, order);
             if !nodes[parent].is_done {
-                self.model.error(1010, span, format!("'{}' inherits from itself", self.model.types[id].name));
+                // Either end of the edge that closes the cycle may be the one at fault.
+                let ends = [(id, span), (parent, self.model.types[parent].span)];
+                for &(end, span) in &ends[..if parent == id { 1 } else { 2 }] {
+                    self.model.error(1010, span, format!("'{}' inherits from itself", self.model.types[end].name));
+                }
             } else if self.model.is_interface(ty) {
                 interfaces.insert(ty);
                 interfaces.extend(self.model.interfaces(ty));
@@ -120,6 +124,9 @@ impl<'a> Declarer<'_, 'a> {
         let def = &self.model.types[id];
         if ancestors.len().max(interfaces.len()) > MAX_SUPERTYPES {
             self.model.error(40, def.span, format!("'{}' has more than {MAX_SUPERTYPES} supertypes", def.name));
+            (ancestors, interfaces) = (Vec::new(), IndexSet::new());
+        }
+        if !ancestors.iter().chain(&interfaces).all(|&supertype| self.model.check_size(supertype, def.span)) {
             (ancestors, interfaces) = (Vec::new(), IndexSet::new());
         }
         let any = self.model.known().any;

@@ -4,7 +4,50 @@ use super::{Container, Found, Model, Primitive, Scope, Ty, TyKind, TypeId, TypeK
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident};
 
+/// How many types one type may mention when written out. Generics can double that number at every step.
+const MAX_TYPE_SIZE: u32 = 2000;
+
+/// Types of `System` that the library does not offer yet.
+const MISSING_TYPES: &[&str] = &[
+    "DateTime",
+    "Float16",
+    "Float128",
+    "Float256",
+    "Int128",
+    "Int256",
+    "Iterator",
+    "LinkedList",
+    "LinkedListNode",
+    "PriorityQueue",
+    "SortedDictionary",
+    "SortedSet",
+    "Span",
+    "Spans",
+    "Task",
+    "Tuple",
+    "UInt128",
+    "UInt256",
+    "ValueTuple",
+];
+
 impl<'a> Model<'a> {
+    /// Reports a type that is past the limit, and says whether it is within it.
+    pub fn check_size(&self, ty: Ty<'a>, span: Span) -> bool {
+        if ty.size() > MAX_TYPE_SIZE {
+            self.error(40, span, format!("this type is made of more than {MAX_TYPE_SIZE} others"));
+        }
+        ty.size() <= MAX_TYPE_SIZE
+    }
+
+    /// Reports an unknown name if it is that of a type which the library will have, and says whether it is.
+    pub fn refuse_missing_type(&self, name: Ident<'a>) -> bool {
+        let is_missing = MISSING_TYPES.contains(&name.name) && self.import_hint(name.name).is_none();
+        if is_missing {
+            self.unsupported(name.span, format_args!("the type 'System.{}'", name.name));
+        }
+        is_missing
+    }
+
     /// The type of a field, an element or a type argument.
     pub fn resolve_type(&self, scope: Scope<'a>, syntax: &ast::Type<'a>) -> Ty<'a> {
         let ty = self.resolve_result(scope, syntax);
@@ -28,7 +71,9 @@ impl<'a> Model<'a> {
     /// A type that may be `void`.
     pub fn resolve_result(&self, scope: Scope<'a>, syntax: &ast::Type<'a>) -> Ty<'a> {
         let ty = self.resolve_any(scope, syntax);
-        if self.kind_of(ty) == Some(TypeKind::StaticClass) {
+        if !self.check_size(ty, syntax.span) {
+            return Ty::ERROR;
+        } else if self.kind_of(ty) == Some(TypeKind::StaticClass) {
             self.error(1105, syntax.span, format!("the static class '{}' is not a type for values", self.show(ty)));
             return Ty::ERROR;
         }
@@ -189,6 +234,9 @@ impl<'a> Model<'a> {
     }
 
     fn report_unknown_type(&self, name: Ident<'a>) {
+        if self.refuse_missing_type(name) {
+            return;
+        }
         let hint = match name.name {
             "var" => Some("a local states its type".into()),
             "int" => Some("write 'i32'".into()),
