@@ -9,7 +9,7 @@ use crate::ffi;
 use crate::target::Machine;
 
 /// The value of a `memory` attribute: two bits, "reads" and "writes", for each kind of memory in LLVM's `IRMemLocation`.
-pub mod memory {
+mod memory {
     pub const NONE: u64 = 0;
     pub const READS_ARGUMENTS: u64 = 0b01;
     pub const CHANGES_ARGUMENTS: u64 = 0b11;
@@ -26,7 +26,7 @@ pub fn flag(context: ContextRef, name: &str) -> Attribute {
     number(context, name, 0)
 }
 
-pub fn number(context: ContextRef, name: &str, value: u64) -> Attribute {
+fn number(context: ContextRef, name: &str, value: u64) -> Attribute {
     context.create_enum_attribute(kind(name), value)
 }
 
@@ -70,6 +70,11 @@ pub fn of_call(context: ContextRef, effect: Effect) -> Vec<Attribute> {
     };
     let memory = memory.map(|bits| number(context, "memory", bits));
     flags.iter().map(|name| flag(context, name)).chain(memory).collect()
+}
+
+/// What a call has that stays in place, in order with other calls, and disturbs no load or store.
+pub fn of_marker(context: ContextRef) -> [Attribute; 3] {
+    [flag(context, "nounwind"), flag(context, "willreturn"), number(context, "memory", memory::CHANGES_HIDDEN_STATE)]
 }
 
 pub fn of_parameter(context: ContextRef, ty: BasicTypeEnum, fact: Fact) -> Vec<Attribute> {

@@ -17,7 +17,7 @@ use larva_lowering::low::Root;
 use rustc_hash::FxHashMap;
 
 use crate::Error;
-use crate::attributes::{self, memory};
+use crate::attributes;
 use crate::builder::{intrinsic, offset};
 
 /// `void (ptr slots, i32 number)`. The space keeps it apart from every C function.
@@ -180,9 +180,7 @@ fn marker<'ctx>(module: &Module<'ctx>, slots: PointerValue<'ctx>) -> FunctionVal
         let context = module.get_context();
         let ty = context.void_type().fn_type(&[slots.get_type().into(), context.i32_type().into()], false);
         let marker = module.add_function(MARKER, ty, None);
-        let flags = ["nounwind", "willreturn", "nomerge"].map(|name| attributes::flag(context, name));
-        for attribute in flags.into_iter().chain([attributes::number(context, "memory", memory::CHANGES_HIDDEN_STATE)])
-        {
+        for attribute in attributes::of_marker(context).into_iter().chain([attributes::flag(context, "nomerge")]) {
             marker.add_attribute(AttributeLoc::Function, attribute);
         }
         marker

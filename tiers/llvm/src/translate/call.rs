@@ -48,6 +48,19 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         self.take_results(site, results)
     }
 
+    /// Assembly with no instructions, that needs the pointer in a register. `llvm.fake.use` would not do: LLVM 22
+    /// hoists it out of a loop of machine code, away from the safepoint that it follows.
+    pub fn keep_alive(&self, value: Value) -> Result<()> {
+        let (context, pointer) = (self.unit.context, self.pointer(value));
+        let ty = context.void_type().fn_type(&[pointer.get_type().into()], false);
+        let assembly = context.create_inline_asm(ty, String::new(), "r".into(), true, false, None, false);
+        let site = self.builder.build_indirect_call(ty, assembly, &[pointer.into()], "")?;
+        for attribute in attributes::of_marker(self.unit.module.get_context()) {
+            site.add_attribute(AttributeLoc::Function, attribute);
+        }
+        Ok(())
+    }
+
     fn external(
         &mut self,
         symbol: &'a str,

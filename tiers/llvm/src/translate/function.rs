@@ -100,7 +100,7 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
             Op::CopyMemory { target, source, bytes } => self.copy_memory(target, source, bytes),
             Op::ZeroMemory { target, bytes } => self.zero_memory(target, bytes),
             Op::Call(ref call) => self.call(call, &instruction.results),
-            Op::KeepAlive(value) => self.call_intrinsic("llvm.fake.use", &[], &[self.value(value).into()]).map(drop),
+            Op::KeepAlive(value) => self.keep_alive(value),
             Op::EnterScope(_) | Op::LeaveScope(_) => Ok(()),
             ref op => {
                 let &[result] = instruction.results.as_slice() else { return Err(unexpected(op)) };
