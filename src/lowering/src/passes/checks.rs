@@ -184,7 +184,10 @@ impl Walker {
     }
 
     fn is_needed(&mut self, check: Check) -> bool {
-        let is_news = self.pass(check);
+        let is_news = self.pass(match check {
+            Check::Bounds { index, length } => Check::Bounds { index: self.ranges.original(index), length },
+            _ => check,
+        });
         match check {
             Check::Bounds { index, length } => {
                 let is_proven = !is_news || self.ranges.is_at_least(index, 0) && self.ranges.is_less(index, length);

@@ -61,7 +61,8 @@ impl Ranges {
         if let Definition::Constant(number) = self.definitions[self.original(value)] { Some(number) } else { None }
     }
 
-    fn original(&self, value: Value) -> Value {
+    /// The first value that is known to be the same number.
+    pub(super) fn original(&self, value: Value) -> Value {
         if let Definition::Same(original) = self.definitions[value] { original } else { value }
     }
 
