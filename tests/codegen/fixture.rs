@@ -12,7 +12,7 @@ use super::tier::Tier;
 /// Collects at every allocation, poisons what objects leave behind, and checks every root and field.
 pub const STRESS: &[&str] = &["LARVA_GC_STRESS", "LARVA_GC_VERIFY"];
 
-fn source(name: &str) -> PathBuf {
+pub fn source(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/codegen").join(name).with_extension("ant")
 }
 

@@ -100,3 +100,19 @@ fn a_frame_that_is_too_large_is_refused_by_its_functions_name() {
         assert!(error.contains("`vast`: its locals take more than"), "{tier:?}: {error}");
     }
 }
+
+/// In a process of its own, since LLVM's arguments are global.
+#[cfg(feature = "llvm")]
+#[test]
+fn an_argument_that_llvm_refuses_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    for argument in ["-no-such-option", "-inline-threshold=many", "stray"] {
+        let mut build = std::process::Command::new(env!("CARGO_BIN_EXE_larva"));
+        build.current_dir(&folder).env("LARVA_LLVM_ARGS", argument).arg("build").arg(super::fixture::source("moves"));
+        let output = build.output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{stderr}");
+        assert!(stderr.contains(&format!("LLVM does not accept the arguments `{argument}`")), "{stderr}");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+}

@@ -61,7 +61,7 @@ pub fn is_x86_64_processor(name: &str) -> bool {
 /// # Safety
 /// No other thread is using LLVM.
 pub unsafe fn set_options(arguments: &[String]) -> bool {
-    let words = ["larva"].into_iter().chain(arguments.iter().map(String::as_str));
+    let words = ["opt"].into_iter().chain(arguments.iter().map(String::as_str));
     let Ok(words) = words.map(CString::new).collect::<Result<Vec<_>, _>>() else { return false };
     // Some options keep pointers into their words.
     let pointers: Vec<_> = words.into_iter().map(|word| word.into_raw().cast_const()).collect();
