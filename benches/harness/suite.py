@@ -29,7 +29,7 @@ BENCHMARKS = (
     Benchmark("sieve", "compute", (1_000_000, 300), (10_000, 3)),
     Benchmark("fannkuch", "compute", (11, 8_000_000), (7, 5_040)),
     Benchmark("trees", "objects", (18,), (8,)),
-    Benchmark("hashmap", "objects", (6_000_000, 100_000), (5_000, 1_000)),
+    Benchmark("hashmap", "objects", (3_000_000, 100_000), (5_000, 1_000)),
     Benchmark("dispatch", "objects", (800_000,), (1_000,)),
     Benchmark("closures", "objects", (20_000, 300), (500, 5)),
     Benchmark("exceptions", "objects", (25_000_000,), (10_000,)),

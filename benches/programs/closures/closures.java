@@ -16,7 +16,7 @@ class Main {
         int checksum = 0;
         for (int query = 0; query < queries; query++) {
             Place centre = places.get(query % count);
-            ToIntFunction<Place> distance = place -> Math.abs(place.x() - centre.x()) + Math.abs(place.y() - centre.y());
+            ToIntFunction<Place> distance = p -> Math.abs(p.x() - centre.x()) + Math.abs(p.y() - centre.y());
             var near = new ArrayList<>(places);
             near.removeIf(place -> distance.applyAsInt(place) >= 600);
             near.sort((a, b) -> {

@@ -1,4 +1,4 @@
-// Passes orders down a chain of eight desks, each with cleanup; one order in 64 is refused at the last. Argument: orders.
+// Passes orders down eight desks, each with cleanup; the last refuses one in 64. Argument: orders.
 package main
 
 import (
