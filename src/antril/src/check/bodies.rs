@@ -1,8 +1,10 @@
 //! The body of each kind of function, the generated ones included.
 
+use rustc_hash::FxHashMap;
+
 use super::calls::{Argument, Receiver, arguments};
 use super::{Checker, constants};
-use crate::model::{FieldId, FunctionBody, FunctionId, Member, Method, Model, Ty, TypeId};
+use crate::model::{FieldId, FunctionBody, FunctionId, Method, Model, Ty, TypeId};
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident, Initializer};
 use crate::tree::{Arm, Body, Call, Callee, Conversion, Expr, ExprKind, LocalId, Stmt, StmtKind, Value};
@@ -102,7 +104,10 @@ impl<'a> Checker<'_, 'a> {
 
     fn field_initializers(&mut self, owner: TypeId, is_static: bool, out: &mut Vec<Stmt<'a>>) {
         let model = self.model;
-        for &id in model.types[owner].fields.iter().filter(|&&id| model.fields[id].is_static == is_static) {
+        let mut fields = model.types[owner].fields.clone();
+        // A constant is ready before any initializer could read it.
+        fields.sort_by_key(|&id| !model.fields[id].is_constant);
+        for id in fields.into_iter().filter(|&id| model.fields[id].is_static == is_static) {
             let field = &model.fields[id];
             let Some(syntax) = field.initializer else { continue };
             self.scoped(|this| {
@@ -117,8 +122,12 @@ impl<'a> Checker<'_, 'a> {
                             syntax.span,
                             "a static field of a generic type takes only a constant initializer",
                         );
-                    } else if field.is_constant && !this.is_built_from_constants(&value) {
-                        model.error(1089, syntax.span, "a constant of a value type is 'new V(constants)'");
+                    } else if field.is_constant && !this.is_built_from_constants(&value, id) {
+                        model.error(
+                            1089,
+                            syntax.span,
+                            "a constant of a value type is 'new V(constants)', of values declared before it",
+                        );
                     }
                     let place = this.own_field(id, field.span);
                     this.store(place, value, out);
@@ -139,13 +148,16 @@ impl<'a> Checker<'_, 'a> {
         constant.is_some()
     }
 
-    fn is_built_from_constants(&self, value: &Expr<'a>) -> bool {
+    fn is_built_from_constants(&self, value: &Expr<'a>, built: FieldId) -> bool {
         match value.kind {
             ExprKind::Zero => true,
-            ExprKind::Static(field, _) => self.model.fields[field].is_constant,
+            ExprKind::Static(id, _) => {
+                let field = &self.model.fields[id];
+                field.is_constant && (id < built || field.owner != self.model.fields[built].owner)
+            }
             ExprKind::Call(&Call { callee: Callee::Direct(id, _), args, .. }) => {
                 matches!(self.model.functions[id].body, FunctionBody::Constructor(_))
-                    && args.iter().all(|arg| self.is_built_from_constants(arg))
+                    && args.iter().all(|arg| self.is_built_from_constants(arg, built))
             }
             _ => self.evaluate(value).is_ok(),
         }
@@ -164,9 +176,7 @@ impl<'a> Checker<'_, 'a> {
         match syntax.map(|syntax| syntax.body) {
             Some(Some(body)) => self.body(body, Ident { name: "new", span: function.span }, out),
             Some(None) => {
-                for (&name, &param) in function.param_names.iter().zip(params) {
-                    self.store_parameter(function.owner, name, param, initializer, out);
-                }
+                self.store_parameters(id, params, initializer, out);
             }
             None => {}
         }
@@ -232,39 +242,41 @@ impl<'a> Checker<'_, 'a> {
         self.this = Some(this);
     }
 
-    /// What a constructor without a body does with one parameter.
-    fn store_parameter(
+    /// What a constructor without a body does.
+    fn store_parameters(
         &mut self,
-        owner: TypeId,
-        name: Ident<'a>,
-        param: LocalId,
+        id: FunctionId,
+        params: &[LocalId],
         initializer: Option<Initializer<'a>>,
         out: &mut Vec<Stmt<'a>>,
     ) {
-        let model = self.model;
-        let exact = match model.types[owner].members.get(name.name) {
-            Some(&Member::Field(field)) if !model.fields[field].is_static => Some(field),
-            _ => model.instance_fields(owner).find(|&field| model.fields[field].name == name.name),
-        };
-        let field = exact.or_else(|| {
-            let wanted = name.name.to_lowercase();
-            let mut similar =
-                model.instance_fields(owner).filter(|&field| model.fields[field].name.to_lowercase() == wanted);
-            similar.next().filter(|_| similar.next().is_none())
-        });
-        let is_param = |arg: &ast::Expr| matches!(arg.kind, ast::ExprKind::Name { name: arg, .. } if arg == name.name);
-        match (field, initializer) {
-            (Some(field), _) => {
-                let (place, value) = (self.own_field(field, name.span), self.read_local(param, name.span));
-                let value = self.coerce(value, place.ty);
-                self.store(place, value, out);
-            }
-            (None, Some(Initializer::Base { args, .. })) if args.iter().any(is_param) => {}
-            (None, Some(Initializer::Delegate { .. } | Initializer::Fixed { .. })) => {}
-            (None, _) => {
-                let message = format!("'{}' has no field for the parameter '{}'", model.types[owner].name, name.name);
-                let hint = "a constructor without a body stores each parameter in its field, or passes it to 'base'";
-                model.error_with_hint(2131, name.span, message, hint);
+        let (model, function) = (self.model, &self.model.functions[id]);
+        let mut similar_fields: FxHashMap<String, Vec<FieldId>> = FxHashMap::default();
+        for field in model.instance_fields(function.owner) {
+            similar_fields.entry(model.fields[field].name.to_lowercase()).or_default().push(field);
+        }
+        for (&name, &param) in function.param_names.iter().zip(params) {
+            let field = similar_fields.get(&name.name.to_lowercase()).and_then(|similar| match similar[..] {
+                [only] => Some(only),
+                _ => similar.iter().copied().find(|&field| model.fields[field].name == name.name),
+            });
+            let is_param =
+                |arg: &ast::Expr| matches!(arg.kind, ast::ExprKind::Name { name: arg, .. } if arg == name.name);
+            match (field, initializer) {
+                (Some(field), _) => {
+                    let (place, value) = (self.own_field(field, name.span), self.read_local(param, name.span));
+                    let value = self.coerce(value, place.ty);
+                    self.store(place, value, out);
+                }
+                (None, Some(Initializer::Base { args, .. })) if args.iter().any(is_param) => {}
+                (None, Some(Initializer::Delegate { .. } | Initializer::Fixed { .. })) => {}
+                (None, _) => {
+                    let owner = model.types[function.owner].name;
+                    let message = format!("'{owner}' has no field for the parameter '{}'", name.name);
+                    let hint =
+                        "a constructor without a body stores each parameter in its field, or passes it to 'base'";
+                    model.error_with_hint(2131, name.span, message, hint);
+                }
             }
         }
     }

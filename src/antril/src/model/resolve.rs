@@ -229,7 +229,16 @@ impl<'a> Model<'a> {
 
     /// Suggests the import that would make `name` known.
     pub fn import_hint(&self, name: &str) -> Option<String> {
-        let (id, _) = self.namespaces.iter().find(|(_, namespace)| namespace.types.contains_key(name))?;
+        // The search visits every namespace, which a flood of errors would repeat for nobody to read.
+        if self.error_count() > 10 * crate::MAX_SHOWN {
+            return None;
+        }
+        let is_offered =
+            |&id: &TypeId| self.types[id].access == ast::Access::Public || !self.is_library(self.types[id].span.file);
+        let (id, _) = self
+            .namespaces
+            .iter()
+            .find(|(_, it)| it.types.get(name).is_some_and(|types| types.iter().any(is_offered)))?;
         Some(format!("add 'import {};' at the top of the file", self.namespace_name(id)))
     }
 
