@@ -48,7 +48,7 @@ impl Heap {
         for slot in &outcome.old_to_young {
             mutator.remember_at(slot.address(), size_of::<usize>());
         }
-        self.plan_next(is_full, work + outcome.moved_bytes, wanted_bytes);
+        self.plan_next(is_full, work, outcome.moved_bytes, wanted_bytes);
         self.frame_count = roots.frame_count;
 
         if self.settings.verify {
@@ -101,16 +101,18 @@ impl Heap {
         self.old.sweep(&self.map, &mut self.pages, is_full, reuses_holes);
     }
 
-    fn plan_next(&mut self, is_full: bool, work: usize, wanted_bytes: usize) {
+    fn plan_next(&mut self, is_full: bool, root_work: usize, moved_bytes: usize, wanted_bytes: usize) {
         if is_full {
             self.pacer.after_full_collection(self.held_bytes());
         } else {
-            self.pacer.after_minor_collection(work);
+            self.pacer.after_minor_collection(root_work + moved_bytes);
         }
         self.allocated_bytes = 0;
-        let large_bytes = mem::take(&mut self.allocated_large_bytes).max(wanted_bytes);
-        self.pages.trim(self.pacer.spare_bytes(self.held_bytes(), large_bytes));
-        self.is_full_due = self.held_bytes() > self.pacer.full_threshold();
+        let burst_bytes = mem::take(&mut self.allocated_large_bytes).max(wanted_bytes) + moved_bytes;
+        self.pages.trim(self.pacer.spare_bytes(self.held_bytes(), burst_bytes));
+        // The next minor collection would probably promote as much as this one.
+        let expected_growth = if is_full { 0 } else { moved_bytes };
+        self.is_full_due = self.held_bytes() + expected_growth > self.pacer.full_threshold();
     }
 
     fn count(&mut self, outcome: &Outcome, pinned_objects: usize, is_full: bool) {

@@ -156,7 +156,7 @@ impl Heap {
     }
 
     pub fn collect_fully(&mut self, mutator: &mut Mutator, scan: RootScan) -> Result<(), Failure> {
-        self.pacer.forget_large_objects();
+        self.pacer.forget_bursts();
         self.allocated_large_bytes = 0;
         self.collect(mutator, scan, true, 0)
     }

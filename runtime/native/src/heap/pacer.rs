@@ -23,8 +23,8 @@ pub struct Pacer {
     quiet_collections: u32,
     /// What the last full collection left.
     live_bytes: usize,
-    /// A fading maximum of the large objects allocated between two collections.
-    recent_large_bytes: usize,
+    /// A fading maximum of what large objects and copies have taken from one collection to the next.
+    recent_burst_bytes: usize,
 }
 
 impl Pacer {
@@ -35,11 +35,11 @@ impl Pacer {
             is_nursery_fixed: fixed_nursery.is_some(),
             quiet_collections: 0,
             live_bytes: 0,
-            recent_large_bytes: 0,
+            recent_burst_bytes: 0,
         }
     }
 
-    /// The next collection is full once this much is held.
+    /// A collection is full if a minor one would leave more than this held.
     pub fn full_threshold(&self) -> usize {
         (self.live_bytes + self.live_bytes.max(MIN_HEADROOM)).min(self.limit)
     }
@@ -61,23 +61,30 @@ impl Pacer {
             self.quiet_collections = 0;
             self.nursery_bytes /= 2;
         }
-        let ceiling = (self.live_bytes / 2).clamp(NURSERY_CEILINGS.0, NURSERY_CEILINGS.1);
-        self.nursery_bytes = self.nursery_bytes.clamp(MIN_NURSERY, ceiling).min(nursery_limit(self.limit));
+        self.bound_nursery();
     }
 
     pub fn after_full_collection(&mut self, live_bytes: usize) {
         self.live_bytes = live_bytes;
+        if !self.is_nursery_fixed {
+            self.bound_nursery();
+        }
     }
 
-    /// How much free memory will soon be needed again, given the large objects that are being allocated.
-    pub fn spare_bytes(&mut self, held_bytes: usize, large_bytes: usize) -> usize {
-        self.recent_large_bytes = large_bytes.max(self.recent_large_bytes - self.recent_large_bytes / 16);
-        self.nursery_bytes + self.full_threshold().saturating_sub(held_bytes) + 2 * self.recent_large_bytes
+    fn bound_nursery(&mut self) {
+        let ceiling = (self.live_bytes / 2).clamp(NURSERY_CEILINGS.0, NURSERY_CEILINGS.1);
+        self.nursery_bytes = self.nursery_bytes.clamp(MIN_NURSERY, ceiling).min(nursery_limit(self.limit));
+    }
+
+    /// How much free memory will soon be needed again, given what large objects and copies have just taken.
+    pub fn spare_bytes(&mut self, held_bytes: usize, burst_bytes: usize) -> usize {
+        self.recent_burst_bytes = burst_bytes.max(self.recent_burst_bytes - self.recent_burst_bytes / 16);
+        self.nursery_bytes + self.full_threshold().saturating_sub(held_bytes) + 2 * self.recent_burst_bytes
     }
 
     /// The program has asked for a collection, so it expects memory to be given back.
-    pub fn forget_large_objects(&mut self) {
-        self.recent_large_bytes = 0;
+    pub fn forget_bursts(&mut self) {
+        self.recent_burst_bytes = 0;
     }
 }
 

@@ -51,10 +51,20 @@ fn a_list_of_five_million_nodes_survives_and_its_memory_is_given_back() {
     assert_eq!(world.object_count(), 5_000_000);
 
     world.roots.handles[0] = 0;
-    world.collect(true);
-    world.collect(false);
+    world.heap.collect_fully(&mut world.mutator, &mut |_| {}).unwrap();
     assert_eq!(world.object_count(), 0);
     assert!(world.statistics().resident_bytes < 32 << 20);
+}
+
+#[test]
+fn memory_is_given_back_unasked_once_a_burst_is_over() {
+    let mut world = World::new(Settings::default());
+    let array = world.allocate(byte_array(), 100 << 20);
+    word(array + ELEMENTS).set(1);
+    world.collect(false);
+    assert!(world.statistics().resident_bytes > 100 << 20, "another such array may follow");
+    (0..64).for_each(|_| world.collect(false));
+    assert!(world.statistics().resident_bytes < 16 << 20);
 }
 
 #[test]
