@@ -172,12 +172,8 @@ impl<'a> Parser<'a, '_> {
                 _ => self.report(error.with_hint(hints::LOCAL_FUNCTION)),
             });
         }
-        let declared = match self.kind() {
-            Primitive(_) | Void if self.peek(1) != Dot => Some((self.ty()?, self.ident()?)),
-            _ => {
-                self.declaration_start(|parser| matches!(parser.kind(), Eq | Semicolon | Comma) || parser.at_arm_end())
-            }
-        };
+        let declared =
+            self.declaration_start(|parser| matches!(parser.kind(), Eq | Semicolon | Comma) || parser.at_arm_end())?;
         if let Some((ty, name)) = declared {
             Ok(StmtKind::Local { is_const: false, variables: self.variables(ty, name)? })
         } else if self.kind().can_start_expression() {
@@ -188,15 +184,17 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Consumes a type and a name if `goes_on` accepts what follows, or if they could not begin an expression.
-    fn declaration_start(&mut self, goes_on: impl FnOnce(&Self) -> bool) -> Option<(Type<'a>, ast::Ident<'a>)> {
-        self.attempt(|parser| {
+    fn declaration_start(&mut self, goes_on: impl FnOnce(&Self) -> bool) -> Parsed<Option<(Type<'a>, ast::Ident<'a>)>> {
+        if matches!(self.kind(), Primitive(_) | Void) && self.peek(1) != Dot {
+            return Ok(Some((self.ty()?, self.ident()?)));
+        }
+        Ok(self.attempt(|parser| {
             let (ty, name) = (parser.ty()?, parser.ident()?);
-            let is_plain =
-                matches!(ty.kind, TypeKind::Named { args: [], .. } | TypeKind::Array { .. } | TypeKind::Primitive(_));
+            let is_plain = matches!(ty.kind, TypeKind::Named { args: [], .. } | TypeKind::Array { .. });
             let is_certain = is_plain && name.name != "with" && parser.text_of(parser.at - 2) != "await";
             require(goes_on(parser) || is_certain && !matches!(parser.kind(), Dot | OpenParen))?;
             Ok((ty, name))
-        })
+        }))
     }
 
     /// The expression in parentheses after a keyword. A placeholder stands for one that failed.
@@ -232,7 +230,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn loop_head(&mut self) -> Parsed<LoopHead<'a>> {
-        let Some((ty, name)) = self.declaration_start(|parser| matches!(parser.kind(), Eq | In)) else {
+        let Some((ty, name)) = self.declaration_start(|parser| matches!(parser.kind(), Eq | In))? else {
             return self.expr().map(LoopHead::While);
         };
         let is_each = self.eat(In);

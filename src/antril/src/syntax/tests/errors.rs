@@ -21,6 +21,7 @@ snapshots! {
     bad_holes: "F() {\n  G($\"a } b\");\n  G($\"{a\");\n  G($\"{F(a\");\n  G($\"{a ? b : c}\");\n  G($\"{}\");\n}",
     bad_escapes: r#"F() => "\x41 \u12 \U00110000";"#,
     missing_tokens: "F() {\n  i32 a = 1\n  a++\n  G(a;\n  if (a b) { c = ; }\n  i32 loop = 2;\n}",
+    reserved_counter: "F() { loop (i32 i8 = 0..3) { } }",
     missing_brace: "class C {\n  F() {\n    if (a) { b();\n  }\n  G(i32 x) : i32 { return x; }\n}",
     missing_brace_at_the_end: "into namespace A {\n  class C {\n    F() {\n",
     stray_tokens: "class C { 42; F() { else; ) a(); } };\n}\nimport System;",
