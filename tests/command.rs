@@ -291,6 +291,7 @@ fn files_as_people_save_them_build_alike() {
 
 #[test]
 fn odd_paths_work() {
+    let tiers: &[&str] = if cfg!(feature = "llvm") { &["--debug", "-O1"] } else { &["--debug"] };
     let folder = Folder::new();
     for name in [
         "my é 😀.ant".as_bytes(),
@@ -304,11 +305,7 @@ fn odd_paths_work() {
     .map(OsStr::from_bytes)
     {
         folder.write(name, HELLO);
-        for flag in [
-            "--debug",
-            #[cfg(feature = "llvm")]
-            "-O1",
-        ] {
+        for flag in tiers {
             Outcome::of(folder.command("build").args([flag, "--"]).arg(name)).success();
             let executable = folder.path(Path::new(name).file_stem().unwrap());
             assert_eq!(Outcome::of(&mut Command::new(executable)).success(), "hello\n");
