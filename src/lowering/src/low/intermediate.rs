@@ -31,7 +31,7 @@ pub enum Abstract {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Check {
-    /// `index < length`, as unsigned `I64`s.
+    /// `0 <= index < length`. The length is an `I64` that fits an `I32`, and the index is either.
     Bounds {
         index: Value,
         length: Value,

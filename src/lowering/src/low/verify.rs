@@ -161,12 +161,12 @@ fn is_well_typed(function: &Function, instruction: &Instruction, stage: Stage) -
 }
 
 fn is_abstract_well_typed(op: &Abstract, operands: &[Scalar], results: &[Scalar]) -> bool {
-    use Scalar::{I64, Pointer};
+    use Scalar::{I32, I64, Pointer};
     match (op, operands, results) {
         (Abstract::Check(Check::Present(_) | Check::Divisor(_)), [operand], []) => operand.is_integer(),
         (Abstract::Get(_), [], [_])
         | (Abstract::Set(..), [_], [])
-        | (Abstract::Check(Check::Bounds { .. }), [I64, I64], [])
+        | (Abstract::Check(Check::Bounds { .. }), [I32 | I64, I64], [])
         | (Abstract::Check(Check::NonNull(_)), [Pointer], [])
         | (Abstract::Length(_), [Pointer], [I64])
         | (Abstract::Allocate(_), [] | [I64], [Pointer])

@@ -3,7 +3,7 @@
 //! Every slow path is cold. One that may collect is a call that the optimizer knows nothing about, so no access to the
 //! heap moves across a collection, and it cannot matter on which side of its barrier a store ends up.
 
-use larva_abi::functions::{self, RuntimeFunction};
+use larva_abi::functions;
 use larva_abi::object::{
     CARD_SHIFT, CARDED, FIRST_CARD, HEADER_BYTES, MAX_INLINE_BYTES, MAX_LENGTH, UNLOGGED, allocation_bytes,
 };
@@ -82,25 +82,23 @@ impl Expander<'_> {
         self.fill(block, contents)
     }
 
-    fn panic_block(&mut self, panic: RuntimeFunction, arguments: &[Value]) -> BlockId {
-        self.cold(|out| {
-            out.call_runtime(panic, arguments);
-            out.terminate(Terminator::Unreachable);
-        })
-    }
-
     fn check(&mut self, check: Check) {
         let (value, panic) = match check {
             Check::Bounds { index, length } => {
-                let is_inside = self.out.compare(Comparison::UnsignedLt, index, length);
-                let failed = self.panic_block(functions::PANIC_INDEX, &[index, length]);
+                let limit = self.out.resize(length, false, self.out.type_of(index));
+                let is_inside = self.out.compare(Comparison::UnsignedLt, index, limit);
+                let failed = self.cold(|out| {
+                    let index = out.resize(index, true, ValueType::I64);
+                    out.call_runtime(functions::PANIC_INDEX, &[index, length]);
+                });
                 return self.out.continue_if(is_inside, failed);
             }
             Check::NonNull(value) | Check::Present(value) => (value, functions::PANIC_NULL),
             Check::Divisor(value) => (value, functions::PANIC_DIVISION),
         };
         let key = (panic.symbol, self.out.position.line);
-        let failed = self.panics.get(&key).copied().unwrap_or_else(|| self.panic_block(panic, &[]));
+        let failed =
+            self.panics.get(&key).copied().unwrap_or_else(|| self.cold(|out| drop(out.call_runtime(panic, &[]))));
         self.panics.insert(key, failed);
         let holds = self.out.compare_constant(Comparison::Ne, value, 0);
         self.out.continue_if(holds, failed);

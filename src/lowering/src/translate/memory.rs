@@ -111,8 +111,7 @@ impl Translator<'_> {
                 }
                 (Projection::Field(index), _) => field(location, &shape, index as usize),
                 (Projection::Index(index), Location::Memory(memory)) => {
-                    let index = self.word(&index.into())?;
-                    Location::Memory(self.checked_element(memory, &shape, index))
+                    Location::Memory(self.checked_element(memory, &shape, &index.into())?)
                 }
                 (Projection::Index(_), Location::Cells { .. }) => unreachable!("an array has no parts"),
             };
@@ -156,13 +155,16 @@ impl Translator<'_> {
         }
     }
 
-    fn checked_element(&mut self, array: Memory, shape: &Shape, index: Value) -> Memory {
+    fn checked_element(&mut self, array: Memory, shape: &Shape, index: &Operand) -> Translated<Memory> {
+        // An `i32` is widened after its check, where an optimizer knows its sign and needs no instruction for it.
+        let index = if self.type_of(index) == larva_ir::Type::I32 { self.scalar(index)? } else { self.word(index)? };
         let length = self.length(array, shape);
         self.check(Check::Bounds { index, length });
+        let index = self.out.resize(index, true, ValueType::I64);
         if let Some(Elements::Inline { .. }) = shape.layout.elements {
             self.keep_alive(array);
         }
-        self.element(array, shape, index)
+        Ok(self.element(array, shape, index))
     }
 
     /// An optimizer may replace the base of an indexed access by an address far outside its object. Reading the length
