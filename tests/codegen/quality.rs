@@ -69,3 +69,22 @@ fn a_virtual_call_on_a_fresh_object_becomes_direct() {
     let text = ir(&mut program(Roots::Conservative), "Fresh");
     assert!(text.lines().filter(|line| line.contains("call ")).all(|line| line.contains("@larva_")), "{text}");
 }
+
+#[test]
+fn a_huge_function_stops_growing_but_its_loops_are_still_served() {
+    let calls: String = (0..2000).map(|n| format!("t = Mix(t, {n});\n")).collect();
+    let source = format!(
+        "Mix(i32 a, i32 b) : i32 => (a * 31 + b ^ a >> 3) * (b | 1) + (a & 7) * (b >> 2);
+         Hot(i32 a, i32 b) : i32 => (a * 37 + b ^ a >> 5) * (b | 3) + (a & 9) * (b >> 4);
+         Main(i32 t) : i32 {{ {calls} loop (i32 i = 0..t) t = Hot(t, i); return t; }}"
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("huge.ant");
+    std::fs::write(&path, source).unwrap();
+    let mut larva = std::process::Command::new(env!("CARGO_BIN_EXE_larva"));
+    let listing = larva.args(["build", "-O1", "--emit", "ll", "-o", "-"]).arg(&path).output().unwrap().stdout;
+    let listing = String::from_utf8(listing).unwrap();
+    let calls_to = |name| listing.lines().filter(|line| line.contains("call") && line.contains(name)).count();
+    assert!((1000..2000).contains(&calls_to(".Mix")), "{} calls are left", calls_to(".Mix"));
+    assert_eq!(calls_to(".Hot"), 0);
+}

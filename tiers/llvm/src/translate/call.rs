@@ -41,6 +41,9 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         for attribute in attributes::of_call(context, effect) {
             site.add_attribute(AttributeLoc::Function, attribute);
         }
+        if self.unit.budget.keeps(call) {
+            site.add_attribute(AttributeLoc::Function, attributes::flag(context, "noinline"));
+        }
         if effect == Effect::Remembers {
             let instruction = instruction_of(site).ok_or("a call was folded")?;
             instruction.set_metadata(self.unit.alias_tags.of_barrier(), context.get_kind_id("tbaa"))?;

@@ -2,11 +2,12 @@
 
 mod alias;
 mod arithmetic;
+mod budget;
 mod call;
+mod call_graph;
 mod data;
 mod function;
 mod memory;
-mod recursion;
 
 use std::borrow::Cow;
 
@@ -34,6 +35,7 @@ pub struct Unit<'a, 'ctx> {
     symbols: FxHashMap<&'a str, PointerValue<'ctx>>,
     alias_tags: alias::Tags<'ctx>,
     frames: RootFrames,
+    budget: budget::Budget,
 }
 
 pub fn program<'ctx>(
@@ -43,7 +45,9 @@ pub fn program<'ctx>(
 ) -> std::result::Result<(Module<'ctx>, RootFrames), Error> {
     let module = context.create_module(&program.name);
     machine.configure(&module);
+    let graph = call_graph::CallGraph::new(&program.functions);
     let mut unit = Unit {
+        budget: budget::Budget::new(&program.functions, &graph),
         context,
         module: &module,
         lines: LineTables::new(&module, &program.name),
@@ -54,8 +58,13 @@ pub fn program<'ctx>(
     let common = attributes::of_every_function(context, machine);
     let functions: Vec<_> = program.functions.iter().map(|function| unit.declare(function, &common)).collect();
     unit.define_data(&program.data)?;
-    let starts_cycle = recursion::cycle_starts(&program.functions);
-    for ((source, target), starts_cycle) in program.functions.iter().zip(functions).zip(starts_cycle) {
+    for (_, function) in functions.iter().enumerate().filter(|&(number, _)| unit.budget.is_unoptimized(number)) {
+        function.remove_enum_attribute(AttributeLoc::Function, attributes::kind("alwaysinline"));
+        for name in ["optnone", "noinline"] {
+            function.add_attribute(AttributeLoc::Function, attributes::flag(module.get_context(), name));
+        }
+    }
+    for ((source, target), starts_cycle) in program.functions.iter().zip(functions).zip(graph.starts_cycle) {
         function::define(&mut unit, source, target, starts_cycle).map_err(blame(&source.symbol))?;
     }
     let Unit { lines, frames, .. } = unit;
