@@ -15,6 +15,7 @@ use crate::functions::Effect;
 pub enum Kind {
     Unit,
     Bool,
+    I32,
     U32,
     I64,
     U64,
@@ -22,6 +23,12 @@ pub enum Kind {
     F64,
     /// A handle or borrow of a `[u8]`, or of a class whose only field is one.
     Bytes,
+    /// A handle or borrow of a `[u16]`.
+    Utf16,
+    /// A `*mut u8`, a `*mut i32` and a `*mut i64`.
+    RawU8,
+    RawI32,
+    RawI64,
     /// A handle or borrow of a `[T]`, or of a class that ends in one. All those of one call have the same `T`.
     Sequence,
     /// A handle to a class or interface.

@@ -20,8 +20,12 @@ pub mod stack_map;
 pub const VERSION_SYMBOL: &str = "larva_abi_1";
 
 /// A writable, retained section that lists the address of every handle in a global, one pointer each.
-/// It may be missing, and the linker may pad it with null words.
+/// The address of a borrow is listed plus 1. The section may be missing or padded with null words, and a link-once
+/// global is listed by every object that uses it.
 pub const GLOBAL_ROOTS_SECTION: &str = "larva_roots";
+
+/// The section in which an object that was compiled apart says what it exports and imports, for `larva link`.
+pub const INTERFACE_SECTION: &str = ".larva.interface";
 
 /// The size of a stored pointer.
 pub const WORD: u32 = 8;

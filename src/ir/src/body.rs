@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::{BlockId, FunctionRef, GlobalId, Intrinsic, LocalId, MethodRef, Name, Primitive, Type};
+use crate::{
+    BlockId, FunctionRef, GlobalId, Intrinsic, LocalId, MethodRef, Name, PointerKind, Primitive, StructId, Type,
+};
 
 /// A line and column of the function's source file, counted from 1. The default means unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +33,8 @@ pub enum StatementKind {
     StorageLive(LocalId),
     /// The local's scope ends: it keeps nothing alive, and borrows of it may no longer be used.
     StorageDead(LocalId),
+    /// Gives back the memory that this `*mut` got from [`Rvalue::Alloc`] or [`Rvalue::AllocSequence`]. Unsafe.
+    Free(Place),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -96,7 +100,18 @@ impl From<LocalId> for Place {
 pub enum Operand {
     /// Reads a place of any sized type.
     Copy(Place),
+    /// The same, with a promise not to read the place again before it is assigned.
+    Move(Place),
     Constant(Constant),
+}
+
+impl Operand {
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::Copy(place) | Self::Move(place) => Some(place),
+            Self::Constant(_) => None,
+        }
+    }
 }
 
 impl From<Place> for Operand {
@@ -125,6 +140,8 @@ pub enum Constant {
     /// A handle to an immortal, read-only object of this class, whose only field is a `[u8]` of these bytes. The class
     /// is a struct type without type parameters in it. Equal constants are the same object.
     Text(Type, Arc<[u8]>),
+    /// Static data: a `&[T]` to read-only elements of this type, given as their little-endian bytes.
+    Array(Primitive, Arc<[u8]>),
 }
 
 impl Constant {
@@ -150,6 +167,7 @@ impl Constant {
             Self::Unit => Type::UNIT,
             Self::Primitive(primitive, _) => primitive.into(),
             Self::Text(class, _) => Type::handle(class),
+            Self::Array(element, _) => Type::pointer(PointerKind::Borrow, Type::array(element.into())),
         }
     }
 }
@@ -220,10 +238,12 @@ pub enum Rvalue {
     RawAddress(Place),
     /// A raw pointer moved by an `i64` number of its elements.
     Offset(Operand, Operand),
-    /// Converts among primitives, or among raw pointers and integers, or `&mut T` to `&T`. Floats saturate.
+    /// Converts among primitives (floats saturate), `&mut T` to `&T`, and any pointer, function or integer to a raw
+    /// pointer or an integer. An object that becomes one is pinned, as by `RawAddress`. An unsafe function may also
+    /// convert them to a handle, a borrow or a function.
     Cast(Operand, Type),
-    /// The same handle as another type, with no test: to a supertype or, in an unsafe function, to any class or
-    /// interface. Either side may be optional.
+    /// The same handle as another type, with no test: to a supertype or, in an unsafe function, to any
+    /// struct. Either side may be optional. It also converts one `*mut` to a struct to another.
     HandleCast(Operand, Type),
     /// A value of any type as a handle to the root class or to an interface that it has. An object stays itself, an
     /// optional gives null or the conversion of its contents, and anything else is copied into a new box.
@@ -234,15 +254,35 @@ pub enum Rvalue {
     /// Whether a handle (optional or not) is not null and holds this type: an object that is a `C` for `gc C`, and a
     /// box of exactly that type otherwise. An optional type is tested as its contents.
     IsInstance(Operand, Type),
-    /// A zeroed object of this class (a struct type). There is a length exactly if the class ends in a `[T]`.
+    /// A handle to a zeroed object of this struct type. There is a length exactly if it ends in a `[T]`.
     NewObject(Type, Option<Operand>),
     /// A `gc [T]` of zeroed elements of this type. The length has any integer type; a negative one panics.
     NewArray(Type, Operand),
+    /// `gc a`: a handle to a new object that holds the value.
+    Collected(Operand),
+    /// `alloc a`: a `*mut` to new memory that holds the value, and keeps what that points to alive until it is freed.
+    Alloc(Operand),
+    /// Likewise for a zeroed `[T]`, or a struct that ends in one, of this length.
+    AllocSequence(Type, Operand),
+    /// A `fn`.
+    FunctionAddress(FunctionRef),
+    /// A `*fn` through which C can call the function. Its types must [cross to C](Type::crosses_to_c).
+    NativeAddress(FunctionRef),
+    /// A `fn` that meets the requirement.
+    RequirementAddress(Requirement),
+    /// An `i32` from 1 up that no other type of the program has. Refused in a module that is compiled apart.
+    TypeId(Type),
+    /// An `i32`: the number of a class's definition in a preorder walk of the program's classes, from 1. With `is_end`,
+    /// the first number after those that derive from it. Refused in a module that is compiled apart.
+    ClassId {
+        class: StructId,
+        is_end: bool,
+    },
     /// The length of a place of type `[T]` or `[T; n]`, as a `u64`. It never exceeds `i32::MAX`.
     Len(Place),
     /// A `u64`.
     SizeOf(Type),
-    /// All bits zero, for any sized type without borrows. For an optional that is null.
+    /// All bits zero, for any sized type. For an optional that is null; a borrow that is zero may not be used.
     Zeroed(Type),
     /// `T` to `?T`.
     Wrap(Operand),
@@ -251,7 +291,7 @@ pub enum Rvalue {
     /// Tests an optional or a pointer.
     IsNull(Place),
     Intrinsic(Intrinsic, Vec<Operand>),
-    /// The exception that led to this handler, as a handle to the class that was caught (the root class for a clause
+    /// The exception that led to this handler, as the type that was caught (a handle to the root class, for a clause
     /// that catches all). It may only be the first statement of a handler, and is assigned to a whole local.
     Caught,
 }
@@ -277,10 +317,15 @@ pub enum TerminatorKind {
         otherwise: BlockId,
     },
     Call(Box<Call>),
-    /// Raises a handle to an object; null panics. With `is_rethrow`, an object that was caught keeps its trace.
+    /// Raises a value of any sized type. A null handle to an object class panics. With `is_rethrow`, an object that
+    /// was caught keeps its trace.
     Throw {
         exception: Operand,
         is_rethrow: bool,
+        catches: Vec<Catch>,
+    },
+    /// Raises again the exception that this activation caught last.
+    Resume {
         catches: Vec<Catch>,
     },
     Return,
@@ -302,8 +347,9 @@ pub struct Call {
 /// A handler is reached by no normal edge.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Catch {
-    /// The class (a struct type) that the object must be or derive from. `None` catches all.
-    pub class: Option<Type>,
+    /// A handle to an object class matches the objects of that class and those derived from it. Any other type
+    /// matches the values thrown as exactly that type. `None` catches all.
+    pub ty: Option<Type>,
     pub handler: BlockId,
 }
 
@@ -318,12 +364,17 @@ pub enum Callee {
     Static(Type, MethodRef),
     /// An operation on type parameters, found when they are known: built in, or among the module's implementations.
     Required(Requirement),
+    /// Through a `fn`.
+    Indirect(Operand),
+    /// Through the address of a C function: a `*fn`, or a `fn` that was cast from one. Unsafe.
+    Native(Operand),
 }
 
 /// It is met by the first of these that applies:
 ///
 /// 1. On primitives: each [`BinaryOp::requirement`]; `op-`, `op~` and `op!` with one parameter; and `conv`, a cast.
-/// 2. The first implementation whose signature matches, taking an object as one of its bases if need be.
+/// 2. The most specific implementation whose signature and bounds match, taking an object as its nearest base that
+///    has one if need be. A tie is an error. With no match, the search repeats under `NAME!fallback`.
 /// 3. For `op!=`, the negation of an implementation of `op==`; for `op>` and `op>=`, one of `op<` and `op<=` with the
 ///    operands swapped.
 /// 4. `conv` from a type to itself, equality of handles, and comparison of values whose only field is a primitive.
@@ -346,6 +397,9 @@ impl Rvalue {
             | Self::FromObject(operand, _)
             | Self::IsInstance(operand, _)
             | Self::NewArray(_, operand)
+            | Self::Collected(operand)
+            | Self::Alloc(operand)
+            | Self::AllocSequence(_, operand)
             | Self::Wrap(operand)
             | Self::Unwrap(operand) => (&[], Some(operand)),
             Self::Binary(_, left, right) | Self::Overflows(_, left, right) | Self::Offset(left, right) => {
@@ -359,6 +413,11 @@ impl Rvalue {
             | Self::SizeOf(_)
             | Self::Zeroed(_)
             | Self::IsNull(_)
+            | Self::FunctionAddress(_)
+            | Self::NativeAddress(_)
+            | Self::RequirementAddress(_)
+            | Self::TypeId(_)
+            | Self::ClassId { .. }
             | Self::Caught => (&[], None),
         };
         many.iter().chain(last)
@@ -369,7 +428,7 @@ impl TerminatorKind {
     pub fn catches(&self) -> &[Catch] {
         match self {
             Self::Call(call) => &call.catches,
-            Self::Throw { catches, .. } => catches,
+            Self::Throw { catches, .. } | Self::Resume { catches } => catches,
             _ => &[],
         }
     }
@@ -381,7 +440,7 @@ impl TerminatorKind {
             Self::If { then, otherwise, .. } => (&[], Some(*then), Some(*otherwise)),
             Self::Switch { targets, otherwise, .. } => (targets, Some(*otherwise), None),
             Self::Call(call) => (&[], Some(call.next), None),
-            Self::Throw { .. } | Self::Return | Self::Unreachable => (&[], None, None),
+            Self::Throw { .. } | Self::Resume { .. } | Self::Return | Self::Unreachable => (&[], None, None),
         };
         many.iter().copied().chain(first).chain(second)
     }

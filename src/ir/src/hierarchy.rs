@@ -59,8 +59,18 @@ impl<'m> Hierarchy<'m> {
         self.kind(ty) == Some(&StructKind::Interface)
     }
 
-    /// The class or interface that `ty` is a handle to, optional or not.
+    /// Whether it is the root, an interface or a class that derives from the root.
+    pub fn is_object(&self, ty: Type) -> bool {
+        self.is_interface(ty) || self.is_class(ty) && self.lineage(ty).last() == self.root
+    }
+
+    /// The object class or interface that `ty` is a handle to, optional or not.
     pub fn object_target(&self, ty: Type) -> Option<Type> {
+        ty.handle_target().filter(|&target| self.is_object(target))
+    }
+
+    /// The class or interface that `ty` is a handle to, with or without the root: what a method is dispatched on.
+    pub fn class_target(&self, ty: Type) -> Option<Type> {
         ty.handle_target().filter(|&target| self.is_class(target) || self.is_interface(target))
     }
 

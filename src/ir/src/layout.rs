@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use larva_abi::WORD;
 use rustc_hash::FxHashMap;
 
-use crate::{Module, Type, TypeKind};
+use crate::{Module, PointerKind, Type, TypeKind};
 
 /// No type is larger than this, its elements aside.
 const MAX_TYPE_BYTES: u64 = 1 << 26;
@@ -26,6 +26,12 @@ pub struct Layout {
     /// Whether a handle lies in the type itself, not behind a pointer.
     pub has_handles: bool,
     pub has_borrows: bool,
+    /// Of any kind, functions included.
+    pub(crate) has_pointers: bool,
+    /// It is not a Copy type: it is or holds a `&mut`, or is a struct that holds a handle.
+    pub(crate) is_moved: bool,
+    /// Without padding.
+    pub(crate) bits: u64,
     depth: u32,
 }
 
@@ -84,16 +90,25 @@ impl<'m> Layouts<'m> {
     }
 
     fn compute(&self, ty: Type, enclosing: u32) -> Result<Layout, Fault> {
-        let scalar = |size: u32| Layout { size, alignment: size.max(1), ..Layout::default() };
+        let scalar =
+            |size: u32| Layout { size, alignment: size.max(1), bits: 8 * u64::from(size), ..Layout::default() };
         Ok(match ty.kind() {
             TypeKind::Unit => scalar(0),
             TypeKind::Primitive(primitive) => scalar(primitive.bytes()),
-            TypeKind::Pointer(kind, _) => {
-                Layout { has_handles: ty.handle_target().is_some(), has_borrows: kind.is_borrow(), ..scalar(WORD) }
-            }
+            TypeKind::Pointer(kind, _) => Layout {
+                has_handles: ty.handle_target().is_some(),
+                has_borrows: kind.is_borrow(),
+                has_pointers: true,
+                is_moved: kind == PointerKind::BorrowMut,
+                ..scalar(WORD)
+            },
+            TypeKind::Function(..) => Layout { has_pointers: true, ..scalar(WORD) },
             TypeKind::Optional(inner) if ty.as_pointer().is_some() => self.record([inner], enclosing)?,
             TypeKind::Optional(inner) => self.record([inner, Type::BOOL], enclosing)?,
-            TypeKind::Struct(..) => self.record(self.module.field_types(ty), enclosing)?,
+            TypeKind::Struct(..) => {
+                let layout = self.record(self.module.field_types(ty), enclosing)?;
+                Layout { is_moved: layout.is_moved || layout.has_handles, ..layout }
+            }
             TypeKind::Array(element) => {
                 let inner = self.nested(element, enclosing)?;
                 let alignment = inner.alignment.max(WORD);
@@ -106,7 +121,8 @@ impl<'m> Layouts<'m> {
                 let count = bounded(length.factor.saturating_mul(unit.into()))?;
                 let stride = inner.size.max(1);
                 let size = bounded(u64::from(count) * u64::from(stride))?;
-                inner.repeated(size, inner.alignment, Elements::Inline { ty: element, stride, count })
+                let layout = inner.repeated(size, inner.alignment, Elements::Inline { ty: element, stride, count });
+                Layout { bits: inner.bits * u64::from(count), ..layout }
             }
             TypeKind::Parameter(_) => unreachable!("only concrete types have a layout"),
         })
@@ -122,6 +138,9 @@ impl<'m> Layouts<'m> {
             layout.alignment = layout.alignment.max(field.alignment);
             layout.has_handles |= field.has_handles;
             layout.has_borrows |= field.has_borrows;
+            layout.has_pointers |= field.has_pointers;
+            layout.is_moved |= field.is_moved;
+            layout.bits += field.bits;
             layout.depth = layout.depth.max(field.depth + 1);
             if let Some(Elements::Counted { ty, stride, length_offset }) = field.elements {
                 layout.elements = Some(Elements::Counted { ty, stride, length_offset: offset + length_offset });

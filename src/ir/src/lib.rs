@@ -4,6 +4,7 @@
 //! [`verify`] and is joined with others by [`link`]. [`Layouts`] gives every concrete type its size and shape.
 
 mod body;
+mod bounds;
 mod builder;
 mod hierarchy;
 mod ids;
@@ -21,6 +22,7 @@ pub use body::{
     BinaryOp, Block, Call, Callee, Catch, Constant, Operand, Place, PlaceBase, Position, Projection, Requirement,
     Rvalue, Statement, StatementKind, Terminator, TerminatorKind, UnaryOp,
 };
+pub use bounds::{Bound, Constraint, Group};
 pub use builder::BodyBuilder;
 pub use hierarchy::Hierarchy;
 pub use ids::{BlockId, FunctionId, GlobalId, Id, LocalId, StructId, Table};
@@ -28,8 +30,9 @@ pub use larva_abi::intrinsics::Intrinsic;
 pub use layout::{Elements, Layout, LayoutError, Layouts};
 pub use link::{LinkError, link};
 pub use module::{
-    Class, Entry, EntryStyle, Field, Function, FunctionRef, Global, Implementation, Inlining, Linkage, Local,
-    MethodRef, MethodSlot, MethodTable, MethodTarget, Module, Name, Source, Struct, StructKind,
+    Attribute, AttributeArgument, Class, Entry, EntryStyle, Field, Function, FunctionRef, Global, Implementation,
+    Inlining, Linkage, Local, MethodRef, MethodSlot, MethodTable, MethodTarget, Module, Name, Native, Source, Struct,
+    StructKind,
 };
 pub use names::{short_name, symbol};
 pub use types::{InlineLength, PointerKind, Primitive, Type, TypeKind};

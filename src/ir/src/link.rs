@@ -188,7 +188,12 @@ impl Numbering {
             if let StructKind::Class(class) = &mut item.kind {
                 self.types(class.base.as_mut_slice());
             }
-            item.fields.iter_mut().for_each(|field| self.ty(&mut field.ty));
+            self.bounds(&mut item.bounds);
+            self.attributes(&mut item.attributes);
+            for field in &mut item.fields {
+                self.ty(&mut field.ty);
+                self.attributes(&mut field.attributes);
+            }
             for slot in &mut item.slots {
                 self.types(&mut slot.parameters);
                 self.ty(&mut slot.result);
@@ -222,6 +227,10 @@ impl Rewrite for Numbering {
 
     fn function_id(&mut self, id: &mut FunctionId) {
         *id = self.functions[*id];
+    }
+
+    fn struct_id(&mut self, id: &mut StructId) {
+        *id = self.structs[*id];
     }
 
     fn global_id(&mut self, id: &mut GlobalId) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Block, BlockId, Constant, FunctionId, GlobalId, LocalId, StructId, Table, Type};
+use crate::{Block, BlockId, Bound, Constant, FunctionId, GlobalId, LocalId, StructId, Table, Type};
 
 pub type Name = Arc<str>;
 
@@ -38,8 +38,10 @@ pub struct Struct {
     pub linkage: Linkage,
     /// The names of the type parameters.
     pub generics: Vec<Name>,
+    pub bounds: Vec<Bound>,
+    pub attributes: Vec<Attribute>,
     pub kind: StructKind,
-    /// A class repeats the fields of its base first. Only a final class may end in a `[T]`.
+    /// A class repeats the fields of its base first. The last may be a `[T]`, and then nothing derives from it.
     pub fields: Vec<Field>,
     /// The dispatched methods that this class or interface introduces; those of its ancestors are not repeated.
     pub slots: Vec<MethodSlot>,
@@ -51,6 +53,7 @@ pub enum StructKind {
     /// The class from which every interface and every boxed value derives. It has no fields and no type parameters,
     /// and a program has at most one.
     Root,
+    /// One that derives from the root is an *object class*, and exists only behind a pointer.
     Class(Class),
     /// It has no fields. The interfaces that it extends are the owners of its (empty) method tables.
     Interface,
@@ -72,6 +75,22 @@ pub struct Field {
     /// It holds the text shown when its object is thrown and never caught: a handle to `[u8]`, or to a class whose
     /// only field is one.
     pub is_message: bool,
+    pub attributes: Vec<Attribute>,
+}
+
+/// A note that the compiler keeps. It acts only on `larva.mangled`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attribute {
+    pub name: Name,
+    pub arguments: Vec<AttributeArgument>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum AttributeArgument {
+    /// Unit or a primitive.
+    Constant(Constant),
+    Text(Name),
+    Type(Type),
 }
 
 /// The signature of a dispatched method, over the type parameters of its owner. The receiver is left out.
@@ -152,10 +171,13 @@ pub struct Function {
     pub name: Name,
     pub linkage: Linkage,
     pub generics: Vec<Name>,
+    pub bounds: Vec<Bound>,
+    pub attributes: Vec<Attribute>,
+    pub native: Option<Native>,
     pub argument_count: u32,
     /// The result, the arguments, then the rest. Every local but an argument starts as zero.
     pub locals: Table<LocalId, Local>,
-    /// Empty exactly for an import. Nothing jumps to the first block.
+    /// Empty exactly for an import, of a module or of C. Nothing jumps to the first block.
     pub blocks: Table<BlockId, Block>,
     /// The first argument is a handle that a call tests for null, so that the body need not.
     pub has_receiver: bool,
@@ -165,7 +187,21 @@ pub struct Function {
     pub source: Option<Source>,
 }
 
+/// Ties a function to C. It is not generic, and all its types [cross to C](Type::crosses_to_c).
+#[derive(Clone, Debug, PartialEq)]
+pub enum Native {
+    /// C can call it by this symbol. An exception that leaves it that way ends the program.
+    Export(Name),
+    /// It is this function of a shared library, found at its first call. An empty library is the program itself.
+    Import { library: Name, symbol: Name },
+}
+
 impl Function {
+    /// Whether its symbol is a hash of its name, as the attribute `larva.mangled` asks.
+    pub fn is_mangled(&self) -> bool {
+        self.attributes.iter().any(|attribute| &*attribute.name == "larva.mangled")
+    }
+
     pub fn result(&self) -> Type {
         self.locals[LocalId::RESULT].ty
     }

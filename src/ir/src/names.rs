@@ -10,8 +10,8 @@ pub fn short_name(name: &str) -> &str {
 }
 
 /// The symbol of a function, from its linked name with its type arguments.
-pub fn symbol(name: &str) -> Name {
-    if name.contains(['(', '=']) || name.contains(char::is_control) {
+pub fn symbol(name: &str, is_mangled: bool) -> Name {
+    if is_mangled || name.contains(['(', '=']) || name.contains(char::is_control) {
         format!("larva.${:016x}", larva_abi::stable_hash(name.encode_utf16())).into()
     } else {
         format!("larva.{name}").into()
@@ -97,6 +97,10 @@ impl Module {
                 }
                 write!(f, "{}", self.type_arguments(arguments, style))
             }
+            TypeKind::Function(parameters, result) => {
+                let parameters: Vec<_> = parameters.iter().map(|&ty| part(ty).to_string()).collect();
+                write!(f, "fn({}) -> {}", parameters.join(", "), part(result))
+            }
             TypeKind::Parameter(index) => match style {
                 Style::Text(names) if (index as usize) < names.len() => quoted(&names[index as usize]).fmt(f),
                 _ => write!(f, "T{index}"),
@@ -118,7 +122,7 @@ mod tests {
 
     #[test]
     fn a_name_with_parameters_is_hashed() {
-        assert_eq!(&*symbol("shop::Cart.Add(i32, i64)"), "larva.$bcd4977df93f3164");
-        assert_eq!(&*symbol("m::max<i32>"), "larva.m::max<i32>");
+        assert_eq!(&*symbol("shop::Cart.Add(i32, i64)", false), "larva.$bcd4977df93f3164");
+        assert_eq!(&*symbol("m::max<i32>", false), "larva.m::max<i32>");
     }
 }

@@ -4,9 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::names::{Style, quoted};
 use crate::{
-    Call, Callee, Catch, Constant, EntryStyle, Function, FunctionRef, Global, Id, Inlining, Linkage, MethodRef,
-    MethodTable, MethodTarget, Module, Name, Operand, Place, PlaceBase, Position, Primitive, Projection, Rvalue,
-    StatementKind, Struct, StructKind, TerminatorKind, Type,
+    Call, Callee, Catch, Constant, Constraint, EntryStyle, Function, FunctionRef, Global, Id, Inlining, Linkage,
+    MethodRef, MethodTable, MethodTarget, Module, Name, Operand, Place, PlaceBase, Position, Primitive, Projection,
+    Requirement, Rvalue, StatementKind, Struct, StructKind, TerminatorKind, Type,
 };
 
 /// Like `format!`, but formats only when it is displayed.
@@ -60,6 +60,25 @@ impl Display for Module {
     }
 }
 
+impl Module {
+    pub(crate) fn constraint_text(&self, constraint: &Constraint) -> String {
+        let operand = |part: &Constraint| match part {
+            Constraint::All(_) | Constraint::OneOf(_) => format!("({})", self.constraint_text(part)),
+            _ => self.constraint_text(part),
+        };
+        match constraint {
+            Constraint::Any => "any".into(),
+            Constraint::Group(group) => group.name(),
+            Constraint::Exact(ty) => self.type_name(*ty, Style::Text(&[])).to_string(),
+            Constraint::Wide(name) => name.to_string(),
+            Constraint::AtMostBits(bits) => format!("size <= {bits}"),
+            Constraint::All(parts) => parts.iter().map(operand).collect::<Vec<_>>().join(" & "),
+            Constraint::OneOf(parts) => parts.iter().map(operand).collect::<Vec<_>>().join(" | "),
+            Constraint::Not(part) => format!("!{}", operand(part)),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Printer<'m> {
     module: &'m Module,
@@ -89,6 +108,10 @@ impl<'m> Printer<'m> {
 
     fn function_ref(self, function: &'m FunctionRef) -> impl Display + 'm {
         self.applied(&self.module.functions[function.id].name, &function.type_arguments)
+    }
+
+    fn requirement(self, it: &Requirement) -> String {
+        format!("{}({}) -> {}", quoted(&it.name), self.types(&it.parameters), self.ty(it.result))
     }
 
     fn method(self, method: MethodRef) -> impl Display + 'm {
@@ -173,6 +196,7 @@ impl<'m> Printer<'m> {
     fn statement(self, statement: &'m StatementKind) -> String {
         match statement {
             StatementKind::Assign(place, rvalue) => format!("{} = {}", self.place(place), self.rvalue(rvalue)),
+            StatementKind::Free(place) => format!("free({})", self.place(place)),
             StatementKind::StorageLive(local) => format!("StorageLive(_{})", local.0),
             StatementKind::StorageDead(local) => format!("StorageDead(_{})", local.0),
         }
@@ -196,6 +220,7 @@ impl<'m> Printer<'m> {
     fn constant(self, constant: &'m Constant) -> String {
         match *constant {
             Constant::Unit => "()".into(),
+            Constant::Array(element, ref bytes) => format!("\"{}\" as &[{}]", bytes.escape_ascii(), element.name()),
             Constant::Text(class, ref bytes) => format!("\"{}\" as {}", bytes.escape_ascii(), self.ty(class)),
             Constant::Primitive(primitive, bits) => {
                 let unused = 64 - 8 * primitive.bytes();
@@ -217,6 +242,7 @@ impl<'m> Printer<'m> {
     fn operand(self, operand: &'m Operand) -> String {
         match operand {
             Operand::Copy(place) => format!("copy {}", self.place(place)),
+            Operand::Move(place) => format!("move {}", self.place(place)),
             Operand::Constant(constant) => format!("const {}", self.constant(constant)),
         }
     }
@@ -250,6 +276,16 @@ impl<'m> Printer<'m> {
             Rvalue::Intrinsic(it, operands) => {
                 format!("intrinsic {:?}({})", it.signature().name, self.operands(operands))
             }
+            Rvalue::Collected(value) => format!("gc {}", operand(value)),
+            Rvalue::Alloc(value) => format!("alloc {}", operand(value)),
+            Rvalue::AllocSequence(it, length) => format!("alloc {}({})", ty(it), operand(length)),
+            Rvalue::FunctionAddress(function) => format!("fn {}", self.function_ref(function)),
+            Rvalue::NativeAddress(function) => format!("native fn {}", self.function_ref(function)),
+            Rvalue::RequirementAddress(requirement) => format!("impl {}", self.requirement(requirement)),
+            Rvalue::TypeId(it) => format!("typeid {}", ty(it)),
+            Rvalue::ClassId { class, is_end } => {
+                format!("classid{} {}", word_if(*is_end, ".end"), quoted(&self.module.structs[*class].name))
+            }
             Rvalue::Caught => "caught".into(),
         }
     }
@@ -269,6 +305,7 @@ impl<'m> Printer<'m> {
             TerminatorKind::Throw { exception, is_rethrow, catches } => {
                 format!("{}throw {}{}", word_if(*is_rethrow, "re"), self.operand(exception), self.catches(" ", catches))
             }
+            TerminatorKind::Resume { catches } => format!("resume{}", self.catches(" ", catches)),
             TerminatorKind::Return => "return".into(),
             TerminatorKind::Unreachable => "unreachable".into(),
         }
@@ -279,6 +316,8 @@ impl<'m> Printer<'m> {
             Callee::Direct(function) => self.function_ref(function).to_string(),
             Callee::Method(method) => format!("method {}", self.method(*method)),
             Callee::Static(subject, method) => format!("static {} as {}", self.ty(*subject), self.method(*method)),
+            Callee::Indirect(code) => format!("call {}", self.operand(code)),
+            Callee::Native(code) => format!("native call {}", self.operand(code)),
             Callee::Required(requirement) => format!("require {}", quoted(&requirement.name)),
         };
         let (destination, arguments) = (self.place(&call.destination), self.operands(&call.arguments));
@@ -286,8 +325,8 @@ impl<'m> Printer<'m> {
     }
 
     fn catches(self, before: &str, catches: &[Catch]) -> String {
-        let clause = |catch: &Catch| match catch.class {
-            Some(class) => format!("catch class {} -> bb{}", self.ty(class), catch.handler.0),
+        let clause = |catch: &Catch| match catch.ty {
+            Some(ty) => format!("catch {} -> bb{}", self.ty(ty), catch.handler.0),
             None => format!("catch _ -> bb{}", catch.handler.0),
         };
         if catches.is_empty() { String::new() } else { format!("{before}[{}]", list(catches.iter().map(clause))) }

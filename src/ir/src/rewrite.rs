@@ -1,8 +1,8 @@
 //! The one walk over everything in a function that refers outside it. Linking and instantiation both use it.
 
 use crate::{
-    Callee, Catch, Constant, Function, FunctionId, FunctionRef, GlobalId, Operand, Place, PlaceBase, Rvalue,
-    StatementKind, TerminatorKind, Type,
+    Attribute, AttributeArgument, Bound, Callee, Catch, Constant, Function, FunctionId, FunctionRef, GlobalId, Operand,
+    Place, PlaceBase, Requirement, Rvalue, StatementKind, StructId, TerminatorKind, Type,
 };
 
 pub(crate) trait Rewrite {
@@ -11,6 +11,28 @@ pub(crate) trait Rewrite {
     fn function_id(&mut self, _id: &mut FunctionId) {}
 
     fn global_id(&mut self, _id: &mut GlobalId) {}
+
+    fn struct_id(&mut self, _id: &mut StructId) {}
+
+    fn requirement(&mut self, requirement: &mut Requirement) {
+        self.types(&mut requirement.parameters);
+        self.ty(&mut requirement.result);
+    }
+
+    fn bounds(&mut self, bounds: &mut [Bound]) {
+        for bound in bounds {
+            bound.constraint.for_each_type(&mut |ty| self.ty(ty));
+            bound.requirements.iter_mut().for_each(|requirement| self.requirement(requirement));
+        }
+    }
+
+    fn attributes(&mut self, attributes: &mut [Attribute]) {
+        for argument in attributes.iter_mut().flat_map(|attribute| &mut attribute.arguments) {
+            if let AttributeArgument::Type(ty) = argument {
+                self.ty(ty);
+            }
+        }
+    }
 
     fn types(&mut self, types: &mut [Type]) {
         types.iter_mut().for_each(|ty| self.ty(ty));
@@ -22,12 +44,18 @@ pub(crate) trait Rewrite {
     }
 
     fn function(&mut self, function: &mut Function) {
+        self.bounds(&mut function.bounds);
+        self.attributes(&mut function.attributes);
         function.locals.values_mut().for_each(|local| self.ty(&mut local.ty));
         for block in function.blocks.values_mut() {
             for statement in &mut block.statements {
-                if let StatementKind::Assign(place, rvalue) = &mut statement.kind {
-                    self.place(place);
-                    self.rvalue(rvalue);
+                match &mut statement.kind {
+                    StatementKind::Assign(place, rvalue) => {
+                        self.place(place);
+                        self.rvalue(rvalue);
+                    }
+                    StatementKind::Free(place) => self.place(place),
+                    StatementKind::StorageLive(_) | StatementKind::StorageDead(_) => {}
                 }
             }
             self.terminator(&mut block.terminator.kind);
@@ -49,14 +77,19 @@ pub(crate) trait Rewrite {
 
     fn operand(&mut self, operand: &mut Operand) {
         match operand {
-            Operand::Copy(place) => self.place(place),
+            Operand::Copy(place) | Operand::Move(place) => self.place(place),
             Operand::Constant(constant) => self.constant(constant),
         }
     }
 
     fn rvalue(&mut self, rvalue: &mut Rvalue) {
         match rvalue {
-            Rvalue::Use(operand) | Rvalue::Unary(_, operand) | Rvalue::Wrap(operand) | Rvalue::Unwrap(operand) => {
+            Rvalue::Use(operand)
+            | Rvalue::Collected(operand)
+            | Rvalue::Alloc(operand)
+            | Rvalue::Unary(_, operand)
+            | Rvalue::Wrap(operand)
+            | Rvalue::Unwrap(operand) => {
                 self.operand(operand);
             }
             Rvalue::Binary(_, left, right) | Rvalue::Overflows(_, left, right) | Rvalue::Offset(left, right) => {
@@ -72,11 +105,15 @@ pub(crate) trait Rewrite {
             | Rvalue::FromObject(operand, ty)
             | Rvalue::IsInstance(operand, ty)
             | Rvalue::NewObject(ty, Some(operand))
+            | Rvalue::AllocSequence(ty, operand)
             | Rvalue::NewArray(ty, operand) => {
                 self.operand(operand);
                 self.ty(ty);
             }
-            Rvalue::NewObject(ty, None) | Rvalue::SizeOf(ty) | Rvalue::Zeroed(ty) => self.ty(ty),
+            Rvalue::NewObject(ty, None) | Rvalue::SizeOf(ty) | Rvalue::Zeroed(ty) | Rvalue::TypeId(ty) => self.ty(ty),
+            Rvalue::FunctionAddress(function) | Rvalue::NativeAddress(function) => self.function_ref(function),
+            Rvalue::RequirementAddress(requirement) => self.requirement(requirement),
+            Rvalue::ClassId { class, .. } => self.struct_id(class),
             Rvalue::Intrinsic(_, operands) => operands.iter_mut().for_each(|operand| self.operand(operand)),
             Rvalue::Caught => {}
         }
@@ -94,6 +131,7 @@ pub(crate) trait Rewrite {
                 self.place(&mut call.destination);
                 self.catches(&mut call.catches);
             }
+            TerminatorKind::Resume { catches } => self.catches(catches),
             TerminatorKind::Throw { exception, catches, .. } => {
                 self.operand(exception);
                 self.catches(catches);
@@ -109,15 +147,13 @@ pub(crate) trait Rewrite {
                 self.ty(subject);
                 self.ty(&mut method.owner);
             }
-            Callee::Required(requirement) => {
-                self.types(&mut requirement.parameters);
-                self.ty(&mut requirement.result);
-            }
+            Callee::Required(requirement) => self.requirement(requirement),
+            Callee::Indirect(code) | Callee::Native(code) => self.operand(code),
         }
     }
 
     fn catches(&mut self, catches: &mut [Catch]) {
-        catches.iter_mut().filter_map(|catch| catch.class.as_mut()).for_each(|class| self.ty(class));
+        catches.iter_mut().filter_map(|catch| catch.ty.as_mut()).for_each(|ty| self.ty(ty));
     }
 }
 
@@ -132,7 +168,7 @@ impl Rewrite for Substitution<'_> {
 impl Function {
     /// A copy with these types in place of its type parameters.
     pub fn instantiate(&self, type_arguments: &[Type]) -> Self {
-        let mut instance = Self { generics: Vec::new(), ..self.clone() };
+        let mut instance = Self { generics: Vec::new(), bounds: Vec::new(), ..self.clone() };
         Substitution(type_arguments).function(&mut instance);
         instance
     }

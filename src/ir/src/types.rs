@@ -108,6 +108,8 @@ pub enum TypeKind<'a> {
     InlineArray(Type, InlineLength),
     /// A value, class or interface, with its type arguments. An object's type is `gc` of its struct.
     Struct(StructId, &'a [Type]),
+    /// `fn(A, B) -> R`: the address of a function, with no environment. `*fn(A, B) -> R` is that of a C function.
+    Function(&'a [Type], Type),
     /// A type parameter of the enclosing item, by position.
     Parameter(u32),
 }
@@ -191,6 +193,10 @@ impl Type {
         Self::new(TypeKind::Struct(id, arguments))
     }
 
+    pub fn function(parameters: &[Self], result: Self) -> Self {
+        Self::new(TypeKind::Function(parameters, result))
+    }
+
     pub fn parameter(index: u32) -> Self {
         Self::new(TypeKind::Parameter(index))
     }
@@ -216,6 +222,19 @@ impl Type {
 
     pub fn as_struct(self) -> Option<(StructId, &'static [Self])> {
         if let TypeKind::Struct(id, arguments) = self.kind() { Some((id, arguments)) } else { None }
+    }
+
+    /// The parameters and result of a function type, or of a raw pointer to one.
+    pub fn as_function(self) -> Option<(&'static [Self], Self)> {
+        match self.as_pointer().filter(|(kind, _)| kind.is_raw()).map_or(self, |(_, target)| target).kind() {
+            TypeKind::Function(parameters, result) => Some((parameters, result)),
+            _ => None,
+        }
+    }
+
+    /// Whether C can take or return it: a primitive, a raw pointer or unit.
+    pub fn crosses_to_c(self) -> bool {
+        self == Self::UNIT || self.as_primitive().is_some() || self.as_pointer().is_some_and(|(kind, _)| kind.is_raw())
     }
 
     pub fn as_optional(self) -> Option<Self> {
@@ -262,6 +281,10 @@ impl Type {
                 let arguments: smallvec::SmallVec<[Self; 4]> = arguments.iter().copied().map(change).collect();
                 Self::structure(id, &arguments)
             }
+            TypeKind::Function(parameters, result) => {
+                let parameters: Vec<_> = parameters.iter().copied().map(&mut change).collect();
+                Self::function(&parameters, change(result))
+            }
         }
     }
 }
@@ -274,6 +297,7 @@ impl<'a> TypeKind<'a> {
             Self::Pointer(_, part) | Self::Optional(part) | Self::Array(part) => (Some(part), None, &[]),
             Self::InlineArray(element, length) => (Some(element), length.size_of, &[]),
             Self::Struct(_, arguments) => (None, None, arguments),
+            Self::Function(parameters, result) => (Some(result), None, parameters),
         };
         first.into_iter().chain(second).chain(rest.iter().copied())
     }
@@ -287,6 +311,7 @@ impl<'a> TypeKind<'a> {
             Self::Array(element) => TypeKind::Array(element),
             Self::InlineArray(element, length) => TypeKind::InlineArray(element, length),
             Self::Struct(id, arguments) => TypeKind::Struct(id, Vec::leak(arguments.to_vec())),
+            Self::Function(parameters, result) => TypeKind::Function(Vec::leak(parameters.to_vec()), result),
             Self::Parameter(index) => TypeKind::Parameter(index),
         }
     }

@@ -54,7 +54,7 @@ impl Module {
 
     pub fn operand_type(&self, function: &Function, operand: &Operand) -> Option<Type> {
         match operand {
-            Operand::Copy(place) => self.place_type(function, place),
+            Operand::Copy(place) | Operand::Move(place) => self.place_type(function, place),
             Operand::Constant(constant) => Some(constant.ty()),
         }
     }

@@ -1,9 +1,10 @@
 //! The may-throw and may-collect analyses: what a caller needs to know of each instance and each dispatched call.
+//! They also decide which functions poll on entry, since a poll may collect.
 
 use larva_abi::intrinsics::Provider;
 use larva_ir::{Call, Callee, Catch, Function, Id, Rvalue, StatementKind, TerminatorKind};
 
-use crate::instances::{Dispatch, InstanceId, Instances};
+use crate::instances::{Code, Dispatch, Instance, InstanceId, Instances, Key};
 use crate::low::Effect;
 use crate::shapes::Types;
 
@@ -14,57 +15,49 @@ pub(crate) struct Summary {
     pub(crate) may_return: bool,
 }
 
-/// One node for each instance, then one for each dispatched call.
+impl Summary {
+    pub(crate) const UNKNOWN: Self = Self { may_throw: true, may_collect: true, may_return: true };
+}
+
+/// One node for each instance, then one for each dispatched call, then one for all unknown code.
 pub(crate) struct Effects {
     summaries: Vec<Summary>,
     instance_count: usize,
+    polls_on_entry: Vec<bool>,
 }
 
-struct Caller {
-    node: usize,
+struct Edge {
+    caller: usize,
+    callee: usize,
     /// An exception of the callee can leave the caller too.
     passes_exceptions: bool,
 }
 
 impl Effects {
-    pub(crate) fn analyse(types: &Types<'_>, instances: &Instances) -> Self {
+    /// With `has_polls`, every loop and every recursion has one.
+    pub(crate) fn analyse(types: &Types<'_>, instances: &Instances, has_polls: bool) -> Self {
         let instance_count = instances.table.len();
-        let mut summaries: Vec<_> = instances.table.values().map(|it| own_summary(types, &it.body)).collect();
-        let mut callers: Vec<Vec<Caller>> = Vec::new();
-        callers.resize_with(instance_count + instances.dispatches.len(), Vec::new);
-        for (id, instance) in instances.table.iter() {
-            for call in calls(&instance.body) {
-                let callee = match &call.callee {
-                    Callee::Method(method) => {
-                        let dispatch = Dispatch::of(types, &instance.body, *method, &call.arguments);
-                        instance_count + instances.dispatches.get_index_of(&dispatch).expect("it was collected")
-                    }
-                    Callee::Direct(function) => instances.of(function).index(),
-                    Callee::Static(..) | Callee::Required(_) => unreachable!("these calls are resolved"),
-                };
-                callers[callee].push(Caller { node: id.index(), passes_exceptions: !catches_all(&call.catches) });
-            }
-        }
-        for targets in instances.dispatches.values() {
-            let node = summaries.len();
-            summaries.push(Summary { may_return: true, ..Summary::default() });
-            targets.iter().for_each(|target| callers[target.index()].push(Caller { node, passes_exceptions: true }));
-        }
+        let mut summaries: Vec<_> = instances.table.values().map(|it| own_summary(types, it, has_polls)).collect();
+        summaries
+            .resize(instance_count + instances.dispatches.len(), Summary { may_return: true, ..Summary::default() });
+        let unknown = summaries.len();
+        summaries.push(Summary::UNKNOWN);
+        let edges = call_graph(types, instances, unknown);
 
-        let mut changed: Vec<usize> = (0..summaries.len()).collect();
-        while let Some(callee) = changed.pop() {
-            let Summary { may_throw, may_collect, .. } = summaries[callee];
-            for caller in &callers[callee] {
-                let summary = &mut summaries[caller.node];
-                let before = *summary;
-                summary.may_throw |= may_throw && caller.passes_exceptions;
-                summary.may_collect |= may_collect;
-                if *summary != before {
-                    changed.push(caller.node);
-                }
+        let mut polls_on_entry = vec![false; summaries.len()];
+        if has_polls {
+            // Unknown code may call anything back.
+            let pairs = edges.iter().map(|edge| (edge.caller, edge.callee)).chain([(unknown, unknown)]);
+            let reaches_cycle = reaches_cycle(summaries.len(), pairs);
+            // Every cycle has an edge that does not lead to a later instance.
+            let closes_cycle = |edge: &&Edge| edge.callee <= edge.caller || edge.callee >= instance_count;
+            for edge in edges.iter().filter(closes_cycle).filter(|edge| reaches_cycle[edge.callee]) {
+                polls_on_entry[edge.caller] = true;
+                summaries[edge.caller].may_collect = true;
             }
         }
-        Self { summaries, instance_count }
+        propagate(&mut summaries, &edges);
+        Self { summaries, instance_count, polls_on_entry }
     }
 
     pub(crate) fn of_instance(&self, id: InstanceId) -> Summary {
@@ -75,6 +68,78 @@ impl Effects {
     pub(crate) fn of_dispatch(&self, index: usize) -> Summary {
         self.summaries[self.instance_count + index]
     }
+
+    pub(crate) fn polls_on_entry(&self, id: InstanceId) -> bool {
+        self.polls_on_entry[id.index()]
+    }
+}
+
+fn call_graph(types: &Types<'_>, instances: &Instances, unknown: usize) -> Vec<Edge> {
+    let instance_count = instances.table.len();
+    let mut edges = Vec::new();
+    for (id, instance) in instances.table.iter() {
+        if instance.code == Code::Imported {
+            edges.push(Edge { caller: id.index(), callee: unknown, passes_exceptions: true });
+        }
+        for call in calls(&instance.body) {
+            let callee = match &call.callee {
+                Callee::Method(method) => {
+                    let dispatch = Dispatch::of(types, &instance.body, *method, &call.arguments);
+                    instances.dispatches.get_index_of(&dispatch).map_or(unknown, |index| instance_count + index)
+                }
+                Callee::Direct(function) => instances.of(Key::Function(function.clone())).index(),
+                Callee::Native(code) => instances.of(Key::call_out(types, &instance.body, code)).index(),
+                Callee::Indirect(_) => unknown,
+                Callee::Static(..) | Callee::Required(_) => unreachable!("these calls are resolved"),
+            };
+            edges.push(Edge { caller: id.index(), callee, passes_exceptions: !catches_all(&call.catches) });
+        }
+    }
+    for (caller, targets) in (instance_count..).zip(instances.dispatches.values()) {
+        edges.extend(targets.iter().map(|target| Edge { caller, callee: target.index(), passes_exceptions: true }));
+    }
+    edges
+}
+
+fn propagate(summaries: &mut [Summary], edges: &[Edge]) {
+    let mut incoming = vec![Vec::new(); summaries.len()];
+    edges.iter().for_each(|edge| incoming[edge.callee].push(edge));
+    let mut changed: Vec<usize> = (0..summaries.len()).collect();
+    while let Some(callee) = changed.pop() {
+        let Summary { may_throw, may_collect, .. } = summaries[callee];
+        for edge in &incoming[callee] {
+            let summary = &mut summaries[edge.caller];
+            let before = *summary;
+            summary.may_throw |= may_throw && edge.passes_exceptions;
+            summary.may_collect |= may_collect;
+            if *summary != before {
+                changed.push(edge.caller);
+            }
+        }
+    }
+}
+
+/// Whether a cycle can be reached from each node: what remains once dead ends are peeled off.
+fn reaches_cycle(node_count: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<bool> {
+    let (mut exits, mut sources) = (vec![0usize; node_count], vec![Vec::new(); node_count]);
+    for (from, to) in edges {
+        exits[from] += 1;
+        sources[to].push(from);
+    }
+    let mut dead_ends: Vec<_> = (0..node_count).filter(|&node| exits[node] == 0).collect();
+    while let Some(node) = dead_ends.pop() {
+        for &source in &sources[node] {
+            exits[source] -= 1;
+            dead_ends.extend((exits[source] == 0).then_some(source));
+        }
+    }
+    exits.into_iter().map(|count| count > 0).collect()
+}
+
+fn has_loop(function: &Function) -> bool {
+    let edges =
+        function.blocks.iter().flat_map(|(id, block)| block.terminator.kind.successors().map(move |next| (id, next)));
+    reaches_cycle(function.blocks.len(), edges.map(|(from, to)| (from.index(), to.index())))[0]
 }
 
 fn calls(function: &Function) -> impl Iterator<Item = &Call> {
@@ -85,15 +150,20 @@ fn calls(function: &Function) -> impl Iterator<Item = &Call> {
 }
 
 fn catches_all(catches: &[Catch]) -> bool {
-    catches.iter().any(|catch| catch.class.is_none())
+    catches.iter().any(|catch| catch.ty.is_none())
 }
 
-/// What the function does by itself, whatever it calls.
-fn own_summary(types: &Types<'_>, function: &Function) -> Summary {
-    let mut summary = Summary::default();
+/// What the instance does by itself, whatever it calls.
+fn own_summary(types: &Types<'_>, instance: &Instance, has_polls: bool) -> Summary {
+    let function = &instance.body;
+    if instance.code != Code::Body {
+        // C may call back, but no exception comes out of it.
+        return Summary { may_throw: false, ..Summary::UNKNOWN };
+    }
+    let mut summary = Summary { may_collect: has_polls && has_loop(function), ..Summary::default() };
     for block in function.blocks.values() {
         summary.may_collect |= block.statements.iter().any(|statement| match &statement.kind {
-            StatementKind::Assign(_, Rvalue::NewObject(..) | Rvalue::NewArray(..)) => true,
+            StatementKind::Assign(_, Rvalue::NewObject(..) | Rvalue::NewArray(..) | Rvalue::Collected(_)) => true,
             StatementKind::Assign(_, Rvalue::ToObject(value, _)) => {
                 types.boxed(types.operand(function, value)).is_some()
             }
@@ -103,7 +173,11 @@ fn own_summary(types: &Types<'_>, function: &Function) -> Summary {
             _ => false,
         });
         match &block.terminator.kind {
-            TerminatorKind::Throw { catches, .. } => summary.may_throw |= !catches_all(catches),
+            TerminatorKind::Throw { exception, catches, .. } => {
+                summary.may_throw |= !catches_all(catches);
+                summary.may_collect |= types.hierarchy.object_target(types.operand(function, exception)).is_none();
+            }
+            TerminatorKind::Resume { catches } => summary.may_throw |= !catches_all(catches),
             TerminatorKind::Return => summary.may_return = true,
             _ => {}
         }

@@ -7,6 +7,7 @@ mod data;
 mod effects;
 mod instances;
 pub mod low;
+mod partition;
 mod passes;
 mod shapes;
 mod timings;
@@ -18,7 +19,7 @@ use rustc_hash::FxHashSet;
 
 use data::Needs;
 use effects::Effects;
-use instances::Instances;
+use instances::{Code, Instance, Instances};
 use shapes::Types;
 pub use timings::{Phase, Timings};
 
@@ -27,6 +28,7 @@ const MIN_FUNCTIONS_PER_JOB: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
+    pub scope: Scope,
     pub roots: low::Roots,
     /// Describes named variables, and keeps what they hold alive to the end of their scope.
     pub debug: bool,
@@ -34,6 +36,26 @@ pub struct Options {
     pub eliminate_bounds_checks: bool,
     /// Verifies every function instance, and Low IR after every pass.
     pub verify: bool,
+}
+
+/// How much of the program a module is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// All of it. Only what the entry and the exports to C reach is kept. Without an entry it is a library for C.
+    Whole,
+    /// One object among several. Its imports are left to the linker and all its exports are kept. Its initializers run
+    /// only if it has an entry; otherwise whatever links it must call them.
+    Apart,
+}
+
+/// What a mix goes by when it chooses a function's tier.
+#[derive(Clone, Copy, Debug)]
+pub struct FunctionName<'a> {
+    /// As a trace shows it.
+    pub short: &'a str,
+    /// With its module and type arguments. No other function has it.
+    pub linked: &'a str,
+    pub file: Option<&'a str>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -70,32 +92,61 @@ struct World<'a> {
     types: &'a Types<'a>,
     instances: &'a Instances,
     effects: &'a Effects,
-    options: Options,
+    has_polls: bool,
 }
 
-/// Lowers everything that the entry of a verified, linked module reaches.
+/// Lowers a verified, linked module.
 pub fn lower(module: &Module, options: Options, timings: &Timings) -> Result<low::Program, Error> {
-    let entry = module.entry.as_ref().ok_or_else(|| Error::Refused("the program has no entry".into()))?;
+    lower_mixed_as_one(module, [options; 2], &|_| false, timings).map(|(program, _)| program)
+}
+
+/// Lowers a module into two programs whose objects link together: the second, with the second options, has the
+/// functions that `is_second` picks. The scope and the verification are those of the first, which also has the count of
+/// bounds checks.
+pub fn lower_mixed(
+    module: &Module,
+    options: [Options; 2],
+    is_second: &dyn Fn(FunctionName<'_>) -> bool,
+    timings: &Timings,
+) -> Result<[low::Program; 2], Error> {
+    let (program, sides) = lower_mixed_as_one(module, options, is_second, timings)?;
+    Ok(partition::split(program, &sides, options[1].roots))
+}
+
+fn lower_mixed_as_one(
+    module: &Module,
+    both_options: [Options; 2],
+    is_second: &dyn Fn(FunctionName<'_>) -> bool,
+    timings: &Timings,
+) -> Result<(low::Program, Vec<bool>), Error> {
+    let [options, _] = both_options;
     let types = Types::new(module);
-    let instances = timings.time("instantiate", || Instances::collect(&types, entry))?;
+    let instances = timings.time("instantiate", || Instances::collect(&types, options.scope))?;
     if options.verify {
         timings.time("verify instances", || verify_instances(module, &instances))?;
     }
-    let effects = timings.time("effects", || Effects::analyse(&types, &instances));
-    let world = World { types: &types, instances: &instances, effects: &effects, options };
+    // A whole program that only its own entry starts has one thread.
+    let has_polls = options.scope == Scope::Apart || module.entry.is_none();
+    let effects = timings.time("effects", || Effects::analyse(&types, &instances, has_polls));
+    let world = World { types: &types, instances: &instances, effects: &effects, has_polls };
 
-    let mut ids: Vec<_> = instances.table.ids().collect();
-    let translated = timings.time("translate", || map_all(&mut ids, |&mut id| translate::function(world, id)))?;
+    let defined = instances.table.iter().filter(|(_, instance)| instance.code != Code::Imported);
+    let mut jobs: Vec<_> = defined.map(|(id, instance)| (id, is_second(name_of(instance)))).collect();
+    let translate = |&mut (id, side): &mut (_, bool)| translate::function(world, id, both_options[usize::from(side)]);
+    let translated = timings.time("translate", || map_all(&mut jobs, translate))?;
     let mut needs = Needs::default();
     let mut units = Vec::with_capacity(translated.len());
     for (unit, own_needs) in translated {
         units.push(unit);
         needs.extend(own_needs);
     }
-    passes::run(&mut units, options, timings)?;
+    passes::run(&mut units, options.verify, timings)?;
 
-    let mut data = timings.time("data", || needs.fulfil(&types, &instances)).map_err(|why| Error::Refused(why.0))?;
-    data.push(data::entry_info(instances::entry_info(module, entry)));
+    let data = timings.time("data", || needs.fulfil(&types, &instances, options.scope));
+    let mut data = data.map_err(|why| Error::Refused(why.0))?;
+    if options.scope == Scope::Whole || module.entry.is_some() {
+        data.push(data::entry_info(instances::entry_info(module)));
+    }
     let bounds_checks = low::BoundsChecks {
         kept: units.iter().map(|unit| unit.bounds_checks.kept).sum(),
         eliminated: units.iter().map(|unit| unit.bounds_checks.eliminated).sum(),
@@ -103,7 +154,12 @@ pub fn lower(module: &Module, options: Options, timings: &Timings) -> Result<low
     let functions = units.into_iter().map(|unit| unit.function).collect();
     let program = low::Program { name: module.name.clone(), roots: options.roots, functions, data, bounds_checks };
     check_symbols(&program)?;
-    Ok(program)
+    Ok((program, jobs.into_iter().map(|(_, side)| side).collect()))
+}
+
+fn name_of(instance: &Instance) -> FunctionName<'_> {
+    let file = instance.body.source.as_ref().map(|source| &*source.file);
+    FunctionName { short: &instance.body.name, linked: &instance.linked_name, file }
 }
 
 /// Works on every item, in parallel if there are many. The error is that of the first item that has one.

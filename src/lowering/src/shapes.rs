@@ -4,8 +4,8 @@
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use larva_ir::{
-    Elements, Function, Hierarchy, Layout, LayoutError, Layouts, Module, Operand, PointerKind, Primitive, Type,
-    TypeKind,
+    Elements, Function, Hierarchy, Layout, LayoutError, Layouts, Linkage, Module, Operand, PointerKind, Primitive,
+    StructKind, Type, TypeKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -84,11 +84,44 @@ impl<'m> Types<'m> {
         self.hierarchy.object_target(contents).is_none().then_some(contents)
     }
 
-    /// The descriptor of a class or an array, of the box of a sized type, or the identity of an interface.
+    /// The class or interface that a test for this type asks about, or else the type whose box it looks for.
+    pub(crate) fn tested(&self, ty: Type) -> Type {
+        let contents = std::iter::successors(Some(ty), |ty| ty.as_optional()).last().unwrap_or(ty);
+        self.hierarchy.object_target(contents).unwrap_or(contents)
+    }
+
+    /// The descriptor of a class or an array, of the box of any other type, or the identity of an interface.
     pub(crate) fn descriptor_symbol(&self, shape: &Shape) -> Symbol {
-        let name =
-            || format!("larva.type.{}", self.module.linked_type_name(shape.ty).to_string().escape_debug()).into();
-        shape.descriptor.get_or_init(name).clone()
+        let name = |ty| self.module.linked_type_name(ty).to_string().escape_debug().to_string();
+        let is_own = matches!(shape.ty.kind(), TypeKind::Array(_))
+            || self.hierarchy.kind(shape.ty).is_some_and(|kind| *kind != StructKind::Value);
+        let symbol = || match self.hierarchy.root().filter(|_| !is_own) {
+            Some(root) => format!("larva.box.{} in {}", name(shape.ty), name(root)).into(),
+            None => format!("larva.type.{}", name(shape.ty)).into(),
+        };
+        shape.descriptor.get_or_init(symbol).clone()
+    }
+
+    /// The structs whose descriptors a module that is compiled apart defines for those that import them.
+    pub(crate) fn exported_descriptors(&self) -> impl Iterator<Item = Type> + use<'m> {
+        let has_root = self.hierarchy.root().is_some();
+        let exported = self.module.structs.iter().filter(move |(_, item)| {
+            let can_be_boxed =
+                has_root && item.fields.last().is_none_or(|it| !matches!(it.ty.kind(), TypeKind::Array(_)));
+            item.linkage == Linkage::Export
+                && item.generics.is_empty()
+                && (item.kind != StructKind::Value || can_be_boxed)
+        });
+        exported.map(|(id, _)| Type::structure(id, &[]))
+    }
+
+    /// The linkage of a struct without type parameters.
+    pub(crate) fn linkage(&self, ty: Type) -> Option<&'m Linkage> {
+        ty.as_struct().filter(|(_, arguments)| arguments.is_empty()).map(|(id, _)| &self.module.structs[id].linkage)
+    }
+
+    pub(crate) fn is_described_elsewhere(&self, ty: Type) -> bool {
+        matches!(self.linkage(ty), Some(Linkage::Import(_)))
     }
 
     pub(crate) fn shape(&self, ty: Type) -> Result<Arc<Shape>, LayoutError> {
@@ -123,6 +156,7 @@ impl<'m> Types<'m> {
             (Some((PointerKind::Handle, _)), _) => return scalar(ValueType::Handle, Fact::None),
             (Some((kind, _)), _) if kind.is_borrow() => return scalar(ValueType::Borrow, Fact::None),
             (Some(_), _) => return scalar(ValueType::Address, Fact::None),
+            (_, TypeKind::Function(..)) => return scalar(ValueType::Address, Fact::None),
             (_, TypeKind::Primitive(Primitive::Bool)) => return scalar(ValueType::I8, Fact::AtMost(1)),
             (_, TypeKind::Primitive(primitive)) => return scalar(primitive_type(primitive), Fact::None),
             _ if layout.elements.is_some() => return Ok(None),

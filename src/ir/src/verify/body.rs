@@ -2,8 +2,8 @@
 
 use super::{Checked, Scope, Signature, VerifyError, fault, require};
 use crate::{
-    Block, BlockId, Call, Callee, Catch, Function, LocalId, Operand, Place, PlaceBase, PointerKind, Primitive,
-    Projection, Rvalue, StatementKind, Table, TerminatorKind, Type,
+    Block, BlockId, Call, Callee, Catch, Constraint, Function, LocalId, Operand, Place, PlaceBase, PointerKind,
+    Primitive, Projection, Rvalue, StatementKind, Table, TerminatorKind, Type, TypeKind,
 };
 
 pub(super) fn check(scope: Scope<'_>, function: &Function) -> Result<(), VerifyError> {
@@ -41,8 +41,29 @@ impl Body<'_> {
                 self.place(place).map(drop)
             }
             StatementKind::Assign(place, rvalue) => self.scope.expect(self.rvalue(rvalue)?, self.writable(place)?),
+            StatementKind::Free(place) => {
+                self.require_unsafe("`free`")?;
+                let ty = self.place(place)?;
+                let is_raw = matches!(ty.as_pointer(), Some((PointerKind::RawMut, _)));
+                require!(is_raw, TypeMismatch, "expected a `*mut`, found `{}`", self.scope.name(ty));
+                Ok(())
+            }
             StatementKind::StorageLive(local) | StatementKind::StorageDead(local) => self.local(*local).map(drop),
         }
+    }
+
+    pub(super) fn require_unsafe(&self, what: &str) -> Checked {
+        require!(self.function.is_unsafe, UnsafeRequired, "{what} is allowed only in an unsafe function");
+        Ok(())
+    }
+
+    /// Whether the test holds for the type or, for a parameter, for every primitive that its bounds confine it to.
+    pub(super) fn holds_for_all(&self, ty: Type, mut test: impl FnMut(Type) -> bool) -> bool {
+        let (TypeKind::Parameter(index), Some(layouts)) = (ty.kind(), self.scope.layouts) else { return test(ty) };
+        let constraints = || self.function.bounds.iter().filter(|it| it.parameter == index).map(|it| &it.constraint);
+        let is_admitted = |&ty: &Type| constraints().all(|constraint| constraint.admits(ty, layouts));
+        constraints().any(Constraint::admits_only_primitives)
+            && Primitive::ALL.into_iter().map(Type::from).filter(is_admitted).all(test)
     }
 
     fn local(&self, local: LocalId) -> Checked<Type> {
@@ -83,14 +104,16 @@ impl Body<'_> {
 
     pub(super) fn operand(&self, operand: &Operand) -> Checked<Type> {
         match operand {
-            Operand::Copy(place) => self.place(place).and_then(|ty| self.scope.has_values(ty).map(|()| ty)),
+            Operand::Copy(place) | Operand::Move(place) => {
+                self.place(place).and_then(|ty| self.scope.has_values(ty).map(|()| ty))
+            }
             Operand::Constant(constant) => self.scope.constant(constant).map(|()| constant.ty()),
         }
     }
 
     pub(super) fn integer(&self, operand: &Operand) -> Checked<Type> {
         let ty = self.operand(operand)?;
-        let is_integer = ty.as_primitive().is_some_and(Primitive::is_integer);
+        let is_integer = self.holds_for_all(ty, |ty| ty.as_primitive().is_some_and(Primitive::is_integer));
         require!(is_integer, TypeMismatch, "expected an integer, found `{}`", self.scope.name(ty));
         Ok(ty)
     }
@@ -117,21 +140,31 @@ impl Body<'_> {
         }
         terminator.catches().iter().try_for_each(|catch| self.catch(catch))?;
         match terminator {
-            TerminatorKind::Goto(_) | TerminatorKind::Return | TerminatorKind::Unreachable => Ok(()),
+            TerminatorKind::Goto(_)
+            | TerminatorKind::Resume { .. }
+            | TerminatorKind::Return
+            | TerminatorKind::Unreachable => Ok(()),
             TerminatorKind::If { condition, .. } => self.scope.expect(self.operand(condition)?, Type::BOOL),
             TerminatorKind::Switch { value, .. } => self.integer(value).map(drop),
             TerminatorKind::Call(call) => self.call(call),
-            TerminatorKind::Throw { exception, .. } => self.object(exception).map(drop),
+            TerminatorKind::Throw { exception, .. } => self.operand(exception).map(drop),
         }
     }
 
     fn catch(&self, catch: &Catch) -> Checked {
-        catch.class.map_or(Ok(()), |class| self.scope.class(class))?;
+        catch.ty.map_or(Ok(()), |ty| self.scope.sized(ty))?;
         let first = self.function.blocks[catch.handler].statements.first().map(|statement| &statement.kind);
         let Some(StatementKind::Assign(place, Rvalue::Caught)) = first else { return Ok(()) };
-        let class = catch.class.or(self.scope.hierarchy.root());
-        let class = class.ok_or_else(|| fault!(InvalidHandler, "without a root class, `catch _` yields no object"))?;
-        self.scope.expect_subtype(class, self.object_type(self.place(place)?)?)
+        let (hierarchy, local) = (self.scope.hierarchy, self.place(place)?);
+        let caught = catch.ty.or(hierarchy.root().map(Type::handle));
+        let caught = caught.ok_or_else(|| fault!(InvalidHandler, "without a root class, `catch _` yields nothing"))?;
+        let fits = match (hierarchy.object_target(caught), hierarchy.object_target(local)) {
+            (Some(class), Some(supertype)) => hierarchy.is_subtype(class, supertype),
+            _ => caught == local,
+        };
+        let (caught, local) = (self.scope.name(caught), self.scope.name(local));
+        require!(fits, InvalidHandler, "bb{} takes a `{local}`, but this clause catches `{caught}`", catch.handler.0);
+        Ok(())
     }
 
     fn call(&self, call: &Call) -> Checked {
@@ -152,6 +185,17 @@ impl Body<'_> {
                 scope.sized(*subject)?;
                 scope.expect_conforming(*subject, method.owner)?;
                 signature
+            }
+            Callee::Indirect(code) | Callee::Native(code) => {
+                let (ty, is_native) = (self.operand(code)?, matches!(call.callee, Callee::Native(_)));
+                let function = ty.as_function().filter(|_| is_native || ty.as_pointer().is_none());
+                let (parameters, result) =
+                    function.ok_or_else(|| fault!(TypeMismatch, "`{}` cannot be called", scope.name(ty)))?;
+                if is_native {
+                    self.require_unsafe("a call through a C address")?;
+                    scope.crosses_to_c(parameters, result)?;
+                }
+                Signature { parameters: parameters.to_vec(), result }
             }
             Callee::Required(wanted) => Signature { parameters: wanted.parameters.clone(), result: wanted.result },
         };

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Checked, Scope, Verifier, VerifyError, fault, require};
 use crate::{
-    Constant, Entry, EntryStyle, Function, FunctionId, Global, Linkage, MethodRef, MethodTable, MethodTarget, Name,
-    Struct, StructKind, Type, TypeKind,
+    Attribute, AttributeArgument, Bound, Constant, Entry, EntryStyle, Function, FunctionId, Global, Linkage, MethodRef,
+    MethodTable, MethodTarget, Name, Native, Primitive, Struct, StructKind, Type, TypeKind,
 };
 
 /// How many bases a class may have.
@@ -72,12 +72,11 @@ fn table_generics<'m>(verifier: &Verifier<'m>, table: &MethodTable) -> &'m [Name
 
 impl<'a> Scope<'a> {
     fn structure(self, item: &Struct) -> Checked {
-        let may_end_in_array = matches!(&item.kind, StructKind::Class(class) if class.is_final);
+        self.bounds(&item.bounds)?;
+        self.attributes(item.attributes.iter().chain(item.fields.iter().flat_map(|field| &field.attributes)))?;
         for (index, field) in item.fields.iter().enumerate() {
             match field.ty.kind() {
-                TypeKind::Array(element) if may_end_in_array && index + 1 == item.fields.len() => {
-                    self.sized(element)?
-                }
+                TypeKind::Array(element) if index + 1 == item.fields.len() => self.sized(element)?,
                 _ => self.sized(field.ty)?,
             }
         }
@@ -96,10 +95,48 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
+    fn bounds(self, bounds: &[Bound]) -> Checked {
+        for bound in bounds {
+            self.well_formed(Type::parameter(bound.parameter))?;
+            let mut exact = Vec::new();
+            bound.constraint.clone().for_each_type(&mut |ty| exact.push(*ty));
+            exact.into_iter().try_for_each(|ty| Self { generics: &[], ..self }.sized(ty))?;
+            bound.requirements.iter().try_for_each(|it| self.sized(Type::function(&it.parameters, it.result)))?;
+        }
+        Ok(())
+    }
+
+    fn attributes<'b>(self, attributes: impl Iterator<Item = &'b Attribute>) -> Checked {
+        attributes.flat_map(|attribute| &attribute.arguments).try_for_each(|argument| match argument {
+            AttributeArgument::Type(ty) => self.well_formed(*ty),
+            AttributeArgument::Constant(constant @ (Constant::Unit | Constant::Primitive(..))) => {
+                self.constant(constant)
+            }
+            AttributeArgument::Constant(_) => Err(fault!(TypeMismatch, "an attribute's constant is a primitive")),
+            AttributeArgument::Text(_) => Ok(()),
+        })
+    }
+
+    pub(super) fn crosses_to_c(self, parameters: &[Type], result: Type) -> Checked {
+        match parameters.iter().chain([&result]).find(|ty| !ty.crosses_to_c()) {
+            Some(&ty) => Err(fault!(TypeMismatch, "`{}` cannot cross to C", self.name(ty))),
+            None => Ok(()),
+        }
+    }
+
     fn signature(self, function: &Function) -> Checked {
+        self.bounds(&function.bounds)?;
+        self.attributes(function.attributes.iter())?;
         require!((function.argument_count as usize) < function.locals.len(), UnknownItem, "an argument has no local");
         function.parameters().chain([function.result()]).try_for_each(|ty| self.sized(ty))?;
-        let is_import = matches!(function.linkage, Linkage::Import(_));
+        if let Some(Native::Export(symbol) | Native::Import { symbol, .. }) = &function.native {
+            require!(function.generics.is_empty(), LinkageViolation, "C knows no generic functions");
+            let is_symbol = !symbol.is_empty() && !symbol.contains(char::is_control);
+            require!(is_symbol, LinkageViolation, "{symbol:?} is not the name of a C function");
+            self.crosses_to_c(&function.parameters().collect::<Vec<_>>(), function.result())?;
+        }
+        let is_import =
+            matches!(function.linkage, Linkage::Import(_)) || matches!(function.native, Some(Native::Import { .. }));
         require!(is_import == function.blocks.is_empty(), LinkageViolation, "exactly the imports have no body");
         let takes_handle = function.parameters().next().is_some_and(|ty| ty.handle_target().is_some());
         require!(takes_handle || !function.has_receiver, TypeMismatch, "a receiver is a handle");
@@ -130,7 +167,12 @@ impl<'a> Scope<'a> {
             InvalidClass,
             "it derives from itself or from over {MAX_BASES} classes"
         );
-        require!(!self.hierarchy.is_final(base), InvalidClass, "its base `{}` is final", self.name(base));
+        require!(
+            !self.hierarchy.is_final(base) && !self.is_sequence(base),
+            InvalidClass,
+            "its base `{}` is final",
+            self.name(base)
+        );
         let mut fields = item.fields.iter();
         let repeats_base = self.module.field_types(base).all(|ty| fields.next().is_some_and(|field| field.ty == ty));
         require!(repeats_base, InvalidClass, "its first fields are not those of `{}`", self.name(base));
@@ -151,6 +193,11 @@ impl<'a> Scope<'a> {
             Constant::Unit => {}
             Constant::Primitive(primitive, bits) => {
                 require!(bits <= primitive.mask(), TypeMismatch, "{bits:#x} does not fit `{}`", primitive.name());
+            }
+            Constant::Array(element, ref bytes) => {
+                let is_whole = bytes.len().is_multiple_of(element.bytes() as usize);
+                let is_valid = element != Primitive::Bool || bytes.iter().all(|&byte| byte <= 1);
+                require!(is_whole && is_valid, TypeMismatch, "the static data is not a list of `{}`", element.name());
             }
             Constant::Text(class, _) => {
                 self.class(class)?;
@@ -191,7 +238,7 @@ impl<'a> Scope<'a> {
     }
 
     fn receiver(self, receiver: Type, subject: Type) -> Checked {
-        match (self.hierarchy.object_target(receiver), receiver.kind()) {
+        match (self.hierarchy.class_target(receiver), receiver.kind()) {
             (Some(class), _) => self.expect_subtype(subject, class),
             (None, TypeKind::Pointer(kind, target)) if kind.is_borrow() => self.expect(target, subject),
             (None, _) => self.expect(receiver, subject),

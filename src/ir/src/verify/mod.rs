@@ -12,7 +12,7 @@ mod rvalue;
 use std::fmt::Display;
 
 use crate::names::Style;
-use crate::{Function, FunctionRef, Hierarchy, MethodRef, Module, Name, StructKind, Type, TypeKind};
+use crate::{Bound, Function, FunctionRef, Hierarchy, Layouts, MethodRef, Module, Name, Type, TypeKind};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("error[{kind}]: {message}\n   --> {place}")]
@@ -36,20 +36,21 @@ pub fn verify(module: &Module) -> Result<(), Vec<VerifyError>> {
 pub struct Verifier<'m> {
     module: &'m Module,
     hierarchy: Hierarchy<'m>,
+    layouts: Layouts<'m>,
 }
 
 impl<'m> Verifier<'m> {
     pub fn new(module: &'m Module) -> Self {
-        Self { module, hierarchy: Hierarchy::new(module) }
+        Self { module, hierarchy: Hierarchy::new(module), layouts: Layouts::new(module) }
     }
 
     /// The function need not be one of the module's: it may be an instance of one.
     pub fn function(&self, function: &Function) -> Result<(), VerifyError> {
-        body::check(self.scope(&function.generics), function)
+        body::check(Scope { layouts: Some(&self.layouts), ..self.scope(&function.generics) }, function)
     }
 
     fn scope<'a>(&'a self, generics: &'a [Name]) -> Scope<'a> {
-        Scope { module: self.module, hierarchy: &self.hierarchy, generics }
+        Scope { module: self.module, hierarchy: &self.hierarchy, generics, layouts: None }
     }
 }
 
@@ -93,6 +94,8 @@ struct Scope<'a> {
     module: &'a Module,
     hierarchy: &'a Hierarchy<'a>,
     generics: &'a [Name],
+    /// Present once the structs are verified, when sizes and constraints can be checked too.
+    layouts: Option<&'a Layouts<'a>>,
 }
 
 struct Signature {
@@ -125,7 +128,7 @@ impl<'a> Scope<'a> {
             TypeKind::Struct(id, arguments) => {
                 let item =
                     self.module.structs.get(id).ok_or_else(|| fault!(UnknownItem, "there is no struct#{}", id.0))?;
-                self.argument_count(&item.name, &item.generics, arguments)?;
+                return self.type_arguments(&item.name, &item.generics, &item.bounds, arguments);
             }
             _ => {}
         }
@@ -139,16 +142,23 @@ impl<'a> Scope<'a> {
     }
 
     fn has_values(self, ty: Type) -> Checked {
-        let is_sized = !matches!(ty.kind(), TypeKind::Array(_))
-            && self.hierarchy.kind(ty).is_none_or(|kind| *kind == StructKind::Value);
+        let is_sized = !self.is_sequence(ty) && (self.layouts.is_none() || !self.hierarchy.is_object(ty));
         require!(is_sized, TypeMismatch, "`{}` exists only behind a pointer", self.name(ty));
         Ok(())
     }
 
-    fn argument_count(self, item: &str, generics: &[Name], arguments: &[Type]) -> Checked {
+    /// Whether it is a `[T]` or ends in one. The struct's fields need not be verified yet.
+    fn is_sequence(self, ty: Type) -> bool {
+        let last_field = ty.as_struct().and_then(|(id, _)| self.module.structs[id].fields.last());
+        matches!(last_field.map_or(ty, |field| field.ty).kind(), TypeKind::Array(_))
+    }
+
+    fn type_arguments(self, item: &str, generics: &[Name], bounds: &[Bound], arguments: &[Type]) -> Checked {
         let (wanted, given) = (generics.len(), arguments.len());
         require!(wanted == given, TypeArgumentCount, "`{item}` takes {wanted} type arguments, not {given}");
-        Ok(())
+        arguments.iter().try_for_each(|&ty| self.sized(ty))?;
+        let unmet = self.layouts.and_then(|layouts| self.module.unmet_bound(layouts, item, bounds, arguments));
+        unmet.map_or(Ok(()), |why| Err(fault!(UnsatisfiedConstraint, "{why}")))
     }
 
     fn class(self, ty: Type) -> Checked {
@@ -160,8 +170,7 @@ impl<'a> Scope<'a> {
     fn function_signature(self, function: &FunctionRef) -> Checked<Signature> {
         let FunctionRef { id, type_arguments } = function;
         let callee = self.module.functions.get(*id).ok_or_else(|| fault!(UnknownItem, "there is no fn#{}", id.0))?;
-        self.argument_count(&callee.name, &callee.generics, type_arguments)?;
-        type_arguments.iter().try_for_each(|&ty| self.sized(ty))?;
+        self.type_arguments(&callee.name, &callee.generics, &callee.bounds, type_arguments)?;
         let parameters = callee.parameters().map(|ty| ty.substitute(type_arguments)).collect();
         Ok(Signature { parameters, result: callee.result().substitute(type_arguments) })
     }
@@ -193,7 +202,15 @@ impl<'a> Scope<'a> {
     fn expect_conforming(self, ty: Type, owner: Type) -> Checked {
         match ty.as_optional().unwrap_or(ty).kind() {
             TypeKind::Parameter(_) => Ok(()),
-            _ => self.expect_subtype(self.hierarchy.object_target(ty).or(ty.as_optional()).unwrap_or(ty), owner),
+            _ => {
+                let class = ty
+                    .handle_target()
+                    .filter(|&target| self.hierarchy.is_class(target) && self.hierarchy.is_subtype(target, owner));
+                self.expect_subtype(
+                    class.or(self.hierarchy.object_target(ty)).or(ty.as_optional()).unwrap_or(ty),
+                    owner,
+                )
+            }
         }
     }
 }

@@ -45,8 +45,17 @@ impl Body<'_> {
             Rvalue::Use(operand) => self.operand(operand)?,
             Rvalue::Binary(op, left, right) => {
                 let (left, right) = (self.operand(left)?, self.operand(right)?);
-                op.result(left, right)
-                    .ok_or_else(|| refusal(&format!("`{op:?}` with `{}`", scope.name(right)), left))?
+                let applies = |a| {
+                    if left == right {
+                        op.result(a, a).is_some()
+                    } else {
+                        self.holds_for_all(right, |b| op.result(a, b).is_some())
+                    }
+                };
+                if !self.holds_for_all(left, applies) {
+                    return Err(refusal(&format!("`{op:?}` with `{}`", scope.name(right)), left));
+                }
+                if op.is_comparison() { Type::BOOL } else { left }
             }
             Rvalue::Overflows(op, left, right) => {
                 let can_wrap = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul);
@@ -56,7 +65,9 @@ impl Body<'_> {
             }
             Rvalue::Unary(op, operand) => {
                 let ty = self.operand(operand)?;
-                op.applies_to(ty).then_some(ty).ok_or_else(|| refusal(&format!("`{op:?}`"), ty))?
+                self.holds_for_all(ty, |ty| op.applies_to(ty))
+                    .then_some(ty)
+                    .ok_or_else(|| refusal(&format!("`{op:?}`"), ty))?
             }
             Rvalue::Borrow { place, is_mutable: false } => Type::pointer(PointerKind::Borrow, self.place(place)?),
             Rvalue::Borrow { place, is_mutable: true } => Type::pointer(PointerKind::BorrowMut, self.writable(place)?),
@@ -67,12 +78,7 @@ impl Body<'_> {
                 is_raw(ty).then_some(ty).ok_or_else(|| refusal("`Offset`", ty))?
             }
             Rvalue::Cast(operand, to) => self.cast(self.operand(operand)?, *to)?,
-            Rvalue::HandleCast(operand, to) => {
-                let (from, target) = (self.object(operand)?, self.object_type(*to)?);
-                let is_allowed = self.function.is_unsafe || scope.hierarchy.is_subtype(from, target);
-                require!(is_allowed, UnsafeRequired, "`{}` may not be a `{}`", scope.name(from), scope.name(target));
-                *to
-            }
+            Rvalue::HandleCast(operand, to) => self.handle_cast(self.operand(operand)?, *to)?,
             Rvalue::ToObject(operand, to) => {
                 scope.expect_conforming(self.operand(operand)?, self.object_type(*to)?)?;
                 *to
@@ -93,10 +99,33 @@ impl Body<'_> {
                 ty => return Err(refusal("`Len`", ty)),
             },
             Rvalue::SizeOf(ty) => scope.sized(*ty).map(|()| Type::U64)?,
-            Rvalue::Zeroed(ty) => match ty.kind() {
-                TypeKind::Pointer(kind, _) if kind.is_borrow() => return Err(refusal("`zeroed`", *ty)),
-                _ => scope.sized(*ty).map(|()| *ty)?,
-            },
+            Rvalue::Zeroed(ty) => scope.sized(*ty).map(|()| *ty)?,
+            Rvalue::Collected(value) => Type::handle(self.operand(value)?),
+            Rvalue::Alloc(value) => Type::pointer(PointerKind::RawMut, self.operand(value)?),
+            Rvalue::AllocSequence(ty, length) => {
+                scope.well_formed(*ty)?;
+                self.integer(length)?;
+                require!(scope.is_sequence(*ty), TypeMismatch, "`{}` has no elements", scope.name(*ty));
+                Type::pointer(PointerKind::RawMut, *ty)
+            }
+            Rvalue::FunctionAddress(function) => {
+                let signature = scope.function_signature(function)?;
+                Type::function(&signature.parameters, signature.result)
+            }
+            Rvalue::NativeAddress(function) => {
+                let signature = scope.function_signature(function)?;
+                scope.crosses_to_c(&signature.parameters, signature.result)?;
+                Type::pointer(PointerKind::Raw, Type::function(&signature.parameters, signature.result))
+            }
+            Rvalue::RequirementAddress(wanted) => {
+                let ty = Type::function(&wanted.parameters, wanted.result);
+                scope.sized(ty).map(|()| ty)?
+            }
+            Rvalue::TypeId(ty) => scope.well_formed(*ty).map(|()| Type::I32)?,
+            Rvalue::ClassId { class, .. } => {
+                require!(scope.module.structs.get(*class).is_some(), UnknownItem, "there is no struct#{}", class.0);
+                Type::I32
+            }
             Rvalue::Wrap(operand) => Type::optional(self.operand(operand)?),
             Rvalue::Unwrap(operand) => {
                 let ty = self.operand(operand)?;
@@ -113,12 +142,22 @@ impl Body<'_> {
 
     fn cast(&self, from: Type, to: Type) -> Checked<Type> {
         self.scope.sized(to)?;
-        let is_address = |ty| is_raw(ty) || is_integer(ty);
-        let is_allowed = match (from.kind(), to.kind()) {
-            (TypeKind::Primitive(_), TypeKind::Primitive(_)) => true,
-            (TypeKind::Pointer(PointerKind::BorrowMut, a), TypeKind::Pointer(PointerKind::Borrow, b)) => a == b,
-            _ => is_address(from) && is_address(to),
-        };
+        let is_address =
+            |ty: Type| ty.as_pointer().is_some() || matches!(ty.kind(), TypeKind::Function(..)) || is_integer(ty);
+        let is_allowed = self.holds_for_all(from, |from| {
+            self.holds_for_all(to, |to| {
+                from.as_primitive().and(to.as_primitive()).is_some() || is_address(from) && is_address(to)
+            })
+        });
+        let is_weakened = from.as_pointer().zip(to.as_pointer()).is_some_and(|((from_kind, a), (to_kind, b))| {
+            let keeps_null = from.as_optional().is_none() || to.as_optional().is_some();
+            a == b
+                && keeps_null
+                && (from_kind == to_kind || (from_kind, to_kind) == (PointerKind::BorrowMut, PointerKind::Borrow))
+        });
+        if is_allowed && !is_weakened && is_address(to) && !is_raw(to) && !is_integer(to) {
+            self.require_unsafe(&format!("a cast to `{}`", self.scope.name(to)))?;
+        }
         require!(
             is_allowed,
             OperationNotAllowed,
@@ -129,9 +168,25 @@ impl Body<'_> {
         Ok(to)
     }
 
+    fn handle_cast(&self, from: Type, to: Type) -> Checked<Type> {
+        self.scope.sized(to)?;
+        let target =
+            |ty: Type| ty.as_pointer().filter(|(kind, target)| !kind.is_borrow() && target.as_struct().is_some());
+        let targets = target(from).zip(target(to)).filter(|((from_kind, _), (to_kind, _))| from_kind == to_kind);
+        let (from_name, to_name) = (self.scope.name(from), self.scope.name(to));
+        let ((_, from), (_, target)) =
+            targets.ok_or_else(|| fault!(TypeMismatch, "`{from_name}` is not cast to `{to_name}`"))?;
+        let is_class = |ty| self.scope.hierarchy.kind(ty) != Some(&StructKind::Value);
+        let is_upward = from == target || is_class(from) && self.scope.hierarchy.is_subtype(from, target);
+        require!(is_upward || self.function.is_unsafe, UnsafeRequired, "`{from_name}` may not be a `{to_name}`");
+        Ok(to)
+    }
+
     fn new_object(&self, class: Type, length: Option<&Operand>) -> Checked<Type> {
-        self.scope.class(class)?;
+        self.scope.well_formed(class)?;
         let name = self.scope.name(class);
+        let is_struct = class.as_struct().is_some() && !self.scope.hierarchy.is_interface(class);
+        require!(is_struct, TypeMismatch, "`{name}` is neither a class nor a value struct");
         let is_abstract = matches!(self.scope.hierarchy.kind(class), Some(StructKind::Class(it)) if it.is_abstract);
         require!(!is_abstract, OperationNotAllowed, "`{name}` is abstract");
         let has_elements = self.scope.module.element_type(class).is_some();
@@ -152,6 +207,7 @@ impl Body<'_> {
             let target = ty.as_pointer().filter(|(kind, _)| !kind.is_raw()).map(|(_, target)| target);
             let fits = match kind {
                 Kind::Bytes => target.is_some_and(|target| module.is_bytes(target)),
+                Kind::Utf16 => target == Some(Type::array(Primitive::U16.into())),
                 Kind::Sequence => target
                     .and_then(|target| module.element_type(target))
                     .is_some_and(|element| *shared_element.get_or_insert(element) == element),
@@ -168,11 +224,15 @@ fn plain_type(kind: Kind) -> Type {
     match kind {
         Kind::Unit => Type::UNIT,
         Kind::Bool => Type::BOOL,
+        Kind::I32 => Type::I32,
+        Kind::RawU8 => Type::pointer(PointerKind::RawMut, Type::U8),
+        Kind::RawI32 => Type::pointer(PointerKind::RawMut, Type::I32),
+        Kind::RawI64 => Type::pointer(PointerKind::RawMut, Type::I64),
         Kind::U32 => Primitive::U32.into(),
         Kind::I64 => Type::I64,
         Kind::U64 => Type::U64,
         Kind::F32 => Primitive::F32.into(),
         Kind::F64 => Type::F64,
-        Kind::Bytes | Kind::Sequence | Kind::Object => unreachable!("no intrinsic returns a pointer"),
+        Kind::Bytes | Kind::Utf16 | Kind::Sequence | Kind::Object => unreachable!("no intrinsic returns an object"),
     }
 }

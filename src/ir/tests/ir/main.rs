@@ -13,10 +13,23 @@ fn module(name: &str) -> Module {
 }
 
 fn add_struct(module: &mut Module, name: &str, kind: StructKind, fields: &[Type]) -> Type {
-    let fields = fields.iter().zip(0..).map(|(&ty, n)| Field { name: format!("f{n}").into(), ty, is_message: false });
+    let fields = fields.iter().zip(0..).map(|(&ty, n)| Field {
+        name: format!("f{n}").into(),
+        ty,
+        is_message: false,
+        attributes: Vec::new(),
+    });
     let (linkage, generics, slots) = (Linkage::Internal, Vec::new(), Vec::new());
-    let id =
-        module.structs.push(Struct { name: name.into(), linkage, generics, kind, fields: fields.collect(), slots });
+    let id = module.structs.push(Struct {
+        name: name.into(),
+        linkage,
+        generics,
+        bounds: Vec::new(),
+        attributes: Vec::new(),
+        kind,
+        fields: fields.collect(),
+        slots,
+    });
     Type::structure(id, &[])
 }
 

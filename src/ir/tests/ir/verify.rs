@@ -55,7 +55,7 @@ fn operands_and_places_are_typed() {
     assert_refused("expected an integer", result(Rvalue::Use(Place::from(BYTES).deref().index(ANIMAL).into())));
     assert_refused("exists only behind a pointer", result(Rvalue::Use(Place::from(BYTES).deref().into())));
     assert_refused("there is no Local(LocalId(9))", result(Rvalue::Use(LocalId(9).into())));
-    assert_refused("`gc Animal` is not cast to `i64`", result(Rvalue::Cast(ANIMAL.into(), Type::I64)));
+    assert_refused("`gc Animal` is not cast to `f64`", result(Rvalue::Cast(ANIMAL.into(), Type::F64)));
     assert_refused("there is no `T0` here", result(Rvalue::SizeOf(Type::parameter(0))));
     assert_refused("there is no struct#7", result(Rvalue::SizeOf(Type::structure(StructId(7), &[]))));
     assert_refused("`math.sqrt` wants F64", result(Rvalue::Intrinsic(Intrinsic::MathSqrt, vec![NUMBER.into()])));
@@ -63,7 +63,7 @@ fn operands_and_places_are_typed() {
 
 #[test]
 fn safe_code_stays_safe() {
-    assert_refused("`Animal` may not be a `Ant`", |body, _, ant| {
+    assert_refused("`gc Animal` may not be a `gc Ant`", |body, _, ant| {
         body.temporary(Type::handle(ant), Rvalue::HandleCast(ANIMAL.into(), Type::handle(ant)));
     });
     assert_refused("MutationThroughSharedReference", |body, _, _| {
@@ -95,8 +95,8 @@ fn control_flow_and_handlers_are_well_formed() {
         body.terminate(TerminatorKind::If { condition: NUMBER.into(), then: next, otherwise: next });
     });
     assert_refused("first thing in a handler", |body, _, _| body.assign(ANIMAL, Rvalue::Caught));
-    assert_refused("`Animal` is not a `Ant`", |body, animal, ant| {
-        let catches = vec![Catch { class: Some(animal), handler: body.new_block() }];
+    assert_refused("takes a `gc Ant`, but this clause catches `gc Animal`", |body, animal, ant| {
+        let catches = vec![Catch { ty: Some(Type::handle(animal)), handler: body.new_block() }];
         body.terminate(TerminatorKind::Throw { exception: ANIMAL.into(), is_rethrow: false, catches: catches.clone() });
         body.switch_to(catches[0].handler);
         body.temporary(Type::handle(ant), Rvalue::Caught);

@@ -7,10 +7,10 @@ use larva_ir::{Elements, Layout, MethodRef, Type, TypeKind};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Blob, Needs};
-use crate::Refusal;
 use crate::instances::Instances;
-use crate::low::{Data, DataPointer, Root, Section, Symbol};
+use crate::low::{Data, DataPointer, Root, RootKind, Section, Symbol};
 use crate::shapes::Types;
+use crate::{Refusal, Scope};
 
 /// An interface table has at most `1 << MAX_TABLE_BITS` entries.
 const MAX_TABLE_BITS: u32 = 18;
@@ -31,24 +31,43 @@ pub(crate) fn interface_hash(symbol: &Symbol) -> u64 {
     u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("a hash has 32 bytes"))
 }
 
-pub(super) fn describe(types: &Types<'_>, instances: &Instances, needs: &mut Needs, ty: Type) -> Result<Data, Refusal> {
+pub(super) fn describe(
+    types: &Types<'_>,
+    instances: &Instances,
+    needs: &mut Needs,
+    scope: Scope,
+    ty: Type,
+) -> Result<Data, Refusal> {
     let symbol = needs.descriptor(types, ty)?;
     if types.hierarchy.is_interface(ty) {
         // Only its address matters.
         return Ok(Blob { bytes: vec![0], pointers: Vec::new() }.finish(symbol, Section::ReadOnly, 1));
     }
-    let blob = Blob { bytes: vec![0; METHODS_OFFSET as usize], pointers: Vec::new() };
-    let mut writer = Writer { types, instances, needs, ty, symbol, blob };
-    let is_array = matches!(ty.kind(), TypeKind::Array(_));
-    let mut ancestors: Vec<_> = if is_array { vec![ty] } else { types.hierarchy.lineage(ty).collect() };
-    ancestors.reverse();
-    ancestors.iter().for_each(|&class| writer.push_methods(class));
-    writer.push_ancestors(&ancestors)?;
-    writer.push_interfaces()?;
-    writer.push_layout()?;
-    writer.point_to_end(descriptor_offset!(name));
-    writer.blob.bytes.extend(types.name(ty).bytes().chain([0]));
-    Ok(writer.blob.finish(writer.symbol, Section::ReadOnly, ALIGNMENT))
+    let mut writer = Writer::new(types, instances, needs, ty, symbol);
+    if matches!(ty.kind(), TypeKind::Array(_)) {
+        return writer.finish(&[], Vec::new());
+    }
+    let mut lineage: Vec<_> = types.hierarchy.lineage(ty).collect();
+    lineage.reverse();
+    lineage.iter().for_each(|&class| writer.push_methods(class));
+    let mut interfaces = Vec::new();
+    for interface in types.hierarchy.interfaces(ty).collect::<IndexSet<_, FxBuildHasher>>() {
+        // With the whole program in hand, an interface that no function names is left out.
+        if scope == Scope::Apart || writer.needs.0.contains_key(&types.descriptor_symbol(&*types.shape(interface)?)) {
+            interfaces.push(interface);
+        }
+    }
+    writer.finish(&lineage[..lineage.len() - 1], interfaces)
+}
+
+pub(super) fn describe_cell(
+    types: &Types<'_>,
+    instances: &Instances,
+    needs: &mut Needs,
+    ty: Type,
+) -> Result<Data, Refusal> {
+    let symbol = needs.cell(types, ty);
+    Writer::new(types, instances, needs, ty, symbol).finish(&[], Vec::new())
 }
 
 struct Writer<'a> {
@@ -60,7 +79,28 @@ struct Writer<'a> {
     blob: Blob,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(types: &'a Types<'a>, instances: &'a Instances, needs: &'a mut Needs, ty: Type, symbol: Symbol) -> Self {
+        Self {
+            types,
+            instances,
+            needs,
+            ty,
+            symbol,
+            blob: Blob { bytes: vec![0; METHODS_OFFSET as usize], pointers: Vec::new() },
+        }
+    }
+
+    /// Adds all that follows the method table.
+    fn finish(mut self, bases: &[Type], interfaces: Vec<Type>) -> Result<Data, Refusal> {
+        self.push_ancestors(bases)?;
+        self.push_interfaces(interfaces)?;
+        self.push_layout()?;
+        self.point_to_end(descriptor_offset!(name));
+        self.blob.bytes.extend(self.types.name(self.ty).bytes().chain([0]));
+        Ok(self.blob.finish(self.symbol, Section::ReadOnly, ALIGNMENT))
+    }
+
     fn set(&mut self, field: u32, value: u32) {
         self.blob.set(field, &value.to_le_bytes());
     }
@@ -79,27 +119,25 @@ impl Writer<'_> {
         }
     }
 
-    fn push_ancestors(&mut self, ancestors: &[Type]) -> Result<(), Refusal> {
-        self.set(descriptor_offset!(depth), ancestors.len() as u32 - 1);
+    fn push_ancestors(&mut self, bases: &[Type]) -> Result<(), Refusal> {
+        self.set(descriptor_offset!(depth), bases.len() as u32);
         self.point_to_end(descriptor_offset!(ancestors));
-        for &class in ancestors {
+        for &class in bases {
             self.blob.push_pointer(self.needs.descriptor(self.types, class)?, 0);
         }
+        self.blob.push_pointer(self.symbol.clone(), 0);
         Ok(())
     }
 
-    /// The whole program is in hand, so an interface that no function names is left out.
-    fn push_interfaces(&mut self) -> Result<(), Refusal> {
+    fn push_interfaces(&mut self, interfaces: Vec<Type>) -> Result<(), Refusal> {
         let unused_entry = self.blob.len();
         self.blob.push_null();
         let mut entries = Vec::new();
-        for interface in self.types.hierarchy.interfaces(self.ty).collect::<IndexSet<_, FxBuildHasher>>() {
-            let identity = self.types.descriptor_symbol(&*self.types.shape(interface)?);
-            if self.needs.0.contains_key(&identity) {
-                entries.push((interface_hash(&identity), self.blob.len()));
-                self.blob.push_pointer(identity, 0);
-                self.push_methods(interface);
-            }
+        for interface in interfaces {
+            let identity = self.needs.descriptor(self.types, interface)?;
+            entries.push((interface_hash(&identity), self.blob.len()));
+            self.blob.push_pointer(identity, 0);
+            self.push_methods(interface);
         }
         let (shift, mask) = perfect_window(&entries.iter().map(|&(hash, _)| hash).collect::<Vec<_>>())
             .ok_or_else(|| Refusal(format!("`{}` has too many interfaces", self.types.name(self.ty))))?;
@@ -114,16 +152,23 @@ impl Writer<'_> {
 
     fn push_layout(&mut self) -> Result<(), Refusal> {
         let layout = self.types.layouts.of(self.ty)?;
-        if layout.has_borrows {
-            let name = self.types.name(self.ty);
-            return Err(Refusal(format!("an object of `{name}` would hold a borrow, which is not supported yet")));
-        }
-        let fields = self.types.pointers(self.ty)?;
         let mut in_element = Vec::new();
         if let Some(Elements::Counted { ty, stride, length_offset }) = layout.elements {
             self.set(descriptor_offset!(stride), stride);
             self.set(descriptor_offset!(length_offset), length_offset);
             in_element = self.types.pointers(ty)?;
+        }
+        let split =
+            |roots: Vec<Root>| -> (Vec<_>, Vec<_>) { roots.into_iter().partition(|it| it.kind == RootKind::Handle) };
+        let ((fields, field_borrows), (in_element, element_borrows)) =
+            (split(self.types.pointers(self.ty)?), split(in_element));
+        for (field, borrows) in [
+            (descriptor_offset!(field_borrows), &field_borrows),
+            (descriptor_offset!(element_borrows), &element_borrows),
+        ] {
+            let count = u16::try_from(borrows.len());
+            let count = count.map_err(|_| Refusal(format!("`{}` holds too many borrows", self.types.name(self.ty))))?;
+            self.blob.set(field, &count.to_le_bytes());
         }
         let bit = |root: &Root| 1u64.checked_shl(root.offset as u32 / WORD);
         let mask = fields.iter().try_fold(0, |mask, root| Some(mask | bit(root)?)).unwrap_or(0);
@@ -133,7 +178,12 @@ impl Writer<'_> {
         self.set(descriptor_offset!(element_handles), in_element.len() as u32);
         self.set(descriptor_offset!(message_offset), self.message_offset(&layout).unwrap_or(NO_MESSAGE));
         self.point_to_end(descriptor_offset!(handle_offsets));
-        self.blob.bytes.extend(fields.iter().chain(&in_element).flat_map(|root| root.offset.to_le_bytes()));
+        self.blob.bytes.extend(
+            [fields, in_element, field_borrows, element_borrows]
+                .concat()
+                .iter()
+                .flat_map(|root| root.offset.to_le_bytes()),
+        );
         Ok(())
     }
 

@@ -8,24 +8,48 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use larva_abi::WORD;
 use larva_abi::object::HEADER_BYTES;
-use larva_ir::{Constant, GlobalId, Type};
+use larva_ir::{Constant, GlobalId, Linkage as Declared, Primitive, Type};
 use rustc_hash::FxBuildHasher;
 
-use crate::Refusal;
 use crate::instances::Instances;
 use crate::low::{Data, DataPointer, Linkage, Origin, Section, Symbol};
 use crate::shapes::Types;
+use crate::{Refusal, Scope};
 
 pub(crate) use descriptors::{interface_hash, method_offset};
 
 #[derive(Clone)]
 pub(crate) enum Need {
     Descriptor(Type),
+    /// The descriptor of a value in memory of its own that is no box: it has a layout and an identity, and no methods.
+    Cell(Type),
+    /// Read-only bytes.
+    Bytes(Arc<[u8]>),
+    /// A writable word that starts as zero.
+    Word,
     /// A constant object. Its symbol is the address of its header.
     Text(Type, Arc<[u8]>),
     Global(GlobalId, Vec<Type>),
     /// What [`larva_abi::functions::THROW`] knows of a function.
     Origin(Origin),
+}
+
+impl Need {
+    /// `None` if another object defines it. Whatever has an identity that several objects may need is link-once.
+    fn linkage_apart(&self, types: &Types<'_>) -> Option<Linkage> {
+        let declared = match self {
+            Self::Descriptor(ty) => types.linkage(*ty),
+            Self::Global(id, arguments) => arguments.is_empty().then(|| &types.module.globals[*id].linkage),
+            Self::Cell(_) | Self::Text(..) => None,
+            Self::Bytes(_) | Self::Word | Self::Origin(_) => Some(&Declared::Internal),
+        };
+        match declared {
+            Some(Declared::Import(_)) => None,
+            Some(Declared::Export) => Some(Linkage::Export),
+            Some(Declared::Internal) => Some(Linkage::Internal),
+            Some(Declared::LinkOnce) | None => Some(Linkage::LinkOnce),
+        }
+    }
 }
 
 /// In the order in which they came up.
@@ -47,6 +71,29 @@ impl Needs {
         Ok(self.add(types.descriptor_symbol(&shape), Need::Descriptor(ty)))
     }
 
+    pub(crate) fn cell(&mut self, types: &Types<'_>, ty: Type) -> Symbol {
+        let name = types.module.linked_type_name(ty).to_string();
+        self.add(format!("larva.cell.{}", name.escape_debug()).into(), Need::Cell(ty))
+    }
+
+    /// The elements of a static `[T]`, after their number.
+    pub(crate) fn array(&mut self, element: Primitive, bytes: &[u8]) -> Symbol {
+        self.bytes([&(bytes.len() as u64 / u64::from(element.bytes())).to_le_bytes(), bytes].concat())
+    }
+
+    pub(crate) fn c_string(&mut self, text: &str) -> Symbol {
+        self.bytes([text.as_bytes(), &[0]].concat())
+    }
+
+    fn bytes(&mut self, bytes: Vec<u8>) -> Symbol {
+        self.add(format!("larva.data.{}", &blake3::hash(&bytes).to_hex()[..32]).into(), Need::Bytes(bytes.into()))
+    }
+
+    /// A word that belongs to a function.
+    pub(crate) fn word(&mut self, function: &Symbol) -> Symbol {
+        self.add(format!("larva.word.{function}").into(), Need::Word)
+    }
+
     pub(crate) fn text(&mut self, types: &Types<'_>, class: Type, bytes: &Arc<[u8]>) -> Result<Symbol, Refusal> {
         let descriptor = self.descriptor(types, class)?;
         let hash = blake3::Hasher::new().update(descriptor.as_bytes()).update(&[0]).update(bytes).finalize();
@@ -63,12 +110,28 @@ impl Needs {
     }
 
     /// Makes every item, and those that they need in turn.
-    pub(crate) fn fulfil(mut self, types: &Types<'_>, instances: &Instances) -> Result<Vec<Data>, Refusal> {
-        let mut items = Vec::new();
-        let mut global_roots = Blob::default();
-        while let Some((symbol, need)) = self.0.get_index(items.len()).map(|(key, need)| (key.clone(), need.clone())) {
-            items.push(match need {
-                Need::Descriptor(ty) => descriptors::describe(types, instances, &mut self, ty)?,
+    pub(crate) fn fulfil(
+        mut self,
+        types: &Types<'_>,
+        instances: &Instances,
+        scope: Scope,
+    ) -> Result<Vec<Data>, Refusal> {
+        if scope == Scope::Apart {
+            self.add_exports(types)?;
+        }
+        let (mut items, mut global_roots) = (Vec::new(), Blob::default());
+        let mut numbers = 0..;
+        while let Some((symbol, need)) = numbers.next().and_then(|number| self.0.get_index(number)) {
+            let (symbol, need) = (symbol.clone(), need.clone());
+            let linkage = if scope == Scope::Apart { need.linkage_apart(types) } else { Some(Linkage::Internal) };
+            let Some(linkage) = linkage else { continue };
+            let item = match need {
+                Need::Descriptor(ty) => descriptors::describe(types, instances, &mut self, scope, ty)?,
+                Need::Cell(ty) => descriptors::describe_cell(types, instances, &mut self, ty)?,
+                Need::Bytes(bytes) => {
+                    Blob { bytes: bytes.to_vec(), pointers: Vec::new() }.finish(symbol, Section::ReadOnly, WORD)
+                }
+                Need::Word => Data { size: WORD.into(), ..Blob::default().finish(symbol, Section::Writable, WORD) },
                 Need::Text(class, bytes) => {
                     let mut blob = Blob::default();
                     blob.push_pointer(self.descriptor(types, class)?, 0);
@@ -80,12 +143,22 @@ impl Needs {
                     let bytes = [&line.to_le_bytes(), name.as_bytes(), &[0], file.as_bytes(), &[0]].concat();
                     Blob { bytes, pointers: Vec::new() }.finish(symbol, Section::ReadOnly, 4)
                 }
-            });
+            };
+            items.push(Data { linkage, ..item });
         }
         if !global_roots.bytes.is_empty() {
             items.push(global_roots.finish("larva.roots".into(), Section::GlobalRoots, WORD));
         }
         Ok(items)
+    }
+
+    fn add_exports(&mut self, types: &Types<'_>) -> Result<(), Refusal> {
+        for (id, global) in types.module.globals.iter() {
+            if global.linkage == Declared::Export && global.generics.is_empty() {
+                self.global(types, id, &[]);
+            }
+        }
+        types.exported_descriptors().try_for_each(|ty| self.descriptor(types, ty).map(drop))
     }
 
     fn global_data(
@@ -99,16 +172,16 @@ impl Needs {
         let global = &types.module.globals[id];
         let ty = global.ty.substitute(arguments);
         let layout = types.layouts.of(ty)?;
-        if layout.has_borrows {
-            return Err(Refusal(format!("the global `{}` holds a borrow, which is not supported yet", global.name)));
+        for root in types.pointers(ty)? {
+            roots.push_pointer(symbol.clone(), root.tag() as u32);
         }
-        types.pointers(ty)?.iter().for_each(|root| roots.push_pointer(symbol.clone(), root.offset as u32));
         let mut blob = Blob::default();
         match &global.initial {
             Some(Constant::Primitive(primitive, bits)) => {
                 blob.bytes.extend(&bits.to_le_bytes()[..primitive.bytes() as usize]);
             }
             Some(Constant::Text(class, bytes)) => blob.push_pointer(self.text(types, *class, bytes)?, HEADER_BYTES),
+            Some(Constant::Array(element, bytes)) => blob.push_pointer(self.array(*element, bytes), 0),
             Some(Constant::Unit) | None => {}
         }
         if let (Some(_), Some(_), &[_, flag]) = (&global.initial, ty.as_optional(), layout.offsets.as_slice()) {

@@ -40,6 +40,7 @@ fn decided_target(types: &Types<'_>, block: &Block) -> Option<BlockId> {
                 // It may write a local through a pointer.
                 (None, _) => known = Known::default(),
             },
+            StatementKind::Free(_) => {}
             StatementKind::StorageLive(local) | StatementKind::StorageDead(local) => drop(known.remove(local)),
         }
     }
@@ -52,7 +53,7 @@ fn small(number: u64) -> Option<u8> {
 
 fn value_of(known: &Known, operand: &Operand) -> Option<u8> {
     match operand {
-        Operand::Copy(place) => known.get(&place.as_local()?).copied(),
+        Operand::Copy(place) | Operand::Move(place) => known.get(&place.as_local()?).copied(),
         Operand::Constant(Constant::Primitive(primitive, bits)) if !primitive.is_float() => small(*bits),
         Operand::Constant(_) => None,
     }

@@ -1,8 +1,8 @@
 //! Finds what meets a [`Requirement`], in the order that its documentation gives.
 
 use larva_ir::{
-    BinaryOp, Call, Callee, FunctionRef, Operand, Requirement, Rvalue, StructKind, TerminatorKind, Type, TypeKind,
-    UnaryOp,
+    BinaryOp, Call, Callee, Constraint, Function, FunctionId, FunctionRef, Operand, Requirement, Rvalue, StructKind,
+    TerminatorKind, Type, TypeKind, UnaryOp,
 };
 
 use super::resolve::Site;
@@ -15,7 +15,7 @@ pub(super) fn meet(site: &mut Site<'_>, mut call: Call, wanted: &Requirement) ->
     {
         return Ok(site.replace_call(call, rvalue));
     }
-    if let Some(function) = implementation(types, wanted) {
+    if let Some(function) = implementation(types, wanted)? {
         return Ok(call_implementation(site, call, function, wanted));
     }
     let mut related = wanted.clone();
@@ -27,7 +27,7 @@ pub(super) fn meet(site: &mut Site<'_>, mut call: Call, wanted: &Requirement) ->
     };
     if related.name != wanted.name
         && wanted.result == Type::BOOL
-        && let Some(function) = implementation(types, &related)
+        && let Some(function) = implementation(types, &related)?
     {
         if &*related.name == "op==" {
             let is_equal = site.local(Type::BOOL);
@@ -106,27 +106,54 @@ fn call_implementation(
     TerminatorKind::Call(Box::new(call))
 }
 
-fn implementation(types: &Types<'_>, wanted: &Requirement) -> Option<FunctionRef> {
-    let mut offers = types.module.implementations.iter().filter(|offer| offer.requirement == wanted.name);
-    offers.find_map(|offer| {
-        let function = &types.module.functions[offer.function];
-        let mut bound = vec![None; function.generics.len()];
-        let matches = function.parameters().len() == wanted.parameters.len()
-            && unify(function.result(), wanted.result, &mut bound)
-            && function
-                .parameters()
-                .zip(&wanted.parameters)
-                .all(|(pattern, &ty)| accepts(types, pattern, ty, &mut bound));
-        let type_arguments = bound.into_iter().collect::<Option<_>>().filter(|_| matches)?;
-        Some(FunctionRef { id: offer.function, type_arguments })
-    })
+fn implementation(types: &Types<'_>, wanted: &Requirement) -> Result<Option<FunctionRef>, String> {
+    let functions = &types.module.functions;
+    for name in [&*wanted.name, &format!("{}!fallback", wanted.name)] {
+        let offers = types.module.implementations.iter().filter(|offer| &*offer.requirement == name);
+        let mut matches: Vec<_> = offers.filter_map(|offer| attempt(types, offer.function, wanted)).collect();
+        let Some(fewest_steps) = matches.iter().map(|(steps, _)| *steps).min() else { continue };
+        matches.retain(|(steps, _)| *steps == fewest_steps);
+        let beats = |a: FunctionId, b| {
+            a == b || is_instance_of(&functions[a], &functions[b]) && !is_instance_of(&functions[b], &functions[a])
+        };
+        return match matches.iter().find(|(_, best)| matches.iter().all(|(_, other)| beats(best.id, other.id))) {
+            Some((_, best)) => Ok(Some(best.clone())),
+            None => {
+                let names: Vec<_> = matches.iter().map(|(_, it)| &*functions[it.id].name).collect();
+                Err(format!("`{name}` is ambiguous: `{}` meet it equally well", names.join("` and `")))
+            }
+        };
+    }
+    Ok(None)
 }
 
-/// Unifies a parameter with an argument's type or with one of its bases.
-fn accepts(types: &Types<'_>, pattern: Type, ty: Type, bound: &mut Vec<Option<Type>>) -> bool {
+/// The instance that meets the requirement, and how many steps to a base its arguments take.
+fn attempt(types: &Types<'_>, id: FunctionId, wanted: &Requirement) -> Option<(usize, FunctionRef)> {
+    let function = &types.module.functions[id];
+    let mut bound = vec![None; function.generics.len()];
+    if function.parameters().len() != wanted.parameters.len() || !unify(function.result(), wanted.result, &mut bound) {
+        return None;
+    }
+    let pairs = function.parameters().zip(&wanted.parameters);
+    let steps = pairs.map(|(pattern, &ty)| steps_to_accept(types, pattern, ty, &mut bound)).sum::<Option<_>>()?;
+    let type_arguments: Vec<_> = bound.into_iter().collect::<Option<_>>()?;
+    let is_unmet = types.module.unmet_bound(&types.layouts, "", &function.bounds, &type_arguments).is_some();
+    (!is_unmet).then_some((steps, FunctionRef { id, type_arguments }))
+}
+
+/// Whether `general` takes every signature that `special` does. Of two alike, one with constraints takes fewer.
+fn is_instance_of(special: &Function, general: &Function) -> bool {
+    let signature = |it: &Function| Type::function(&it.parameters().collect::<Vec<_>>(), it.result());
+    let covers = |a: &Function, b: &Function| unify(signature(a), signature(b), &mut vec![None; a.generics.len()]);
+    let is_constrained = |it: &Function| it.bounds.iter().any(|bound| bound.constraint != Constraint::Any);
+    covers(general, special) && !(covers(special, general) && is_constrained(general) && !is_constrained(special))
+}
+
+/// Unifies a parameter with an argument's type or with the nearest of its bases.
+fn steps_to_accept(types: &Types<'_>, pattern: Type, ty: Type, bound: &mut Vec<Option<Type>>) -> Option<usize> {
     let class = types.hierarchy.object_target(ty).filter(|_| ty.as_optional().is_none());
     let bases = class.into_iter().flat_map(|class| types.hierarchy.lineage(class).skip(1)).map(Type::handle);
-    std::iter::once(ty).chain(bases).any(|candidate| {
+    std::iter::once(ty).chain(bases).position(|candidate| {
         let mut attempt = bound.clone();
         let matches = unify(pattern, candidate, &mut attempt);
         if matches {
@@ -141,6 +168,7 @@ fn unify(pattern: Type, ty: Type, bound: &mut [Option<Type>]) -> bool {
         _ if !pattern.is_generic() => return pattern == ty,
         (TypeKind::Parameter(index), _) => return *bound[index as usize].get_or_insert(ty) == ty,
         (TypeKind::Pointer(a, _), TypeKind::Pointer(b, _)) => a == b,
+        (TypeKind::Function(a, _), TypeKind::Function(b, _)) => a.len() == b.len(),
         (TypeKind::Struct(a, _), TypeKind::Struct(b, _)) => a == b,
         (TypeKind::InlineArray(_, a), TypeKind::InlineArray(_, b)) => {
             a.factor == b.factor && a.size_of.is_some() == b.size_of.is_some()

@@ -15,11 +15,18 @@ pub(super) fn calls(types: &Types<'_>, function: &mut Function) -> Result<(), Er
             continue;
         };
         let receiver = match &call.callee {
-            Callee::Direct(_) => continue,
+            Callee::Direct(_) | Callee::Indirect(_) | Callee::Native(_) => continue,
             Callee::Method(_) => Some(types.operand(function, &call.arguments[0])),
             Callee::Static(..) | Callee::Required(_) => None,
         };
-        if receiver.is_some_and(|ty| types.hierarchy.object_target(ty).is_some()) {
+        let dispatches = |ty| match call.callee {
+            Callee::Method(method) => types
+                .hierarchy
+                .class_target(ty)
+                .is_some_and(|it| types.hierarchy.is_subtype(it, method.owner) || types.hierarchy.is_object(it)),
+            _ => false,
+        };
+        if receiver.is_some_and(dispatches) {
             continue;
         }
         let (call, position) = (Call::clone(call), *position);
@@ -63,7 +70,7 @@ impl Site<'_> {
         match (call.callee.clone(), receiver) {
             (Callee::Method(method), Some(ty)) => self.call_on_value(&mut call, ty, method)?,
             (Callee::Static(subject, slot), _) => {
-                let subject = self.types.hierarchy.object_target(subject).unwrap_or(subject);
+                let subject = self.types.hierarchy.class_target(subject).unwrap_or(subject);
                 call.callee = Callee::Direct(method(self.types, subject, slot)?);
             }
             (Callee::Required(requirement), _) => return requirements::meet(self, call, &requirement),
@@ -107,7 +114,7 @@ impl Site<'_> {
 
     pub(super) fn place(&mut self, operand: Operand, ty: Type) -> Place {
         match operand {
-            Operand::Copy(place) => place,
+            Operand::Copy(place) | Operand::Move(place) => place,
             constant @ Operand::Constant(_) => self.temporary(ty, Rvalue::Use(constant)).into(),
         }
     }

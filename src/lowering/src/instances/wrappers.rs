@@ -3,21 +3,34 @@
 use larva_abi::entry::{Info, MAX_ARGUMENTS, Outcome};
 use larva_ir::{
     BodyBuilder, Callee, Entry, EntryStyle, Function, FunctionRef, Intrinsic, Local, LocalId, Module, Operand, Place,
-    PointerKind, Primitive, Rvalue, TerminatorKind, Type,
+    PointerKind, Primitive, Requirement, Rvalue, Table, TerminatorKind, Type,
 };
 
 fn unnamed(ty: Type) -> Local {
     Local { ty, name: None }
 }
 
-/// The function that [`larva_abi::entry::FUNCTION_SYMBOL`] describes.
-pub(super) fn entry(module: &Module, entry: &Entry) -> Function {
-    let target = &module.functions[entry.function];
+/// A function with this signature and no blocks.
+pub(super) fn declaration(parameters: impl Iterator<Item = Type>, result: Type) -> Function {
+    Function { blocks: Table::new(), ..BodyBuilder::new("".into(), parameters.map(unnamed), result).finish() }
+}
+
+/// The function that [`larva_abi::entry::FUNCTION_SYMBOL`] describes. Without an entry it only initialises.
+pub(super) fn entry(module: &Module) -> Function {
     let mut body = BodyBuilder::new("entry".into(), [Type::I64; MAX_ARGUMENTS].map(unnamed), Type::I64);
     let nothing = body.new_local(Type::UNIT, None);
     for &initializer in &module.initializers {
         body.call(nothing, Callee::Direct(initializer.into()), Vec::new(), Vec::new());
     }
+    if let Some(entry) = &module.entry {
+        call_entry(&mut body, module, entry);
+    }
+    body.terminate(TerminatorKind::Return);
+    body.finish()
+}
+
+fn call_entry(body: &mut BodyBuilder, module: &Module, entry: &Entry) {
+    let target = &module.functions[entry.function];
     let words = target.arguments().zip(target.parameters());
     let arguments = words.map(|(word, ty)| body.temporary(ty, Rvalue::Cast(word.into(), ty)).into()).collect();
     let result = body.new_local(target.result(), None);
@@ -30,11 +43,12 @@ pub(super) fn entry(module: &Module, entry: &Entry) -> Function {
         Some(_) => body.assign(LocalId::RESULT, Rvalue::Cast(result.into(), Type::I64)),
         None => {}
     }
-    body.terminate(TerminatorKind::Return);
-    body.finish()
 }
 
-pub(crate) fn entry_info(module: &Module, entry: &Entry) -> Info {
+pub(crate) fn entry_info(module: &Module) -> Info {
+    let Some(entry) = &module.entry else {
+        return Info { accepts_any_words: true, argument_count: 0, result: Outcome::Nothing };
+    };
     let target = &module.functions[entry.function];
     let is_program = entry.style == EntryStyle::Program;
     let result = match target.result().as_primitive() {
@@ -58,6 +72,14 @@ pub(super) fn unboxing(module: &Module, method: &FunctionRef) -> Function {
     let mut arguments: Vec<Operand> = target.arguments().map(Operand::from).collect();
     arguments[0] = Place::from(LocalId(1)).deref().into();
     body.call(LocalId::RESULT, Callee::Direct(method.clone()), arguments, Vec::new());
+    body.terminate(TerminatorKind::Return);
+    body.finish()
+}
+
+pub(super) fn requirement(wanted: &Requirement) -> Function {
+    let mut body = BodyBuilder::new(wanted.name.clone(), wanted.parameters.iter().copied().map(unnamed), wanted.result);
+    let arguments = (1..=wanted.parameters.len() as u32).map(|argument| LocalId(argument).into()).collect();
+    body.call(LocalId::RESULT, Callee::Required(wanted.clone()), arguments, Vec::new());
     body.terminate(TerminatorKind::Return);
     body.finish()
 }

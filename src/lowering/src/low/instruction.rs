@@ -23,7 +23,7 @@ pub struct Instruction {
 pub enum Op {
     /// The result's bits, with zeros above its width. A pointer constant is null.
     Constant(u64),
-    /// The address of a function or data that the program defines.
+    /// The address of a function or of data.
     SymbolAddress(Symbol),
     SlotAddress(SlotId),
     /// A pointer within the same allocation as the base, or just past it.
@@ -111,6 +111,8 @@ pub enum Alias {
     Immutable,
     /// The thread's context.
     Context,
+    /// A word of the context that another thread may write: a load is never merged with another or hoisted.
+    Volatile,
     /// The header or a card of an object.
     Header,
     /// The length of an array. It is not immutable: the array's memory is reused after a collection.
@@ -227,7 +229,7 @@ pub struct Call {
 
 #[derive(Clone, Debug)]
 pub enum Callee {
-    /// A function that the program defines.
+    /// A function of this object or of another.
     Direct(Symbol),
     Indirect(Value),
     /// A function of the runtime or the C library, as [`larva_abi::functions::RuntimeFunction`] describes it.
@@ -269,7 +271,7 @@ macro_rules! visit_operands {
     ($op:expr, $visit:ident $(, $mutable:tt)?) => {
         match $op {
             Op::Constant(_) | Op::SymbolAddress(_) | Op::SlotAddress(_) | Op::EnterScope(_) | Op::LeaveScope(_) => {}
-            Op::Abstract(Abstract::Get(_) | Abstract::Allocate(Allocation { elements: None, .. })) => {}
+            Op::Abstract(Abstract::Get(_) | Abstract::Poll | Abstract::Allocate(Allocation { elements: None, .. })) => {}
             Op::Offset(Address { base: value, .. })
             | Op::Load(Address { base: value, .. }, _)
             | Op::ZeroMemory { target: value, .. }
@@ -328,7 +330,7 @@ impl Op {
     pub(crate) fn is_safepoint(&self) -> bool {
         match self {
             Self::Call(call) => call.may_collect,
-            Self::Abstract(op) => matches!(op, Abstract::Allocate(_)),
+            Self::Abstract(op) => matches!(op, Abstract::Allocate(_) | Abstract::Poll),
             _ => false,
         }
     }

@@ -14,6 +14,8 @@ pub enum Abstract {
     Length(Address),
     /// A safepoint that yields a handle to a zeroed object.
     Allocate(Allocation),
+    /// A safepoint that stops if another thread wants to collect.
+    Poll,
     /// A store with its write barrier.
     StoreHandle {
         address: Address,
@@ -49,6 +51,8 @@ pub struct Allocation {
     pub size: u64,
     /// The `I64` number of elements, their stride and the offset of the length.
     pub elements: Option<(Value, u64, u32)>,
+    /// It holds a borrow, so the runtime must see it made.
+    pub has_borrows: bool,
 }
 
 /// The object that a handle is stored in.

@@ -25,7 +25,8 @@ pub use larva_ir::{Id, Inlining, Table};
 
 larva_ir::define_id!(Value, BlockId, SlotId, VariableId, CellId);
 
-/// The name of a function or of data in an object file. It never holds a NUL.
+/// The name of a function or of data in an object file. It never holds a NUL. One that a program uses and does not
+/// define is in another object of the same executable or shared library.
 pub type Symbol = Arc<str>;
 
 pub struct Program {
@@ -55,7 +56,12 @@ pub struct BoundsChecks {
 pub enum Linkage {
     /// Known only in its own object file.
     Internal,
+    /// Known to the other objects of the program, but not outside it.
     Export,
+    /// Data that other objects may define too, alike. The linker keeps one, and prefers an `Export`.
+    LinkOnce,
+    /// Known to C, outside a shared library too.
+    Public,
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +84,8 @@ pub enum Section {
     Writable,
     /// Goes to [`larva_abi::GLOBAL_ROOTS_SECTION`], and is kept although nothing refers to it.
     GlobalRoots,
+    /// Goes to [`larva_abi::INTERFACE_SECTION`], which is not loaded. It has no pointers and needs no symbol.
+    Interface,
 }
 
 #[derive(Clone, Debug)]
@@ -200,7 +208,8 @@ pub struct Slot {
     /// At most 16.
     pub alignment: u32,
     /// The words that the collector reads, and may write, at every safepoint. The tier zeroes them in the prologue of
-    /// the machine frame that they end up in, lists them in its stack map, and shares their place with nothing.
+    /// the machine frame that they end up in, lists them in its stack map, and shares their place with nothing. If it
+    /// inlines the function, it zeroes them again where that returns.
     pub roots: Vec<Root>,
 }
 

@@ -31,7 +31,12 @@ fn word(variant: impl fmt::Debug) -> String {
 }
 
 fn export(linkage: Linkage) -> &'static str {
-    if linkage == Linkage::Export { "export " } else { "" }
+    match linkage {
+        Linkage::Internal => "",
+        Linkage::Export => "export ",
+        Linkage::LinkOnce => "linkonce ",
+        Linkage::Public => "public ",
+    }
 }
 
 impl Display for Program {
@@ -131,6 +136,7 @@ impl Display for Abstract {
             Self::Check(Check::NonNull(value)) => write!(f, "check_non_null {value}"),
             Self::Check(Check::Present(value)) => write!(f, "check_present {value}"),
             Self::Check(Check::Divisor(value)) => write!(f, "check_divisor {value}"),
+            Self::Poll => write!(f, "poll"),
             Self::Length(address) => write!(f, "length {address}"),
             Self::Allocate(allocation) => {
                 write!(f, "allocate {:?}, {}", allocation.descriptor, allocation.size)?;

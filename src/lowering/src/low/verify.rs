@@ -47,7 +47,7 @@ pub(crate) fn calls(caller: &Function, functions: &FxHashMap<&Symbol, &Function>
     for instruction in caller.blocks.values().flat_map(|block| &block.instructions) {
         let Op::Call(call) = &instruction.op else { continue };
         let Callee::Direct(symbol) = &call.callee else { continue };
-        let matches = functions.get(symbol).is_some_and(|callee| {
+        let matches = functions.get(symbol).is_none_or(|callee| {
             scalars(caller, &call.arguments) == scalars(callee, callee.parameters())
                 && scalars(caller, &instruction.results) == result_scalars(callee)
         });
@@ -165,6 +165,7 @@ fn is_abstract_well_typed(op: &Abstract, operands: &[Scalar], results: &[Scalar]
     match (op, operands, results) {
         (Abstract::Check(Check::Present(_) | Check::Divisor(_)), [operand], []) => operand.is_integer(),
         (Abstract::Get(_), [], [_])
+        | (Abstract::Poll, [], [])
         | (Abstract::Set(..), [_], [])
         | (Abstract::Check(Check::Bounds { .. }), [I64, I64], [])
         | (Abstract::Check(Check::NonNull(_)), [Pointer], [])

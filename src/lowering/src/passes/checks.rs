@@ -10,13 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Unit;
 use super::graph::{self, Dominators, Step};
 use super::ranges::Ranges;
-use crate::Options;
 use crate::low::{
     Abstract, Address, BinaryOp, BlockId, Check, Comparison, Fact, Function, Instruction, Op, Scalar, Terminator, Value,
 };
 
-pub(super) fn run(unit: &mut Unit, options: Options) {
-    let function = &mut unit.function;
+pub(super) fn run(unit: &mut Unit) {
+    let (function, options) = (&mut unit.function, unit.options);
     let count_bounds_checks = |function: &Function| {
         let instructions = function.blocks.values().flat_map(|block| &block.instructions);
         instructions.filter(|it| matches!(it.op, Op::Abstract(Abstract::Check(Check::Bounds { .. })))).count()

@@ -1,4 +1,4 @@
-//! Expands checks, allocations and write barriers into plain instructions: the one place where they are written.
+//! Expands checks, polls, allocations and write barriers into plain instructions: the one place where they are written.
 //!
 //! Every slow path is cold. One that may collect is a call that the optimizer knows nothing about, so no access to the
 //! heap moves across a collection, and it cannot matter on which side of its barrier a store ends up.
@@ -52,6 +52,7 @@ impl Expander<'_> {
     fn expand(&mut self, op: Abstract, result: Option<Value>) {
         match (op, result) {
             (Abstract::Check(check), _) => self.check(check),
+            (Abstract::Poll, _) => self.poll(),
             (Abstract::Length(address), Some(result)) => {
                 let access = Access { alias: Alias::Length, fact: Fact::AtMost(MAX_LENGTH) };
                 self.out.push(smallvec![result], Op::Load(address, access));
@@ -106,11 +107,24 @@ impl Expander<'_> {
         self.out.continue_if(holds, failed);
     }
 
+    fn poll(&mut self) {
+        let done = self.out.new_block();
+        let stop = self.cold(|out| {
+            out.call_runtime(functions::POLL, &[]);
+            out.jump(done, &[]);
+        });
+        let address = Address::from(self.out.context()).plus(context_offset!(poll));
+        let request = self.out.load(ValueType::I64, address, Alias::Volatile);
+        let is_requested = self.out.compare_constant(Comparison::Ne, request, 0);
+        self.out.branch(is_requested, stop, done);
+        self.out.block = done;
+    }
+
     fn allocate(&mut self, allocation: Allocation, result: Value) {
-        let Allocation { descriptor, size, elements } = allocation;
+        let Allocation { descriptor, size, elements, has_borrows } = allocation;
         let descriptor = self.out.symbol(descriptor);
         let fixed_bytes = allocation_bytes(size);
-        if fixed_bytes > MAX_INLINE_BYTES {
+        if fixed_bytes > MAX_INLINE_BYTES || has_borrows {
             let length = elements.map_or_else(|| self.out.word(0), |(length, ..)| length);
             let object = self.out.call_runtime(functions::ALLOCATE, &[descriptor, length])[0];
             return self.out.push(smallvec![result], Op::Convert(Conversion::Pointer, object));

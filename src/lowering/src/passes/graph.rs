@@ -2,7 +2,7 @@
 
 use larva_ir::Table;
 
-use crate::low::{BlockId, Function, Id};
+use crate::low::{BlockId, Builder, Function, Id, Terminator};
 
 /// Drops the blocks that nothing reaches and puts the rest in reverse postorder.
 pub(crate) fn sort_blocks(function: &mut Function) {
@@ -27,6 +27,29 @@ pub(crate) fn sort_blocks(function: &mut Function) {
     function.blocks = postorder.iter().rev().filter_map(|&old| old_blocks[old].take()).collect();
     for block in function.blocks.values_mut() {
         block.terminator.for_each_successor_mut(|target| *target = new_ids[*target]);
+    }
+}
+
+/// Makes every back edge a jump.
+pub(super) fn split_back_edges(function: &mut Function) {
+    let count = function.blocks.len();
+    for id in function.blocks.ids() {
+        let block = &mut function.blocks[id];
+        if matches!(block.terminator, Terminator::Jump(..)) || block.terminator.successors().all(|next| next > id) {
+            continue;
+        }
+        let mut terminator = std::mem::replace(&mut block.terminator, Terminator::Unreachable);
+        let mut out = Builder { position: block.position, function, block: id };
+        terminator.for_each_successor_mut(|target| {
+            if *target <= id {
+                out.block = out.new_block();
+                out.jump(std::mem::replace(target, out.block), &[]);
+            }
+        });
+        function.blocks[id].terminator = terminator;
+    }
+    if function.blocks.len() > count {
+        sort_blocks(function);
     }
 }
 

@@ -6,6 +6,7 @@ mod expand;
 mod flags;
 pub(crate) mod graph;
 pub(crate) mod liveness;
+mod polls;
 mod ranges;
 mod roots;
 mod ssa;
@@ -21,6 +22,8 @@ use crate::{Error, Options, Timings, map_all};
 pub(crate) struct Unit {
     pub(crate) function: Function,
     pub(crate) cells: Table<CellId, ValueType>,
+    pub(crate) options: Options,
+    pub(crate) has_polls: bool,
     /// It will return the exception flag.
     pub(crate) has_flag: bool,
     pub(crate) bounds_checks: BoundsChecks,
@@ -28,38 +31,47 @@ pub(crate) struct Unit {
 
 struct Pass {
     name: &'static str,
-    run: fn(&mut Unit, Options),
+    run: fn(&mut Unit),
     leaves: Stage,
 }
 
 /// Checks are analysed before roots are placed, which hides that two uses are of one handle. Roots are placed while an
 /// allocation is one safepoint and a store is one with its barrier. Exception edges go last, so that a target may
 /// keep them. Every pass expects blocks in reverse postorder, and leaves them so.
-const PASSES: [Pass; 7] = [
-    Pass { name: "tidy", run: |unit, _| tidy::run(&mut unit.function), leaves: Stage::Abstract },
-    Pass { name: "ssa", run: |unit, _| ssa::run(&mut unit.function, &unit.cells), leaves: Stage::Abstract },
+const PASSES: [Pass; 8] = [
+    Pass { name: "tidy", run: |unit| tidy::run(&mut unit.function), leaves: Stage::Abstract },
+    Pass { name: "ssa", run: |unit| ssa::run(&mut unit.function, &unit.cells), leaves: Stage::Abstract },
     Pass { name: "checks", run: checks::run, leaves: Stage::Abstract },
-    Pass { name: "dead code", run: |unit, _| dead_code::run(&mut unit.function), leaves: Stage::Abstract },
-    Pass { name: "roots", run: |unit, options| roots::run(&mut unit.function, options.roots), leaves: Stage::Abstract },
-    Pass { name: "expand", run: |unit, _| expand::run(&mut unit.function), leaves: Stage::Expanded },
-    Pass { name: "flag tests", run: |unit, _| flags::run(&mut unit.function, unit.has_flag), leaves: Stage::Finished },
+    Pass { name: "dead code", run: |unit| dead_code::run(&mut unit.function), leaves: Stage::Abstract },
+    Pass {
+        name: "polls",
+        run: |unit| {
+            if unit.has_polls {
+                polls::run(&mut unit.function)
+            }
+        },
+        leaves: Stage::Abstract,
+    },
+    Pass { name: "roots", run: |unit| roots::run(&mut unit.function, unit.options.roots), leaves: Stage::Abstract },
+    Pass { name: "expand", run: |unit| expand::run(&mut unit.function), leaves: Stage::Expanded },
+    Pass { name: "flag tests", run: |unit| flags::run(&mut unit.function, unit.has_flag), leaves: Stage::Finished },
 ];
 
-pub(crate) fn run(units: &mut [Unit], options: Options, timings: &Timings) -> Result<(), Error> {
+pub(crate) fn run(units: &mut [Unit], verify: bool, timings: &Timings) -> Result<(), Error> {
     let blame =
         |pass, unit: &Unit, message| Error::Internal { pass, function: unit.function.symbol.to_string(), message };
     for pass in &PASSES {
         timings.time(pass.name, || {
             map_all(units, |unit| {
-                (pass.run)(unit, options);
-                if !options.verify {
+                (pass.run)(unit);
+                if !verify {
                     return Ok(());
                 }
                 verify::function(&unit.function, pass.leaves).map_err(|message| blame(pass.name, unit, message))
             })
         })?;
     }
-    if options.verify {
+    if verify {
         let functions = units.iter().map(|unit| (&unit.function.symbol, &unit.function)).collect();
         for unit in &*units {
             verify::calls(&unit.function, &functions).map_err(|message| blame("translate", unit, message))?;

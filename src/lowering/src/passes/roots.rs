@@ -73,7 +73,8 @@ fn keep_indexed_objects_alive(function: &mut Function) {
 }
 
 fn place_in_slots(function: &mut Function) {
-    split_back_edges(function);
+    // Nothing dies on a jump, so a block then never has to clear a slot that is chosen after it.
+    graph::split_back_edges(function);
     let is_pointer = |value: Value| function.values[value].root_kind().is_some();
     let liveness = Liveness::new(function, is_pointer);
     let mut is_rooted = Table::filled(false, function.values.len());
@@ -91,29 +92,6 @@ fn place_in_slots(function: &mut Function) {
     };
     for (id, sources) in predecessors.iter() {
         placer.rewrite(id, sources, &liveness);
-    }
-}
-
-/// Makes every back edge a jump. Nothing dies on a jump, so a block never clears a slot that is chosen after it.
-fn split_back_edges(function: &mut Function) {
-    let count = function.blocks.len();
-    for id in function.blocks.ids() {
-        let block = &mut function.blocks[id];
-        if matches!(block.terminator, Terminator::Jump(..)) || block.terminator.successors().all(|next| next > id) {
-            continue;
-        }
-        let mut terminator = std::mem::replace(&mut block.terminator, Terminator::Unreachable);
-        let mut out = Builder { position: block.position, function, block: id };
-        terminator.for_each_successor_mut(|target| {
-            if *target <= id {
-                out.block = out.new_block();
-                out.jump(std::mem::replace(target, out.block), &[]);
-            }
-        });
-        function.blocks[id].terminator = terminator;
-    }
-    if function.blocks.len() > count {
-        graph::sort_blocks(function);
     }
 }
 

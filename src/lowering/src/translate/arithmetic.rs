@@ -3,6 +3,7 @@
 use larva_abi::functions;
 use larva_ir::{self as ir, Constant, Operand, Primitive, Type};
 
+use super::memory::is_traced;
 use super::{Translated, Translator};
 use crate::low::{BinaryOp, Check, Comparison, Conversion, Op, UnaryOp, Value, ValueType};
 use crate::shapes::primitive_type;
@@ -96,18 +97,23 @@ impl Translator<'_> {
     }
 
     pub(super) fn cast(&mut self, operand: &Operand, to: Type) -> Translated<Value> {
-        let value = self.scalar(operand)?;
-        Ok(match (self.type_of(operand).as_primitive(), to.as_primitive()) {
+        let (from, value) = (self.type_of(operand), self.scalar(operand)?);
+        if is_traced(from) && !is_traced(to) {
+            self.pin(value);
+        }
+        let target = self.shape(to)?.parts.as_ref().expect("it is a scalar")[0].ty;
+        Ok(match (from.as_primitive(), to.as_primitive()) {
             (Some(from), Some(to)) => self.convert_number(value, from, to),
             (Some(from), None) => {
                 let address = self.convert_number(value, from, ADDRESS);
-                self.out.convert(Conversion::IntegerToPointer, address, ValueType::Address)
+                self.out.convert(Conversion::IntegerToPointer, address, target)
             }
             (None, Some(to)) => {
                 let address = self.out.convert(Conversion::PointerToInteger, value, ValueType::I64);
                 self.convert_number(address, ADDRESS, to)
             }
-            (None, None) => value,
+            (None, None) if self.out.type_of(value) == target => value,
+            (None, None) => self.out.convert(Conversion::Pointer, value, target),
         })
     }
 

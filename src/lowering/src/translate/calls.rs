@@ -5,7 +5,7 @@ use larva_ir::{self as ir, Type};
 use super::memory::{Held, Location};
 use super::{Translated, Translator};
 use crate::effects::Summary;
-use crate::instances::{Dispatch, InstanceId};
+use crate::instances::{Dispatch, InstanceId, Key};
 use crate::low::{Call, Callee, Check, Conversion, Terminator, Value, ValueType};
 
 struct Target {
@@ -30,6 +30,10 @@ impl Translator<'_> {
                 }
                 value => arguments.extend(value.into_parts()),
             }
+        }
+        if let ir::Callee::Native(code) = &call.callee {
+            let code = self.code(code)?;
+            arguments.push(code);
         }
         let Some(Target { callee, summary, has_flag }) = self.target(call, arguments.get(receiver_at).copied())? else {
             return Ok(());
@@ -59,23 +63,41 @@ impl Translator<'_> {
         let method = match &call.callee {
             ir::Callee::Method(method) => *method,
             ir::Callee::Direct(function) => {
-                let id = instances.of(function);
+                let id = instances.of(Key::Function(function.clone()));
                 if let Some(receiver) = first_argument.filter(|_| instances.table[id].body.has_receiver) {
                     self.check(Check::NonNull(receiver));
                 }
                 return Ok(Some(self.direct_target(id)));
+            }
+            ir::Callee::Native(code) => {
+                return Ok(Some(self.direct_target(instances.of(Key::call_out(self.types, self.body, code)))));
+            }
+            ir::Callee::Indirect(code) => {
+                return Ok(Some(Target {
+                    callee: Callee::Indirect(self.code(code)?),
+                    summary: Summary::UNKNOWN,
+                    has_flag: true,
+                }));
             }
             ir::Callee::Static(..) | ir::Callee::Required(_) => unreachable!("these calls are resolved"),
         };
         let receiver = first_argument.expect("a method has a receiver");
         self.check(Check::NonNull(receiver));
         let dispatch = Dispatch::of(self.types, self.body, method, &call.arguments);
-        let (index, _, targets) = instances.dispatches.get_full(&dispatch).expect("it was collected");
-        if targets.len() <= 1 {
-            return Ok(targets.first().map(|&only| self.direct_target(only)));
-        }
-        let callee = Callee::Indirect(self.find_method(receiver, method)?);
-        Ok(Some(Target { callee, summary: self.world.effects.of_dispatch(index), has_flag: true }))
+        let summary = match instances.dispatches.get_full(&dispatch) {
+            Some((_, _, targets)) if targets.len() <= 1 => {
+                return Ok(targets.first().map(|&only| self.direct_target(only)));
+            }
+            Some((index, ..)) => self.world.effects.of_dispatch(index),
+            None => Summary::UNKNOWN,
+        };
+        Ok(Some(Target { callee: Callee::Indirect(self.find_method(receiver, method)?), summary, has_flag: true }))
+    }
+
+    fn code(&mut self, address: &ir::Operand) -> Translated<Value> {
+        let code = self.scalar(address)?;
+        self.check(Check::NonNull(code));
+        Ok(code)
     }
 
     fn direct_target(&self, id: InstanceId) -> Target {

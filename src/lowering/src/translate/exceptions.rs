@@ -1,13 +1,15 @@
 //! Throwing, and the way from an exception edge to a handler or out of the function.
 //!
-//! The exception in flight is in the context. The calls of a function that have the same clauses share one landing.
+//! The exception in flight is an object in the context; any other value travels in a cell, whose descriptor is its
+//! exact type. The calls of a function that have the same clauses share one landing.
 
 use larva_abi::{context_offset, functions};
 use larva_ir::{Catch, Operand, Type};
 use rustc_hash::FxHashMap;
 
+use super::memory::{Held, Location, Memory};
 use super::{Translated, Translator};
-use crate::low::{Abstract, BlockId, CellId, Check, Op, Origin, Terminator, Value, ValueType};
+use crate::low::{Abstract, BlockId, CellId, Check, Comparison, Op, Origin, Terminator, Value, ValueType};
 
 type Clauses = Vec<(Option<Type>, larva_ir::BlockId)>;
 
@@ -22,12 +24,28 @@ pub(super) struct Landings {
 }
 
 fn clauses(catches: &[Catch]) -> Clauses {
-    catches.iter().map(|catch| (catch.class, catch.handler)).collect()
+    catches.iter().map(|catch| (catch.ty, catch.handler)).collect()
 }
 
 impl Translator<'_> {
     pub(super) fn throw(&mut self, exception: &Operand, is_rethrow: bool, catches: &[Catch]) -> Translated {
-        let exception = self.scalar(exception)?;
+        let ty = self.type_of(exception);
+        let exception = match self.types.hierarchy.object_target(ty) {
+            Some(_) => self.scalar(exception)?,
+            None => {
+                let descriptor = self.needs.cell(self.types, ty);
+                self.allocate_value(descriptor, exception)?
+            }
+        };
+        self.raise(exception, is_rethrow, catches)
+    }
+
+    pub(super) fn resume(&mut self, catches: &[Catch]) -> Translated {
+        let exception = self.last_caught();
+        self.raise(exception, true, catches)
+    }
+
+    fn raise(&mut self, exception: Value, is_rethrow: bool, catches: &[Catch]) -> Translated {
         self.check(Check::NonNull(exception));
         self.out.function.blocks[self.out.block].is_cold = true;
         let (origin, line) = (self.origin(), self.line());
@@ -59,7 +77,24 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub(super) fn caught(&mut self) -> Value {
+    pub(super) fn caught(&mut self, ty: Type) -> Translated<Held> {
+        let (exception, shape) = (self.last_caught(), self.shape(ty)?);
+        Ok(match self.types.hierarchy.object_target(ty) {
+            Some(_) => exception.into(),
+            None => self.read(Location::Memory(Memory::of_object(exception)), &shape),
+        })
+    }
+
+    fn matches(&mut self, exception: Value, ty: Type, failed: BlockId) -> Translated<Value> {
+        if let Some(class) = self.types.hierarchy.object_target(ty) {
+            return self.test_type(exception, class, failed);
+        }
+        let (found, wanted) = (self.descriptor_of(exception), self.needs.cell(self.types, ty));
+        let wanted = self.out.symbol(wanted);
+        Ok(self.out.compare(Comparison::Eq, found, wanted))
+    }
+
+    fn last_caught(&mut self) -> Value {
         let cell = self.caught_cell();
         self.out.value(ValueType::Handle, Op::Abstract(Abstract::Get(cell)))
     }
@@ -95,8 +130,8 @@ impl Translator<'_> {
         let exception = self.out.load_context(ValueType::Handle, context_offset!(exception));
         for catch in catches {
             let next = self.out.new_block();
-            if let Some(class) = catch.class {
-                let matches = self.test_type(exception, class, next)?;
+            if let Some(ty) = catch.ty {
+                let matches = self.matches(exception, ty, next)?;
                 self.out.continue_if(matches, next);
             }
             let (cell, null) = (self.caught_cell(), self.out.constant(ValueType::Address, 0));

@@ -10,7 +10,7 @@ use larva_abi::context::Context;
 use larva_abi::{context_offset, functions};
 use larva_ir::{LocalId, PlaceBase, Projection, Rvalue, StatementKind, Table, Type, TypeKind};
 
-use super::memory::{Held, Location, Memory, Region};
+use super::memory::{Held, Location, Memory, Region, is_traced};
 use super::{Translated, Translator};
 use crate::Refusal;
 use crate::low::{
@@ -26,8 +26,6 @@ pub(super) struct Frame {
     result_pointer: Option<Value>,
     /// The context's pin count on entry, if the function pins.
     pin_mark: Option<Value>,
-    /// The slots of locals that hold roots.
-    root_slots: Vec<SlotId>,
 }
 
 /// A local has cells, a slot or both. With both, the cells are read and the slot is a copy for the debugger.
@@ -71,14 +69,18 @@ impl Translator<'_> {
         let mut is_address_taken = Table::filled(false, self.body.locals.len());
         let mut takes_raw_addresses = false;
         for statement in self.body.blocks.values().flat_map(|block| &block.statements) {
-            if let StatementKind::Assign(_, rvalue @ (Rvalue::Borrow { place, .. } | Rvalue::RawAddress(place))) =
-                &statement.kind
-            {
-                if place.projections.contains(&Projection::Deref) {
-                    takes_raw_addresses |= matches!(rvalue, Rvalue::RawAddress(_));
-                } else if let PlaceBase::Local(local) = place.base {
-                    is_address_taken[local] = true;
+            match &statement.kind {
+                StatementKind::Assign(_, rvalue @ (Rvalue::Borrow { place, .. } | Rvalue::RawAddress(place))) => {
+                    if place.projections.contains(&Projection::Deref) {
+                        takes_raw_addresses |= matches!(rvalue, Rvalue::RawAddress(_));
+                    } else if let PlaceBase::Local(local) = place.base {
+                        is_address_taken[local] = true;
+                    }
                 }
+                StatementKind::Assign(_, Rvalue::Cast(value, to)) => {
+                    takes_raw_addresses |= is_traced(self.type_of(value)) && !is_traced(*to)
+                }
+                _ => {}
             }
         }
         (is_address_taken, takes_raw_addresses)
@@ -88,14 +90,12 @@ impl Translator<'_> {
         let local = &self.body.locals[id];
         let shape = self.shape(local.ty)?;
         let cells = shape.parts.as_ref().filter(|_| !is_address_taken).map(|parts| self.new_cells(parts));
-        let name = local.name.clone().filter(|_| self.world.options.debug);
+        let name = local.name.clone().filter(|_| self.options.debug);
         let mut home = Home { shape, cells, slot: None, variable: None };
         if cells.is_none() || name.is_some() {
             let slot = self.new_slot(&home.shape);
-            if self.world.options.roots == Roots::Precise && self.may_collect {
-                let roots = self.types.pointers(local.ty)?;
-                self.frame.root_slots.extend((!roots.is_empty()).then_some(slot));
-                self.out.function.slots[slot].roots = roots;
+            if self.options.roots == Roots::Precise && self.may_collect {
+                self.out.function.slots[slot].roots = self.types.pointers(local.ty)?;
             }
             home.slot = Some(slot);
             home.variable = name.map(|name| self.out.function.variables.push(Variable { name, ty: local.ty, slot }));
@@ -228,10 +228,6 @@ impl Translator<'_> {
     pub(super) fn release_frame(&mut self) {
         if let Some(mark) = self.frame.pin_mark {
             self.out.call_runtime(functions::UNPIN, &[mark]);
-        }
-        // Once inlined, the slots outlive this activation. Debug code is not inlined.
-        if !self.world.options.debug {
-            self.frame.root_slots.clone().into_iter().for_each(|slot| self.clear_roots(slot));
         }
     }
 }

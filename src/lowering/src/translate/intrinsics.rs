@@ -52,17 +52,20 @@ impl Translator<'_> {
             let value = self.scalar(operand)?;
             arguments.push(match kind {
                 Kind::Bool => self.out.resize(value, false, ValueType::I32),
-                Kind::Bytes | Kind::Sequence | Kind::Object => self.follow(value, self.type_of(operand)).address.base,
+                Kind::Bytes | Kind::Utf16 | Kind::Sequence | Kind::Object => {
+                    self.follow(value, self.type_of(operand)).address.base
+                }
                 _ => value,
             });
         }
         let result = match signature.result {
             Kind::Unit => None,
-            Kind::Bool | Kind::U32 => Some(ValueType::I32),
+            Kind::RawU8 | Kind::RawI32 | Kind::RawI64 => Some(ValueType::Address),
+            Kind::Bool | Kind::I32 | Kind::U32 => Some(ValueType::I32),
             Kind::I64 | Kind::U64 => Some(ValueType::I64),
             Kind::F32 => Some(ValueType::F32),
             Kind::F64 => Some(ValueType::F64),
-            Kind::Bytes | Kind::Sequence | Kind::Object => unreachable!("no intrinsic returns a pointer"),
+            Kind::Bytes | Kind::Utf16 | Kind::Sequence | Kind::Object => unreachable!("no intrinsic returns an object"),
         };
         let callee = Callee::External { symbol: intrinsic.symbol().into(), effect, preserves_registers: false };
         let call = Call { callee, arguments, may_collect: effect == Effect::Collects, has_flag: false };

@@ -79,9 +79,10 @@ impl Memory {
         Self { region: if self.region == Region::Raw { Region::Raw } else { region }, ..self }
     }
 
-    fn access(self, part: &Part) -> Access {
+    fn access(self, part: &Part, has_punning: bool) -> Access {
         let scalar = part.ty.scalar();
         let alias = match (self.region, part.field_class) {
+            _ if has_punning => return Alias::Any.into(),
             (Region::Raw, _) => return Alias::Any.into(),
             (_, Some(class)) | (Region::Field(class), None) => Alias::Field(scalar, class),
             (Region::Element, None) => Alias::Element(scalar),
@@ -89,6 +90,11 @@ impl Memory {
         };
         Access { alias, fact: part.fact }
     }
+}
+
+/// Whether the collector sees a pointer of this type.
+pub(super) fn is_traced(ty: larva_ir::Type) -> bool {
+    ty.as_pointer().is_some_and(|(kind, _)| !kind.is_raw())
 }
 
 impl Translator<'_> {
@@ -168,7 +174,7 @@ impl Translator<'_> {
     /// An optimizer may replace the base of an indexed access by an address far outside its object. Reading the length
     /// prevents that, so an access that reads none needs another use of the base.
     pub(super) fn keep_alive(&mut self, memory: Memory) {
-        if self.world.options.roots == Roots::Conservative && memory.owner.is_some() && memory.region != Region::Raw {
+        if self.options.roots == Roots::Conservative && memory.owner.is_some() && memory.region != Region::Raw {
             self.out.effect(Op::KeepAlive(memory.address.base));
         }
     }
@@ -193,7 +199,13 @@ impl Translator<'_> {
                 Held::Parts(parts.iter().zip(first.0..).map(get).collect())
             }
             (Location::Memory(memory), Some(parts)) => {
-                let load = |part: &Part| self.out.load(part.ty, memory.address.plus(part.offset), memory.access(part));
+                let load = |part: &Part| {
+                    self.out.load(
+                        part.ty,
+                        memory.address.plus(part.offset),
+                        memory.access(part, self.world.instances.has_punning),
+                    )
+                };
                 Held::Parts(parts.iter().map(load).collect())
             }
             (Location::Memory(memory), None) => Held::Memory(memory),
@@ -224,8 +236,10 @@ impl Translator<'_> {
             }
         };
         for (part, value) in parts.iter().zip(values) {
-            let (address, access) =
-                (memory.address.plus(part.offset), Access { fact: Fact::None, ..memory.access(part) });
+            let (address, access) = (
+                memory.address.plus(part.offset),
+                Access { fact: Fact::None, ..memory.access(part, self.world.instances.has_punning) },
+            );
             match memory.owner.filter(|_| part.ty == ValueType::Handle) {
                 Some(owner) => self.out.abstract_effect(Abstract::StoreHandle { address, value, access, owner }),
                 None => self.out.store(address, value, access),
@@ -267,13 +281,17 @@ impl Translator<'_> {
 
     pub(super) fn operand(&mut self, operand: &Operand) -> Translated<Held> {
         Ok(match operand {
-            Operand::Copy(place) => {
+            Operand::Copy(place) | Operand::Move(place) => {
                 let (location, shape) = self.locate(place)?;
                 self.read(location, &shape)
             }
             Operand::Constant(Constant::Unit) => Held::Parts(Parts::new()),
             Operand::Constant(Constant::Primitive(primitive, bits)) => {
                 self.out.constant(primitive_type(*primitive), *bits).into()
+            }
+            Operand::Constant(Constant::Array(element, bytes)) => {
+                let array = self.needs.array(*element, bytes);
+                self.out.symbol(array).into()
             }
             Operand::Constant(Constant::Text(class, bytes)) => {
                 let header = self.needs.text(self.types, *class, bytes)?;

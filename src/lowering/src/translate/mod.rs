@@ -8,6 +8,7 @@ mod exceptions;
 mod frame;
 mod intrinsics;
 mod memory;
+mod native;
 mod objects;
 mod rvalues;
 
@@ -18,15 +19,15 @@ use larva_ir::{self as ir, Rvalue, StatementKind, Table, TerminatorKind, Type};
 use rustc_hash::FxHashMap;
 
 use crate::data::Needs;
-use crate::instances::InstanceId;
+use crate::instances::{Code, InstanceId};
 use crate::low::{self, BlockId, Builder, CellId, Comparison, Origin, SlotId, Terminator, Value, ValueType};
 use crate::passes::Unit;
 use crate::shapes::{Shape, Types};
-use crate::{Error, Refusal, World};
+use crate::{Error, Options, Refusal, World};
 
 type Translated<T = ()> = Result<T, Refusal>;
 
-pub(crate) fn function(world: World<'_>, id: InstanceId) -> Result<(Unit, Needs), Error> {
+pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Result<(Unit, Needs), Error> {
     let instance = &world.instances.table[id];
     let body = &instance.body;
     let origin =
@@ -44,9 +45,27 @@ pub(crate) fn function(world: World<'_>, id: InstanceId) -> Result<(Unit, Needs)
         blocks: Table::new(),
     };
     let entry = function.new_block(false);
+    let unit = |function, cells| Unit {
+        function,
+        cells,
+        options,
+        has_polls: world.has_polls,
+        has_flag: world.has_flag(id),
+        bounds_checks: low::BoundsChecks::default(),
+    };
+    if instance.code != Code::Body {
+        let (out, mut needs) = (&mut Builder::new(&mut function, entry), Needs::default());
+        match &instance.code {
+            Code::CallOut(import) => native::call_out(out, instance, import.as_ref(), &mut needs),
+            &Code::CallIn(target) => native::call_in(out, instance, world, target),
+            Code::Body | Code::Imported => unreachable!("an import is not translated"),
+        }
+        return Ok((unit(function, Table::new()), needs));
+    }
     let blocks = body.blocks.ids().map(|_| function.new_block(false)).collect();
     let mut translator = Translator {
         world,
+        options,
         types: world.types,
         body,
         may_collect: world.effects.of_instance(id).may_collect,
@@ -60,9 +79,9 @@ pub(crate) fn function(world: World<'_>, id: InstanceId) -> Result<(Unit, Needs)
         shapes: FxHashMap::default(),
         needs: Needs::default(),
     };
-    translator.run().map_err(|why| Error::at(body, translator.position, why.0))?;
+    translator.run(world.effects.polls_on_entry(id)).map_err(|why| Error::at(body, translator.position, why.0))?;
     let Translator { cells, needs, .. } = translator;
-    Ok((Unit { function, cells, has_flag: world.has_flag(id), bounds_checks: low::BoundsChecks::default() }, needs))
+    Ok((unit(function, cells), needs))
 }
 
 impl World<'_> {
@@ -75,6 +94,7 @@ impl World<'_> {
 
 struct Translator<'a> {
     world: World<'a>,
+    options: Options,
     types: &'a Types<'a>,
     body: &'a ir::Function,
     may_collect: bool,
@@ -92,8 +112,11 @@ struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    fn run(&mut self) -> Translated {
+    fn run(&mut self, polls_on_entry: bool) -> Translated {
         self.enter()?;
+        if polls_on_entry {
+            self.out.abstract_effect(low::Abstract::Poll);
+        }
         self.out.jump(self.blocks[ir::BlockId::ENTRY], &[]);
         for (id, block) in self.body.blocks.iter() {
             self.out.block = self.blocks[id];
@@ -131,12 +154,17 @@ impl Translator<'_> {
     fn statement(&mut self, statement: &StatementKind) -> Translated {
         match statement {
             StatementKind::Assign(place, Rvalue::Caught) => {
-                let exception = self.caught();
-                self.assign(place, exception.into())
+                let exception = self.caught(self.types.module.place_type(self.body, place).expect("it is verified"))?;
+                self.assign(place, exception)
             }
             StatementKind::Assign(place, rvalue) => {
                 let value = self.rvalue(rvalue)?;
                 self.assign(place, value)
+            }
+            StatementKind::Free(place) => {
+                let address = self.scalar(&place.clone().into())?;
+                self.out.call_runtime(functions::FREE_RAW, &[address]);
+                Ok(())
             }
             StatementKind::StorageLive(local) => self.begin_scope(*local),
             StatementKind::StorageDead(local) => {
@@ -159,6 +187,7 @@ impl Translator<'_> {
             }
             TerminatorKind::Call(call) => self.call(call)?,
             TerminatorKind::Throw { exception, is_rethrow, catches } => self.throw(exception, *is_rethrow, catches)?,
+            TerminatorKind::Resume { catches } => self.resume(catches)?,
             TerminatorKind::Return => self.leave()?,
             TerminatorKind::Unreachable => drop(self.out.call_runtime(functions::PANIC_UNREACHABLE, &[])),
         }

@@ -1,19 +1,61 @@
 //! Allocation, boxing, type tests and method lookup: all that goes through a descriptor.
 
 use larva_abi::object::FLAG_MASK;
-use larva_abi::{WORD, descriptor_offset};
+use larva_abi::{WORD, descriptor_offset, functions};
 use larva_ir::{Elements, MethodRef, Operand, Type};
 
-use super::memory::{Held, Location, Memory};
+use super::memory::{Held, Location, Memory, Region};
 use super::{Translated, Translator};
 use crate::data::{interface_hash, method_offset};
 use crate::low::{
-    Abstract, Address, Alias, Allocation, BinaryOp, BlockId, Check, Comparison, Conversion, Op, Value, ValueType,
+    Abstract, Address, Alias, Allocation, BinaryOp, BlockId, Check, Comparison, Conversion, Op, Symbol, Value,
+    ValueType,
 };
 
 impl Translator<'_> {
-    /// A zeroed object of a class or an array, or a box for any other type.
-    pub(super) fn allocate(&mut self, ty: Type, length: Option<&Operand>) -> Translated<Value> {
+    /// The descriptor of an object that is no box.
+    pub(super) fn own_descriptor(&mut self, ty: Type) -> Translated<Symbol> {
+        if self.types.hierarchy.is_class(ty) {
+            self.needs.descriptor(self.types, ty)
+        } else {
+            Ok(self.needs.cell(self.types, ty))
+        }
+    }
+
+    pub(super) fn allocate_value(&mut self, descriptor: Symbol, value: &Operand) -> Translated<Value> {
+        let shape = self.shape(self.type_of(value))?;
+        let object = self.allocate(descriptor, shape.ty, None)?;
+        let value = self.operand(value)?;
+        self.write(Location::Memory(Memory::of_object(object)), &shape, value);
+        Ok(object)
+    }
+
+    pub(super) fn allocate_raw(
+        &mut self,
+        ty: Type,
+        length: Option<&Operand>,
+        value: Option<&Operand>,
+    ) -> Translated<Value> {
+        let (shape, descriptor) = (self.shape(ty)?, self.needs.cell(self.types, ty));
+        let descriptor = self.out.symbol(descriptor);
+        let length = match length {
+            Some(length) => self.word(length)?,
+            None => self.out.word(0),
+        };
+        let address = self.out.call_runtime(functions::ALLOCATE_RAW, &[descriptor, length])[0];
+        if let Some(value) = value {
+            let value = self.operand(value)?;
+            self.write(
+                Location::Memory(Memory { address: address.into(), region: Region::Raw, owner: None }),
+                &shape,
+                value,
+            );
+        }
+        Ok(address)
+    }
+
+    /// A zeroed object.
+    pub(super) fn allocate(&mut self, descriptor: Symbol, ty: Type, length: Option<&Operand>) -> Translated<Value> {
         let layout = self.shape(ty)?.layout.clone();
         let elements = match (layout.elements, length) {
             (Some(Elements::Counted { stride, length_offset, .. }), Some(length)) => {
@@ -21,8 +63,7 @@ impl Translator<'_> {
             }
             _ => None,
         };
-        let allocation =
-            Allocation { descriptor: self.needs.descriptor(self.types, ty)?, size: layout.size.into(), elements };
+        let allocation = Allocation { descriptor, size: layout.size.into(), elements, has_borrows: layout.has_borrows };
         Ok(self.out.value(ValueType::Handle, Op::Abstract(Abstract::Allocate(allocation))))
     }
 
@@ -32,7 +73,8 @@ impl Translator<'_> {
             return self.with_contents(operand, |_, it| Ok(it.into_parts()[0]));
         };
         self.with_contents(operand, |this, _| {
-            let object = this.allocate(boxed, None)?;
+            let descriptor = this.needs.descriptor(this.types, boxed)?;
+            let object = this.allocate(descriptor, boxed, None)?;
             // Read again: what was read before the allocation may point into an object that has moved.
             let (mut ty, mut value) = (ty, this.operand(operand)?);
             while let Some(contents) = ty.as_optional() {
@@ -103,8 +145,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn is_instance(&mut self, object: Value, ty: Type) -> Translated<Value> {
-        let contents = std::iter::successors(Some(ty), |ty| ty.as_optional()).last().unwrap_or(ty);
-        let target = self.types.hierarchy.object_target(contents).unwrap_or(contents);
+        let target = self.types.tested(ty);
         let (failed, done) = (self.out.new_block(), self.out.new_block());
         let is_present = self.out.compare_constant(Comparison::Ne, object, 0);
         self.out.continue_if(is_present, failed);
@@ -143,7 +184,7 @@ impl Translator<'_> {
         Ok(self.load_immutable(ValueType::Address, table, method_offset(self.types, method)))
     }
 
-    fn descriptor_of(&mut self, object: Value) -> Value {
+    pub(super) fn descriptor_of(&mut self, object: Value) -> Value {
         let header = self.out.load_header(object);
         let address = self.out.binary_constant(BinaryOp::And, header, !FLAG_MASK);
         self.out.convert(Conversion::IntegerToPointer, address, ValueType::Address)

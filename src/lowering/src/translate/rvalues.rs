@@ -4,6 +4,7 @@ use larva_ir::{Operand, Place, Rvalue, Type};
 
 use super::memory::{Held, Location};
 use super::{Translated, Translator};
+use crate::instances::Key;
 use crate::low::{Check, Comparison, Conversion, Op, Value, ValueType};
 
 impl Translator<'_> {
@@ -26,8 +27,25 @@ impl Translator<'_> {
                 let object = self.scalar(operand)?;
                 self.is_instance(object, *ty)?.into()
             }
-            Rvalue::NewObject(class, length) => self.allocate(*class, length.as_ref())?.into(),
-            Rvalue::NewArray(element, length) => self.allocate(Type::array(*element), Some(length))?.into(),
+            Rvalue::NewObject(ty, length) => {
+                let descriptor = self.own_descriptor(*ty)?;
+                self.allocate(descriptor, *ty, length.as_ref())?.into()
+            }
+            Rvalue::Collected(value) => {
+                let descriptor = self.own_descriptor(self.type_of(value))?;
+                self.allocate_value(descriptor, value)?.into()
+            }
+            Rvalue::Alloc(value) => self.allocate_raw(self.type_of(value), None, Some(value))?.into(),
+            Rvalue::AllocSequence(ty, length) => self.allocate_raw(*ty, Some(length), None)?.into(),
+            Rvalue::FunctionAddress(function) => self.address_of(Key::Function(function.clone())),
+            Rvalue::NativeAddress(function) => self.address_of(Key::CallIn(function.clone())),
+            Rvalue::RequirementAddress(wanted) => self.address_of(Key::Requirement(wanted.clone())),
+            Rvalue::TypeId(_) | Rvalue::ClassId { .. } => unreachable!("these are constants by now"),
+            Rvalue::NewArray(element, length) => {
+                let ty = Type::array(*element);
+                let descriptor = self.needs.descriptor(self.types, ty)?;
+                self.allocate(descriptor, ty, Some(length))?.into()
+            }
             Rvalue::Len(place) => {
                 let (memory, shape) = self.locate_memory(place)?;
                 self.length(memory, &shape).into()
@@ -51,6 +69,11 @@ impl Translator<'_> {
             Rvalue::Intrinsic(intrinsic, operands) => self.intrinsic(*intrinsic, operands)?,
             Rvalue::Caught => unreachable!("`caught` is a statement of its own"),
         })
+    }
+
+    fn address_of(&mut self, key: Key) -> Held {
+        let instances = self.world.instances;
+        self.out.symbol(instances.table[instances.of(key)].symbol.clone()).into()
     }
 
     fn borrow(&mut self, place: &Place) -> Translated<Value> {

@@ -1,0 +1,43 @@
+//! Splits a lowered program in two, one part for each tier.
+
+use rustc_hash::FxHashSet;
+
+use crate::low::{BoundsChecks, Callee, Linkage, Op, Program, Roots, Symbol};
+
+/// The second part gets the functions for which `is_second` is set, and all the data, which an optimizer can use.
+/// Whatever one part needs of the other is exported.
+pub(crate) fn split(mut first: Program, is_second: &[bool], second_roots: Roots) -> [Program; 2] {
+    let mut sides = is_second.iter();
+    let functions = first.functions.extract_if(.., |_| sides.next() == Some(&true)).collect();
+    let data = std::mem::take(&mut first.data);
+    let (name, bounds_checks) = (first.name.clone(), BoundsChecks::default());
+    let mut second = Program { name, roots: second_roots, functions, data, bounds_checks };
+    export(&mut second, &references(&first));
+    export(&mut first, &references(&second));
+    [first, second]
+}
+
+fn references(program: &Program) -> FxHashSet<Symbol> {
+    let instructions = program.functions.iter().flat_map(|it| it.blocks.values()).flat_map(|it| &it.instructions);
+    let in_code = instructions.filter_map(|instruction| match &instruction.op {
+        Op::SymbolAddress(symbol) => Some(symbol),
+        Op::Call(call) => {
+            if let Callee::Direct(symbol) = &call.callee {
+                Some(symbol)
+            } else {
+                None
+            }
+        }
+        _ => None,
+    });
+    in_code.chain(program.data.iter().flat_map(|data| &data.pointers).map(|pointer| &pointer.target)).cloned().collect()
+}
+
+fn export(program: &mut Program, wanted: &FxHashSet<Symbol>) {
+    let functions = program.functions.iter_mut().map(|it| (&it.symbol, &mut it.linkage));
+    for (symbol, linkage) in functions.chain(program.data.iter_mut().map(|it| (&it.symbol, &mut it.linkage))) {
+        if *linkage == Linkage::Internal && wanted.contains(symbol) {
+            *linkage = Linkage::Export;
+        }
+    }
+}
