@@ -61,6 +61,7 @@ impl Plan {
             name: module_name(flags.output.as_deref().filter(|path| !is_standard_output(path)).unwrap_or(first_input)),
             entry: flags.entry.clone(),
             lowering: larva_lowering::Options {
+                scope: larva_lowering::Scope::Whole,
                 roots,
                 debug: tier == Tier::Cranelift,
                 eliminate_bounds_checks: !flags.no_bce,

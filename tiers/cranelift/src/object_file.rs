@@ -67,6 +67,7 @@ impl<'a> Writer<'a> {
             Section::ReadOnly => self.object.section_id(StandardSection::ReadOnlyDataWithRel),
             Section::Writable if is_zero => self.object.section_id(StandardSection::UninitializedData),
             Section::Writable => self.object.section_id(StandardSection::Data),
+            Section::Interface => todo!(),
             Section::GlobalRoots => self.global_roots(),
         };
         let start = if self.object.section(section).is_bss() {
@@ -136,7 +137,7 @@ impl<'a> Writer<'a> {
         let symbol = self.object.symbol_mut(id);
         symbol.scope = match linkage {
             Linkage::Internal => SymbolScope::Compilation,
-            Linkage::Export => SymbolScope::Dynamic,
+            Linkage::Export | Linkage::LinkOnce | Linkage::Public => SymbolScope::Dynamic,
         };
         symbol.kind = kind;
         symbol.section = SymbolSection::Section(place.0);

@@ -27,6 +27,8 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
 
         let base = self.emitter.structure(ty);
         let item = ir::Struct {
+            bounds: Vec::new(),
+            attributes: Vec::new(),
             name: name.clone(),
             linkage: self.emitter.linkage(span),
             generics: self.emitter.generic_names(generics),

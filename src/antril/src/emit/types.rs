@@ -18,7 +18,7 @@ pub(super) struct Types<'a> {
 }
 
 pub(super) fn field(name: &str, ty: Type) -> ir::Field {
-    ir::Field { name: name.into(), ty, is_message: false }
+    ir::Field { name: name.into(), ty, is_message: false, attributes: Vec::new() }
 }
 
 /// The types `T0, T1, ...`
@@ -84,6 +84,8 @@ impl<'a> Emitter<'_, '_, 'a> {
         }
         let def = &self.model.types[id];
         let struct_id = self.module.structs.push(ir::Struct {
+            bounds: Vec::new(),
+            attributes: Vec::new(),
             name: self.model.qualified_name(id).into(),
             linkage: self.linkage(def.span),
             generics: self.generic_names(def.generics),
@@ -134,6 +136,7 @@ impl<'a> Emitter<'_, '_, 'a> {
                     false => format!("{}${}", declared.name, declared.position).into(),
                 };
                 fields.push(ir::Field {
+                    attributes: Vec::new(),
                     name,
                     ty: self.lower(model.tys.substitute(declared.ty, class.args())),
                     is_message,
@@ -177,6 +180,8 @@ impl<'a> Emitter<'_, '_, 'a> {
         let base = Some(self.structure(self.model.known().any));
         let result = Type::parameter(arity as u32);
         let id = self.module.structs.push(ir::Struct {
+            bounds: Vec::new(),
+            attributes: Vec::new(),
             name: format!("System.$Func{arity}").into(),
             linkage: Linkage::LinkOnce,
             generics: (0..arity).map(|position| format!("A{position}").into()).chain(["R".into()]).collect(),
@@ -198,6 +203,8 @@ impl<'a> Emitter<'_, '_, 'a> {
         let base = Some(self.structure(self.model.known().any));
         let id = *self.types.cell_class.get_or_insert_with(|| {
             self.module.structs.push(ir::Struct {
+                bounds: Vec::new(),
+                attributes: Vec::new(),
                 name: "System.$Cell".into(),
                 linkage: Linkage::LinkOnce,
                 generics: vec!["T".into()],

@@ -100,12 +100,12 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
                 }
                 Region::Finally(finally) => {
                     catches.push(ir::Catch {
-                        class: None,
+                        ty: None,
                         handler: *finally.handler.get_or_insert_with(|| self.builder.new_block()),
                     });
                 }
             }
-            if catches.last().is_some_and(|catch| catch.class.is_none()) {
+            if catches.last().is_some_and(|catch| catch.ty.is_none()) {
                 break;
             }
         }
@@ -118,7 +118,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         for catch in node.catches {
             let class =
                 Some(self.body.locals[catch.caught].ty).filter(|&ty| ty != any).map(|ty| self.emitter.structure(ty));
-            clauses.push(ir::Catch { class, handler: self.builder.new_block() });
+            clauses.push(ir::Catch { ty: class.map(larva_ir::Type::handle), handler: self.builder.new_block() });
             if class.is_none() {
                 break;
             }

@@ -41,7 +41,7 @@ impl<'ctx> Tags<'ctx> {
 
     fn class(&self, alias: Alias) -> Option<MetadataValue<'ctx>> {
         Some(match alias {
-            Alias::Any | Alias::Immutable => return None,
+            Alias::Any | Alias::Immutable | Alias::Volatile => return None,
             Alias::Context => self.child(self.root, "context"),
             Alias::Length => self.child(self.root, "length"),
             Alias::Root => self.child(self.root, "root"),

@@ -126,7 +126,7 @@ fn global_name(symbol: &str) -> Cow<'_, str> {
 fn linkage(linkage: low::Linkage) -> Linkage {
     match linkage {
         low::Linkage::Internal => Linkage::Internal,
-        low::Linkage::Export => Linkage::External,
+        low::Linkage::Export | low::Linkage::LinkOnce | low::Linkage::Public => Linkage::External,
     }
 }
 
