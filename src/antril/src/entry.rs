@@ -18,7 +18,7 @@ pub fn find(model: &Model, name: Option<&str>) -> Result<Entry, String> {
     let is_wanted = |&id: &FunctionId| {
         let (function, owner) = (&model.functions[id], &model.types[model.functions[id].owner]);
         let is_candidate =
-            function.kind == FunctionKind::Method && function.is_static && !model.is_library(function.span.file);
+            function.kind == FunctionKind::Method && function.is_static && model.is_own(function.span.file);
         let is_loose = owner.kind == TypeKind::Module;
         let is_named = |name: &str| {
             let (home, short) = name.rsplit_once('.').unwrap_or(("", name));

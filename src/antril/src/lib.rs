@@ -21,7 +21,7 @@ use larva_ir::Module;
 
 use crate::check::Bodies;
 use crate::diagnostic::Diagnostic;
-use crate::model::Model;
+use crate::model::{Model, Projects};
 use crate::source::Sources;
 
 /// The System library, as pairs of path and text.
@@ -56,54 +56,115 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
-/// Compiles a program. It starts at the function that `entry` names, as `Namespace.Type.Function`, or else at `Main`.
-pub fn compile(name: &str, sources: Sources, entry: Option<&str>) -> Result<Module, Failure> {
-    analyze(sources, |model, sources| {
-        let (mut bodies, found) = check_program(model, entry);
-        match found {
-            _ if model.error_count() > 0 => Ok(Module::default()),
-            Ok(entry) => Ok(emit::program(name, model, &mut bodies, sources, entry)),
-            Err(reason) => Err(reason),
-        }
-    })
+/// The sources of a program or a library.
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// The name of its module. No two projects of a program have the same.
+    pub name: String,
+    pub sources: Sources,
+    /// The positions of those that it depends on, which come earlier in the list. It knows of their dependencies too.
+    pub dependencies: Vec<usize>,
 }
 
-/// Checks a program, which needs no `Main`.
+/// Where a program starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start<'a> {
+    Main,
+    /// At `Namespace.Type.Function`.
+    At(&'a str),
+    /// At `Main` if there is one, and otherwise nowhere.
+    MainIfAny,
+    /// It is a library.
+    Nowhere,
+}
+
+/// Compiles a program of one project. It starts at the function that `entry` names, or else at `Main`.
+pub fn compile(name: &str, sources: Sources, entry: Option<&str>) -> Result<Module, Failure> {
+    compile_program(alone(name, sources), entry.map_or(Start::Main, Start::At))
+}
+
+/// Compiles the last project and its dependencies into one module, which holds only what the start and the exports to C
+/// reach.
+pub fn compile_program(projects: Vec<Project>, start: Start<'_>) -> Result<Module, Failure> {
+    check_and_emit(projects, start, emit::program)
+}
+
+/// Compiles the project at `position` into a module that imports from those of its dependencies. It may be linked with
+/// their modules, which go first, or compiled apart and linked with their objects. A library initialises all its types.
+pub fn compile_project(projects: &[Project], position: usize, start: Start<'_>) -> Result<Module, Failure> {
+    check_and_emit(projects[..=position].to_vec(), start, emit::project)
+}
+
+/// Checks a program of one project, which needs no `Main`.
 pub fn check(sources: Sources, entry: Option<&str>) -> Result<(), Failure> {
-    analyze(sources, |model, _| match check_program(model, entry) {
-        (_, Err(reason)) if entry.is_some() => Err(reason),
-        _ => Ok(()),
-    })
+    check_program(alone("", sources), entry.map_or(Start::MainIfAny, Start::At))
+}
+
+/// Checks the last project and its dependencies.
+pub fn check_program(projects: Vec<Project>, start: Start<'_>) -> Result<(), Failure> {
+    check_and_emit(projects, start, |_, _, _, _| Module::default()).map(drop)
 }
 
 /// Checks and compiles every function of the System library, reached or not.
 pub fn compile_library() -> Result<Module, Failure> {
-    analyze(Sources::default(), |model, sources| {
+    analyze(Vec::new(), |model, sources| {
         let mut bodies = Bodies::new(model);
         bodies.check_files(|_| true);
-        Ok(if model.error_count() > 0 {
-            Module::default()
-        } else {
-            emit::everything("System", model, &mut bodies, sources)
-        })
+        Ok(if model.error_count() > 0 { Module::default() } else { emit::everything(model, &mut bodies, sources) })
     })
 }
 
-fn check_program<'m, 'a>(model: &'m Model<'a>, entry: Option<&str>) -> (Bodies<'m, 'a>, Result<entry::Entry, String>) {
-    let mut bodies = Bodies::new(model);
-    bodies.check_files(|file| !model.is_library(file));
-    (bodies, entry::find(model, entry))
+fn alone(name: &str, sources: Sources) -> Vec<Project> {
+    vec![Project { name: name.into(), sources, dependencies: Vec::new() }]
 }
 
-/// Declares the program and the library, and runs `work` on them. Its outcome counts only if no error was reported.
-fn analyze<T>(mut sources: Sources, work: impl FnOnce(&Model, &Sources) -> Result<T, String>) -> Result<T, Failure> {
-    let user_files = sources.files().len();
+fn check_and_emit(
+    projects: Vec<Project>,
+    start: Start<'_>,
+    emit: impl for<'m, 'a> FnOnce(&'m Model<'a>, &mut Bodies<'m, 'a>, &Sources, Option<entry::Entry>) -> Module,
+) -> Result<Module, Failure> {
+    analyze(projects, |model, sources| {
+        let mut bodies = Bodies::new(model);
+        bodies.check_files(|file| !model.is_library(file));
+        let entry = match start {
+            Start::Main => Some(entry::find(model, None)?),
+            Start::At(name) => Some(entry::find(model, Some(name))?),
+            Start::MainIfAny => entry::find(model, None).ok(),
+            Start::Nowhere => None,
+        };
+        Ok(if model.error_count() > 0 { Module::default() } else { emit(model, &mut bodies, sources, entry) })
+    })
+}
+
+/// The files of the last project and of those that it depends on.
+fn gather(projects: Vec<Project>) -> (Sources, Projects) {
+    let mut is_needed: Vec<_> = (1..=projects.len()).map(|count| count == projects.len()).collect();
+    for (position, project) in projects.iter().enumerate().rev() {
+        assert!(project.dependencies.iter().all(|&it| it < position), "dependencies come first");
+        if is_needed[position] {
+            project.dependencies.iter().for_each(|&dependency| is_needed[dependency] = true);
+        }
+    }
+    let (mut sources, mut gathered, mut ids) = (Sources::default(), Projects::default(), Vec::new());
+    for (project, is_needed) in projects.into_iter().zip(is_needed) {
+        let dependencies: Vec<_> = project.dependencies.iter().filter_map(|&position| ids[position]).collect();
+        ids.push(is_needed.then(|| gathered.add(&project.name, project.sources.files().len(), &dependencies)));
+        if is_needed {
+            sources.append(project.sources);
+        }
+    }
+    (sources, gathered)
+}
+
+/// Declares the projects and the library, and runs `work` on them. Its outcome counts only if no error was reported.
+fn analyze<T>(projects: Vec<Project>, work: impl FnOnce(&Model, &Sources) -> Result<T, String>) -> Result<T, Failure> {
+    let (mut sources, projects) = gather(projects);
     for &(path, text) in LIBRARY {
         sources.add(path, text);
     }
     let arena = syntax::Arena::new();
     let outcome = syntax::parse(&sources, &arena).and_then(|files| {
-        let mut model = Model::new(&arena, user_files);
+        let mut model = Model::new(&arena, projects);
         declare::declare(&mut model, &files);
         let outcome = work(&model, &sources);
         if model.error_count() > 0 { Err(model.take_diagnostics()) } else { Ok(outcome) }

@@ -42,7 +42,7 @@ pub struct LineColumn {
 }
 
 /// Every file of one compilation.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<SourceFile>,
 }
@@ -58,6 +58,13 @@ impl Sources {
         let id = FileId(self.files.len() as u32);
         self.files.push(SourceFile { id, path: path.into(), text, index: OnceLock::new() });
         id
+    }
+
+    /// Adds the files of `other`, under new ids.
+    pub(crate) fn append(&mut self, other: Sources) {
+        for file in other.files {
+            self.files.push(SourceFile { id: FileId(self.files.len() as u32), ..file });
+        }
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {
@@ -79,7 +86,7 @@ impl Sources {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SourceFile {
     id: FileId,
     path: String,
@@ -121,7 +128,7 @@ impl SourceFile {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct LineIndex {
     line_starts: Vec<u32>,
     /// For each non-ASCII character: its offset, and by how much bytes outnumber UTF-16 units up to its end.

@@ -18,6 +18,7 @@ pub struct Body<'a> {
     pub this: Option<LocalId>,
     pub params: Vec<LocalId>,
     pub statements: &'a [Stmt<'a>],
+    pub native: Option<larva_ir::Native>,
     /// It assigns to a part of the value `this`, or lends it out for writing.
     pub writes_this: bool,
     /// The methods that it calls on the value `this` or on its parts.
@@ -125,6 +126,8 @@ pub enum ExprKind<'a> {
     NewArray(&'a Expr<'a>),
     ArrayOf(&'a [Expr<'a>]),
     Lambda(&'a Lambda<'a>),
+    /// The `func*` of a static function.
+    FunctionAddress(FunctionId),
 
     /// Finds the place, evaluates the value and stores it. Its type is `void`.
     Assign(&'a Expr<'a>, &'a Expr<'a>),
@@ -182,6 +185,8 @@ pub enum Callee<'a> {
     Required(&'a str),
     /// The receiver is a function value.
     Invoke,
+    /// The receiver is a `func*`.
+    Native,
 }
 
 #[derive(Clone, Copy)]
@@ -249,6 +254,8 @@ pub struct Try<'a> {
 pub struct Catch<'a> {
     /// A temporary that receives the exception. Its type is the class to catch.
     pub caught: LocalId,
+    /// It also takes what another language throws that is no object. No variable can get at that.
+    pub takes_all: bool,
     pub body: Stmt<'a>,
 }
 

@@ -4,8 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::{Module, Name, PointerKind, Type, TypeKind};
 
-/// A linked name without its module.
+/// A linked name without its module. A link-once item may name the module that it comes from, which goes too.
 pub fn short_name(name: &str) -> &str {
+    let name = name.strip_prefix("*::").unwrap_or(name);
     name.split_once("::").map_or(name, |(_, item)| item)
 }
 

@@ -248,7 +248,7 @@ impl<'a> Checker<'_, 'a> {
         {
             let one = self.cast_number(Expr::constant(Value::Int(1), Ty::I32, span), old.ty);
             self.primitive_binary(op, old, one)
-        } else if old.ty.as_pointer().is_some_and(|target| target != Ty::VOID) {
+        } else if old.ty.pointee().is_some() {
             self.require_unsafe(2083, span, "pointer arithmetic");
             self.offset(old, Expr::constant(Value::Int(if op == BinaryOp::Add { 1 } else { -1 }), Ty::I64, span))
         } else {

@@ -14,6 +14,7 @@ pub(super) fn check_function<'a>(model: &Model<'a>, id: FunctionId) -> Body<'a> 
     let mut checker = Checker::new(model, model.function_scope(id));
     (checker.function, checker.is_unsafe) = (Some(id), function.is_unsafe);
     checker.frame().result = Some(function.result);
+    let native = checker.native(id);
     let this = (!function.is_static).then(|| checker.new_local(Some("this"), model.types[function.owner].this));
     checker.this = this;
     let declare = |(&name, &ty)| checker.add_variable(name, ty, true);
@@ -21,7 +22,7 @@ pub(super) fn check_function<'a>(model: &Model<'a>, id: FunctionId) -> Body<'a> 
 
     let (mut out, span) = (Vec::new(), function.span);
     match function.body {
-        FunctionBody::Abstract => {}
+        FunctionBody::Abstract | FunctionBody::Import => {}
         FunctionBody::Source(body) => checker.body(body, Ident { name: function.name, span }, &mut out),
         FunctionBody::Intrinsic(_) => {
             let args: Vec<_> = params.iter().map(|&param| checker.read_local(param, span)).collect();
@@ -50,6 +51,7 @@ pub(super) fn check_function<'a>(model: &Model<'a>, id: FunctionId) -> Body<'a> 
     }
     Body {
         statements: checker.slice(&out),
+        native,
         locals: checker.locals,
         this,
         params,

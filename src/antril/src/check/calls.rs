@@ -76,10 +76,15 @@ impl<'a> Checker<'_, 'a> {
             return Expr { span, ..self.call_group(group, args, expected) };
         }
         let function = self.value_of(meaning, None, span);
-        match function.ty.kind() {
+        let code = function.ty.as_code_pointer().map(|(params, result)| TyKind::Function(params, result));
+        if code.is_some() {
+            self.require_unsafe(2083, span, "a call through a 'func*'");
+        }
+        match code.unwrap_or(function.ty.kind()) {
             TyKind::Function(params, result) if params.len() == args.len() => {
                 let args: Vec<_> = args.iter().zip(params).map(|(&arg, &ty)| self.argument_as(arg, ty)).collect();
-                return self.call_node(Callee::Invoke, Some(function), &args, result, span);
+                let callee = if code.is_some() { Callee::Native } else { Callee::Invoke };
+                return self.call_node(callee, Some(function), &args, result, span);
             }
             TyKind::Function(params, _) => {
                 let message =

@@ -83,6 +83,9 @@ impl<'a> Checker<'_, 'a> {
         match expected.map(|ty| ty.non_null().kind()) {
             Some(TyKind::Function(params, result)) => self.function_value(group, &Shape::of(params, result), span),
             Some(TyKind::Error) => Expr::error(span),
+            _ if expected.is_some_and(|ty| ty.non_null().as_code_pointer().is_some()) => {
+                self.function_address(&group, expected, span)
+            }
             _ => {
                 let (name, is_bare) = (group.name.name, matches!(group.receiver, Receiver::Implicit));
                 let message = format!("'{name}' is a function, and no function type is expected here");

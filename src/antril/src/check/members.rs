@@ -65,11 +65,17 @@ impl<'a> Checker<'_, 'a> {
             Container::Type(ty) if ty.is_error() => return Meaning::Value(Expr::error(name.span)),
             Container::Type(ty) => (Some(ty), self.show(ty)),
             Container::Namespace(id) => {
-                (model.namespaces[id].module.map(|id| model.types[id].this), model.namespace_name(id))
+                let rank =
+                    |&ty: &Ty<'a>| model.find_member(ty, name.name).map_or(2, |it| u8::from(!self.can_use(it.0)));
+                let modules = model.modules_of(self.scope.file, id).map(|id| model.types[id].this);
+                (modules.min_by_key(rank), model.namespace_name(id))
             }
         };
         if let Some(ty) = holder {
-            let mut candidates = model.find_methods(ty, name.name);
+            let mut candidates = match container {
+                Container::Namespace(id) => model.namespace_functions(self.scope, id, name.name),
+                Container::Type(_) => model.find_methods(ty, name.name),
+            };
             if !self.can_call_any(&candidates) {
                 candidates.extend(self.extensions(&Expr::zero(ty, name.span), name.name, false));
             }
@@ -207,7 +213,7 @@ impl<'a> Checker<'_, 'a> {
             let args = inference.finish()?;
             let target = model.tys.substitute(def.this, args);
             let fits = target == object.ty || has_receiver && model.is_object(target) && self.converts(object, target);
-            let is_offered = declared.is_extension == has_receiver && model.knows_of(self.scope, declared.span);
+            let is_offered = declared.is_extension == has_receiver && model.knows_of(self.scope.file, declared.span);
             (fits && is_offered && model.meets_constraints(def.generics, args))
                 .then(|| Method { function, owner: model.tys.named(declared.owner, args) })
         };

@@ -19,6 +19,7 @@ mod locals;
 mod loops;
 mod members;
 mod names;
+mod native;
 mod operators;
 mod overloads;
 mod patterns;

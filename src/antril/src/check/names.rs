@@ -3,7 +3,7 @@
 use super::calls::{Argument, Receiver, arguments};
 use super::locals::Binding;
 use super::{Checker, Expected};
-use crate::model::{Container, Member, Method, NamespaceId, Property, Ty, TyKind, TypeId, TypeKind};
+use crate::model::{Container, Member, Method, NamespaceId, Property, Ty, TyKind, TypeKind};
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident};
 use crate::tree::Expr;
@@ -162,17 +162,11 @@ impl<'a> Checker<'_, 'a> {
         })
     }
 
-    /// The hidden classes in which to seek `name`, nearest first, and what it is called in each.
-    fn modules(&self, name: &'a str) -> impl Iterator<Item = (TypeId, &'a str)> {
+    /// The namespaces in which to seek `name`, nearest first, and what it is called in each.
+    fn namespaces(&self, name: &'a str) -> impl Iterator<Item = (NamespaceId, &'a str)> {
         let model = self.model;
         let imported = model.imports[self.scope.file.index()].whole.iter().map(move |&id| (id, name));
-        let module = |(id, name): (NamespaceId, _)| Some((model.namespaces[id].module?, name));
-        let scope = self.scope;
-        model
-            .near_namespaces(scope, name)
-            .chain(imported)
-            .filter_map(module)
-            .filter(move |&(id, _)| model.knows_of(scope, model.types[id].span))
+        model.near_namespaces(self.scope, name).chain(imported)
     }
 
     /// A field, property or constant.
@@ -180,7 +174,9 @@ impl<'a> Checker<'_, 'a> {
         let model = self.model;
         let is_value = |(member, _): &(&Member, Ty)| !matches!(member, Member::Functions(_));
         let in_types = self.home_types().filter_map(|home| model.find_member(home, name.name));
-        let in_modules = self.modules(name.name).filter_map(|(id, name)| model.find_member(model.types[id].this, name));
+        let in_modules = self.namespaces(name.name).flat_map(|(id, name)| {
+            model.modules_of(self.scope.file, id).filter_map(move |id| model.find_member(model.types[id].this, name))
+        });
         let found: Vec<_> = in_types.chain(in_modules).filter(is_value).collect();
         let &(member, owner) = found.iter().find(|(member, _)| self.can_use(member)).or(found.first())?;
         Some(self.use_member(member, owner, Receiver::Implicit, name))
@@ -190,8 +186,13 @@ impl<'a> Checker<'_, 'a> {
         let model = self.model;
         let non_empty = |methods: &Vec<Method>| !methods.is_empty();
         let methods = self.home_types().map(|home| model.find_methods(home, name)).find(non_empty);
-        let functions =
-            self.modules(name).map(|(id, name)| model.find_methods(model.types[id].this, name)).find(non_empty);
+        let groups = || self.namespaces(name).map(|(id, name)| model.namespace_functions(self.scope, id, name));
+        // What another project keeps to itself hides nothing, and serves only to explain an error.
+        let counts = |method: &Method| {
+            model.in_one_project(self.scope.file, model.functions[method.function].span.file)
+                || model.can_call(self.scope, method.function)
+        };
+        let functions = groups().find(|group| group.iter().any(counts)).or_else(|| groups().find(non_empty));
         methods.into_iter().chain(functions).flatten().collect()
     }
 

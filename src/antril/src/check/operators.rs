@@ -257,7 +257,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn pointer_binary(&self, op: BinaryOp, left: Expr<'a>, right: Expr<'a>, span: Span) -> Option<Expr<'a>> {
-        let target = left.ty.as_pointer().or(right.ty.as_pointer()).filter(|&target| target != Ty::VOID);
+        let target = left.ty.pointee().or(right.ty.pointee());
         let address = |pointer| self.converted(Conversion::Cast, pointer, Ty::I64);
         let result = match (op, left.ty.as_pointer().is_some(), right.ty.as_pointer().is_some()) {
             (_, true, true) if op.is_comparison() => {

@@ -151,7 +151,13 @@ impl<'m, 'a> Checker<'m, 'a> {
                 (Deferred::Lambda(lambda), Some(shape)) => self.lambda(lambda, &shape, span),
                 (Deferred::Functions(group), Some(shape)) => self.function_value(group, &shape, span),
                 (Deferred::Lambda(lambda), None) => self.lambda_as(lambda, None, span),
-                (Deferred::Functions(group), None) => self.function_value_as(group, None, span),
+                (Deferred::Functions(group), None) => {
+                    let mut declared = viable.iter().map(|method| self.model.functions[method.function].params[index]);
+                    match declared.any(|ty| ty.as_code_pointer().is_some()) {
+                        true => self.function_address(&group, None, span),
+                        false => self.function_value_as(group, None, span),
+                    }
+                }
             };
         }
         checked

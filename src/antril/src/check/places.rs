@@ -154,7 +154,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(super) fn dereference(&self, pointer: Expr<'a>, span: Span) -> Expr<'a> {
-        match pointer.ty.as_pointer().filter(|&target| target != Ty::VOID) {
+        match pointer.ty.pointee() {
             _ if pointer.is_error() => pointer,
             Some(target) => {
                 self.require_unsafe(2067, span, "following a pointer");

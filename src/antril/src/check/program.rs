@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use larva_ir::Table;
+use larva_ir::{Native, Table};
 use rustc_hash::FxHashSet;
 
 use super::{bodies, constants};
@@ -32,11 +32,18 @@ impl<'m, 'a> Bodies<'m, 'a> {
         for (id, _) in model.constants.iter().filter(|(_, constant)| is_chosen(constant.span.file)) {
             constants::value_of(model, id);
         }
-        let mut calls = Vec::new();
+        let (mut calls, mut exports) = (Vec::new(), FxHashSet::default());
         for (id, function) in model.functions.iter() {
             // The table of an enum's names is made only if it is used.
             if is_chosen(function.span.file) && !matches!(function.body, FunctionBody::EnumToString) {
-                calls.extend(&self.get(id).calls_on_readonly);
+                let body = self.get(id);
+                calls.extend(&body.calls_on_readonly);
+                if let Some(Native::Export(symbol)) = &body.native
+                    && !exports.insert(symbol.clone())
+                {
+                    let hint = "C has no overloads or namespaces: write '[Export(\"another_name\")]'";
+                    model.error_with_hint(1056, function.span, format!("'{symbol}' is exported twice"), hint);
+                }
             }
         }
         let mut harmless = FxHashSet::default();

@@ -222,7 +222,8 @@ impl<'a> Checker<'_, 'a> {
         let outer = self.frame().caught.replace(caught);
         let can_pass = self.statements(syntax.body.statements, &mut out);
         self.frame().caught = outer;
-        (Catch { caught, body: self.block_of(&out, syntax.body.span) }, can_pass)
+        let takes_all = ty == self.model.known().any && syntax.name.is_none();
+        (Catch { caught, takes_all, body: self.block_of(&out, syntax.body.span) }, can_pass)
     }
 
     fn return_statement(&mut self, syntax: Option<&ast::Expr<'a>>, span: Span) -> StmtKind<'a> {

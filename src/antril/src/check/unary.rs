@@ -29,7 +29,7 @@ impl<'a> Checker<'_, 'a> {
             }
             ast::UnaryOp::AddressOf | ast::UnaryOp::AddressOfMut => {
                 let place = match self.meaning(operand) {
-                    Meaning::Functions(_) => return self.refuse(span, "function pointers ('func*')"),
+                    Meaning::Functions(group) => return self.function_address(&group, expected, span),
                     meaning => self.value_of(meaning, None, operand.span),
                 };
                 return self.address_of(place, op == ast::UnaryOp::AddressOfMut, expected, span);

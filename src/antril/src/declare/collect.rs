@@ -37,11 +37,15 @@ impl<'a> Declarer<'_, 'a> {
     pub(super) fn open_namespace(&mut self, from: NamespaceId, path: impl IntoIterator<Item = &'a str>) -> NamespaceId {
         let namespaces = &mut self.model.namespaces;
         path.into_iter().fold(from, |parent, name| {
-            namespaces[parent].children.get(name).copied().unwrap_or_else(|| {
+            let id = namespaces[parent].children.get(name).copied().unwrap_or_else(|| {
                 let id = namespaces.push(Namespace { name, parent: Some(parent), ..Namespace::default() });
                 namespaces[parent].children.insert(name, id);
                 id
-            })
+            });
+            if !namespaces[id].openers.contains(&self.project) {
+                namespaces[id].openers.push(self.project);
+            }
+            id
         })
     }
 
@@ -51,10 +55,11 @@ impl<'a> Declarer<'_, 'a> {
     }
 
     pub(super) fn module_of(&mut self, namespace: NamespaceId, span: Span) -> TypeId {
-        self.model.namespaces[namespace].module.unwrap_or_else(|| {
+        let is_ours = |&id: &TypeId| self.model.in_one_project(self.model.types[id].span.file, span.file);
+        self.model.namespaces[namespace].modules.last().copied().filter(is_ours).unwrap_or_else(|| {
             let name = ast::Ident { name: "$Module", span };
             let id = self.new_type(Home { namespace, outer: None }, name, TypeKind::Module, &[]);
-            self.model.namespaces[namespace].module = Some(id);
+            self.model.namespaces[namespace].modules.push(id);
             id
         })
     }
@@ -161,7 +166,11 @@ impl<'a> Declarer<'_, 'a> {
         let model = &mut *self.model;
         let TypeDef { name, span, own_generics, .. } = model.types[id];
         let table = home.outer.map_or(&model.namespaces[home.namespace].types, |outer| &model.types[outer].nested);
-        if table.get(name).into_iter().flatten().any(|&other| model.types[other].own_generics == own_generics) {
+        let clashes = |other: &TypeDef| {
+            let is_seen = other.is_shared() && model.knows_of(span.file, other.span);
+            other.own_generics == own_generics && (is_seen || model.in_one_project(span.file, other.span.file))
+        };
+        if table.get(name).into_iter().flatten().any(|&other| clashes(&model.types[other])) {
             return model.error(1002, span, format!("the type '{name}' is declared twice"));
         }
         let table = match home.outer {

@@ -37,6 +37,7 @@ impl<'a> Declarer<'_, 'a> {
             is_final: false,
             is_unsafe: self.model.types[owner].is_unsafe,
             inlining: Inlining::Default,
+            native: None,
             slot: None,
             body,
         }
@@ -46,7 +47,8 @@ impl<'a> Declarer<'_, 'a> {
     fn modified_function(&self, owner: TypeId, member: &ast::Member<'a>, name: Ident<'a>) -> Function<'a> {
         use Modifier::{Extern, Final, Override, Static, Unsafe, Virtual};
         let (def, has) = (&self.model.types[owner], |modifier| member.modifiers.has(modifier));
-        let is_static = def.is_static() || has(Static) || has(Extern) || matches!(member.kind, MemberKind::Operator(_));
+        let is_foreign = has(Extern) || member.attributes.iter().any(|it| attribute_name(it) == "Import");
+        let is_static = def.is_static() || has(Static) || is_foreign || matches!(member.kind, MemberKind::Operator(_));
         let (mut allowed, what) = match member.kind {
             MemberKind::Constructor(_) => (vec![Static, Unsafe], "a constructor"),
             MemberKind::Operator(_) => (vec![Static, Unsafe], "an operator"),
@@ -67,7 +69,7 @@ impl<'a> Declarer<'_, 'a> {
             is_override: holds(Override),
             is_final: holds(Final),
             is_unsafe: def.is_unsafe || has(Unsafe),
-            inlining: self.function_attributes(member.attributes),
+            inlining: self.function_attributes(member),
             ..self.plain_function(owner, name, FunctionBody::Abstract)
         }
     }
@@ -138,6 +140,7 @@ impl<'a> Declarer<'_, 'a> {
             (None, None) if member.attributes.iter().any(|attribute| attribute_name(attribute) == "Import") => {}
             (None, None) => self.check_may_be_abstract(&function),
         }
+        self.tie_to_c(&mut function, member, syntax.body.is_some());
         let is_dispatched = kind == TypeKind::Interface && (!function.is_static || function.is_abstract())
             || kind == TypeKind::AbstractClass && syntax.body.is_none() && !function.is_static
             || function.is_virtual;
@@ -148,6 +151,30 @@ impl<'a> Declarer<'_, 'a> {
             self.model.unsupported(function.span, "destructors");
         }
         function
+    }
+
+    /// Notes a function's `[Import]` or `[Export]`, if it is of a kind that may have one.
+    fn tie_to_c(&self, function: &mut Function<'a>, member: &ast::Member<'a>, has_body: bool) {
+        let marks = member.attributes.iter().filter(|it| matches!(attribute_name(it), "Import" | "Export"));
+        for (position, attribute) in marks.enumerate() {
+            let name = attribute_name(attribute);
+            let is_import = name == "Import";
+            let fault = match function.body {
+                _ if position > 0 => "has only one '[Import]' or '[Export]'",
+                _ if !function.generics.is_empty() => "is neither generic nor in a generic type",
+                _ if member.modifiers.extern_name.is_some() => "is not 'extern'",
+                _ if is_import && has_body => "has no body",
+                _ if !is_import && !has_body => "has a body",
+                _ if !function.is_static => "is static",
+                body => {
+                    function.body = if is_import { FunctionBody::Import } else { body };
+                    function.native = Some(attribute);
+                    continue;
+                }
+            };
+            let message = format!("a function that is marked '[{name}]' {fault}");
+            self.model.error(if is_import { 1051 } else { 1054 }, attribute.span, message);
+        }
     }
 
     fn check_may_be_abstract(&self, function: &Function<'a>) {

@@ -37,7 +37,7 @@ impl<'a> Declarer<'_, 'a> {
                 let Some(id) = self.imported_namespace(from) else { return };
                 for (index, &name) in names.iter().enumerate() {
                     let alias = aliases.get(index).copied().unwrap_or(name);
-                    if !self.declares(id, name.name) {
+                    if !self.declares(id, name) {
                         let message = format!("'{}' has nothing named '{}'", self.model.namespace_name(id), name.name);
                         self.model.error(1084, name.span, message);
                     } else if imports.items.insert(alias.name, (id, name.name)).is_some()
@@ -52,7 +52,7 @@ impl<'a> Declarer<'_, 'a> {
 
     fn imported_namespace(&self, path: ast::Path<'a>) -> Option<NamespaceId> {
         path.iter().try_fold(NamespaceId::GLOBAL, |parent, part| {
-            let found = self.model.namespaces[parent].children.get(part.name).copied();
+            let found = self.model.inner_namespace(part.span.file, parent, part.name);
             if found.is_none() {
                 let name = path.iter().map(|part| part.name).collect::<Vec<_>>().join(".");
                 let span = path[0].span.to(path[path.len() - 1].span);
@@ -66,15 +66,15 @@ impl<'a> Declarer<'_, 'a> {
         })
     }
 
-    fn declares(&self, id: NamespaceId, name: &str) -> bool {
-        let namespace = &self.model.namespaces[id];
+    fn declares(&self, id: NamespaceId, Ident { name, span }: Ident<'a>) -> bool {
+        let (model, is_known) = (&*self.model, |declared| self.model.knows_of(span.file, declared));
         let is_named = |member: &ast::Member| match member.kind {
             MemberKind::Function(function) => function.name.name == name,
             MemberKind::Field(variables) => variables.declarators.iter().any(|declarator| declarator.name.name == name),
             _ => false,
         };
-        namespace.types.contains_key(name)
-            || namespace.children.contains_key(name)
-            || self.loose.iter().any(|&(home, member)| home == id && is_named(member))
+        model.namespaces[id].types.get(name).into_iter().flatten().any(|&it| is_known(model.types[it].span))
+            || model.inner_namespace(span.file, id, name).is_some()
+            || self.loose.iter().any(|&(home, member)| home == id && is_named(member) && is_known(member.span))
     }
 }

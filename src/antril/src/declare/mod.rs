@@ -10,7 +10,7 @@ mod members;
 mod modifiers;
 mod storage;
 
-use crate::model::{Model, NamespaceId, TypeId};
+use crate::model::{Model, NamespaceId, ProjectId, TypeId};
 use crate::syntax::ast;
 
 /// A type whose syntax has still to be read.
@@ -22,6 +22,8 @@ struct Pending<'a> {
 
 struct Declarer<'m, 'a> {
     model: &'m mut Model<'a>,
+    /// The project whose types are being collected.
+    project: ProjectId,
     /// Types and extensions, each before those nested in it.
     types: Vec<Pending<'a>>,
     /// The functions and constants of namespaces.
@@ -32,12 +34,16 @@ struct Declarer<'m, 'a> {
 
 /// Declares everything in `files`, which are in the order of their ids.
 pub fn declare<'a>(model: &mut Model<'a>, files: &[ast::File<'a>]) {
-    let mut declarer = Declarer { model, types: Vec::new(), loose: Vec::new(), signatures: Default::default() };
+    let project = model.projects.library();
+    let mut declarer =
+        Declarer { model, project, types: Vec::new(), loose: Vec::new(), signatures: Default::default() };
     // The library goes first, so that a clash with it is reported in the user's file.
     let (library, own): (Vec<&ast::File>, Vec<_>) = files.iter().partition(|file| declarer.model.is_library(file.id));
     for file in library.into_iter().chain(own) {
+        declarer.project = declarer.model.projects.of(file.id);
         declarer.collect_namespace(NamespaceId::GLOBAL, file.members);
     }
+    declarer.project = project;
     declarer.find_known_types();
     declarer.resolve_imports(files);
 

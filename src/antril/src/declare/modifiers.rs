@@ -110,12 +110,13 @@ impl<'a> Declarer<'_, 'a> {
     }
 
     /// Checks the attributes of a function, a property, an operator or a constructor.
-    pub(super) fn function_attributes(&self, attributes: &[ast::Attribute<'a>]) -> Inlining {
+    pub(super) fn function_attributes(&self, member: &ast::Member<'a>) -> Inlining {
         let mut inlining = Inlining::Default;
-        for attribute in attributes {
+        for attribute in member.attributes {
             match (attribute_name(attribute), attribute.args) {
                 ("Inline", []) => inlining = Inlining::Always,
                 ("NoInline", []) => inlining = Inlining::Never,
+                ("Import" | "Export", _) if matches!(member.kind, ast::MemberKind::Function(_)) => {}
                 _ => self.refuse_attribute(attribute),
             }
         }
@@ -125,7 +126,9 @@ impl<'a> Declarer<'_, 'a> {
     pub(super) fn refuse_attribute(&self, attribute: &ast::Attribute<'a>) {
         let (name, span) = (attribute_name(attribute), attribute.span);
         match name {
-            "Import" | "Export" | "ValueLayout" | "FieldOffset" | "FriendOf" | "CompileWith" => {
+            "Import" => self.model.error(1051, span, "'[Import]' stands before a function without a body"),
+            "Export" => self.model.error(1054, span, "'[Export]' stands before a static function"),
+            "ValueLayout" | "FieldOffset" | "FriendOf" | "CompileWith" => {
                 self.model.unsupported(span, format_args!("the attribute '[{name}]'"));
             }
             "Inline" | "NoInline" => self.model.error(1058, span, format!("'[{name}]' stands bare, before a function")),

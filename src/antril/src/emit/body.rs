@@ -1,7 +1,7 @@
 //! The state of emitting one function or lambda, and where its variables live.
 
 use larva_ir::{
-    self as ir, BodyBuilder, Name, Operand, Place, PointerKind, Rvalue, StatementKind, TerminatorKind, Type,
+    self as ir, BodyBuilder, Linkage, Name, Operand, Place, PointerKind, Rvalue, StatementKind, TerminatorKind, Type,
 };
 use rustc_hash::FxHashMap;
 
@@ -17,6 +17,8 @@ pub(super) struct BodyEmitter<'b, 'e, 'm, 'a> {
     /// The declared function that this is, or lies in.
     pub function: FunctionId,
     pub name: Name,
+    /// That of its lambdas.
+    pub linkage: Linkage,
     pub builder: BodyBuilder,
     pub places: FxHashMap<LocalId, Place>,
     /// The handles of the cells of shared variables.
@@ -40,8 +42,19 @@ pub(super) fn emit_function<'a>(emitter: &mut Emitter<'_, '_, 'a>, id: FunctionI
         this if is_borrowed => Type::pointer(PointerKind::BorrowMut, this),
         this => this,
     });
-    let (name, result) = (emitter.function_name(id), if makes_this { this } else { function.result });
+    let ((name, linkage), result) = (emitter.function_name(id), if makes_this { this } else { function.result });
+    let has_receiver = receiver.is_some() && model.is_object(this) && function.kind != FunctionKind::Constructor;
+    let is_imported = matches!(linkage, Linkage::Import(_));
+    if let Some(native @ ir::Native::Import { .. }) = body.native.clone().filter(|_| !is_imported) {
+        return ir::Function { linkage, ..emitter.c_import(id, name, native) };
+    }
+    let native = emitter.c_export(id).filter(|_| !emitter.mentions_enum(id));
     let mut code = BodyEmitter::new(emitter, body, id, name, receiver_type, &body.params, result);
+    if is_imported {
+        return ir::Function { linkage, has_receiver, blocks: ir::Table::new(), ..code.builder.finish() };
+    } else if linkage == Linkage::LinkOnce {
+        code.linkage = Linkage::LinkOnce;
+    }
     code.at(function.span);
     code.receive(&body.params, receiver.is_some());
 
@@ -62,8 +75,7 @@ pub(super) fn emit_function<'a>(emitter: &mut Emitter<'_, '_, 'a>, id: FunctionI
         }
         None => code.end(body.statements),
     }
-    let has_receiver = receiver.is_some() && model.is_object(this) && function.kind != FunctionKind::Constructor;
-    ir::Function { has_receiver, inlining: function.inlining, ..code.finish(function.span) }
+    ir::Function { linkage, native, has_receiver, inlining: function.inlining, ..code.finish(function.span) }
 }
 
 impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {
@@ -88,6 +100,7 @@ impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {
             body,
             function,
             name,
+            linkage: Linkage::Internal,
             builder,
             places: FxHashMap::default(),
             cells: FxHashMap::default(),
@@ -125,7 +138,7 @@ impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {
 
     pub fn finish(self, span: Span) -> ir::Function {
         ir::Function {
-            linkage: self.emitter.linkage(span),
+            linkage: self.linkage,
             generics: self.emitter.generic_names(self.emitter.model.functions[self.function].generics),
             is_unsafe: self.is_unsafe,
             source: Some(self.emitter.source(span)),

@@ -5,7 +5,7 @@ use larva_ir::{self as ir, Operand, PointerKind, Rvalue, Type};
 
 use super::body::BodyEmitter;
 use super::reach::Demand;
-use crate::model::{FunctionBody, FunctionId, Method};
+use crate::model::{FunctionBody, FunctionId, Method, Ty};
 use crate::tree::{Call, Callee, Expr};
 
 /// The library joins up to this many strings without an array.
@@ -13,7 +13,7 @@ const MAX_DIRECT_PIECES: usize = 4;
 
 impl<'a> BodyEmitter<'_, '_, '_, 'a> {
     pub(super) fn call(&mut self, destination: ir::LocalId, call: &Call<'a>) {
-        let arguments = self.arguments(call);
+        let mut arguments = self.arguments(call);
         self.at(call.site);
         let callee = match call.callee {
             Callee::Direct(id, type_args) => match self.emitter.model.functions[id].body {
@@ -36,8 +36,30 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
                 let function = call.receiver.expect("a function value is its call's receiver");
                 ir::Callee::Method(ir::MethodRef { owner: self.emitter.structure(function.ty), slot: 0 })
             }
+            Callee::Native => {
+                let (code, pointer) = (arguments.remove(0), call.receiver.expect("a pointer is its call's receiver"));
+                let (params, result) = pointer.ty.as_code_pointer().expect("it is a 'func*'");
+                return self.call_native(destination, code, arguments.into_iter().zip(params), result);
+            }
         };
         self.emit_call(destination, callee, arguments);
+    }
+
+    fn call_native(
+        &mut self,
+        destination: ir::LocalId,
+        code: Operand,
+        arguments: impl Iterator<Item = (Operand, &'a Ty<'a>)>,
+        result: Ty<'a>,
+    ) {
+        let mut passed = Vec::new();
+        for (argument, &ty) in arguments {
+            let local = self.builder.temporary(self.emitter.lower(ty), Rvalue::Use(argument));
+            passed.push(self.emitter.place_for_c(local, ty).into());
+        }
+        self.is_unsafe = true;
+        // No exception comes out of C.
+        self.builder.call(self.emitter.place_for_c(destination, result), ir::Callee::Native(code), passed, Vec::new());
     }
 
     fn dispatched(&mut self, slot: Method<'a>) -> ir::MethodRef {

@@ -30,7 +30,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             bounds: Vec::new(),
             attributes: Vec::new(),
             name: name.clone(),
-            linkage: self.emitter.linkage(span),
+            linkage: self.linkage.clone(),
             generics: self.emitter.generic_names(generics),
             kind: StructKind::Class(ir::Class { base: Some(base), is_abstract: false, is_final: true }),
             fields,
@@ -61,6 +61,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         let TyKind::Function(_, result) = ty.kind() else { unreachable!("a lambda has a function type") };
         let receiver = Some(Type::handle(class));
         let mut code = BodyEmitter::new(self.emitter, self.body, self.function, name, receiver, lambda.params, result);
+        code.linkage = self.linkage.clone();
         code.at(span);
         code.receive(lambda.params, true);
         for (&id, position) in lambda.captures.iter().zip(0..) {

@@ -167,7 +167,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             ExprKind::All(_) | ExprKind::Any(_) | ExprKind::OneOf(..) => Rvalue::Use(self.truth(expr)),
             ExprKind::IsNull(operand) => Rvalue::IsNull(self.local(operand).into()),
             ExprKind::IsInstance(object, tested) => {
-                Rvalue::IsInstance(self.operand(object), self.emitter.lower(tested))
+                Rvalue::IsInstance(self.operand(object), self.emitter.tested(tested))
             }
             ExprKind::Convert(conversion, operand) => self.convert(conversion, operand, expr),
             ExprKind::Concat(pieces) => self.concatenate(pieces, expr),
@@ -179,6 +179,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             ExprKind::NewArray(length) => Rvalue::NewArray(self.element_type(expr.ty), self.operand(length)),
             ExprKind::ArrayOf(items) => Rvalue::Use(self.array_of(items, expr.ty).into()),
             ExprKind::Lambda(lambda) => self.closure(lambda, expr.ty, expr.span),
+            ExprKind::FunctionAddress(id) => Rvalue::NativeAddress(self.emitter.c_entry(id).into()),
             ExprKind::Assign(..) => {
                 self.effect(expr);
                 Rvalue::Use(Constant::Unit.into())
@@ -223,7 +224,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
                 self.emitter.instantiate(from.ty);
                 Rvalue::ToObject(self.operand(from), ty)
             }
-            Conversion::FromObject => Rvalue::FromObject(self.operand(from), ty),
+            Conversion::FromObject => Rvalue::FromObject(self.operand(from), self.emitter.tested(whole.ty)),
             Conversion::Wrap => Rvalue::Wrap(self.operand(from)),
             Conversion::Unwrap => Rvalue::Unwrap(self.operand(from)),
         }

@@ -29,7 +29,9 @@ impl<'a> Emitter<'_, '_, 'a> {
     ) -> ir::FunctionId {
         builder.assign(ir::LocalId::RESULT, Rvalue::Use(result));
         builder.terminate(TerminatorKind::Return);
-        self.functions.push(Some(ir::Function { generics, linkage: self.linkage(origin), ..builder.finish() }))
+        let function = builder.finish();
+        let (name, linkage) = self.identity(function.name.to_string(), origin, true);
+        self.functions.push(Some(ir::Function { name, generics, linkage, ..function }))
     }
 
     /// Calls `Main(str[])` with the command line.

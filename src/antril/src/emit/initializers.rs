@@ -4,18 +4,18 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use larva_ir as ir;
-
 use super::Emitter;
 use super::reach::Node;
+use crate::model::TypeId;
 
 impl Emitter<'_, '_, '_> {
-    pub(super) fn initializers(&self) -> Vec<ir::FunctionId> {
+    /// The types whose statics are reached and take code, in order.
+    pub(super) fn initialized_types(&self) -> Vec<TypeId> {
         let model = self.model;
         let initializer = |(position, node): (usize, &Node)| {
             let Node::Statics(id) = *node else { return None };
             let def = &model.types[id];
-            Some(((!model.is_library(def.span.file), def.span), position, self.function_ids[&def.static_initializer?]))
+            Some(((!model.is_library(def.span.file), def.span), position, id))
         };
         let mut declared: Vec<_> = self.reach.nodes.iter().enumerate().filter_map(initializer).collect();
         declared.sort();

@@ -1,10 +1,11 @@
 //! The module's functions, globals and constants, and their names, which are unique and do not depend on the order of
 //! emission.
 
-use larva_ir::{self as ir, Constant, Name, Primitive};
+use larva_ir::{self as ir, Constant, Linkage, Name, Primitive};
+use rustc_hash::FxHashMap;
 
 use super::{Emitter, Job};
-use crate::model::{FieldId, FunctionId, FunctionKind, Ty};
+use crate::model::{FieldId, FunctionId, FunctionKind, Ty, TypeKind};
 use crate::source::Span;
 use crate::tree::Value;
 
@@ -44,13 +45,30 @@ impl<'a> Emitter<'_, '_, 'a> {
         }
     }
 
-    pub(super) fn function_name(&mut self, id: FunctionId) -> Name {
-        let function = &self.model.functions[id];
-        let name = format!("{}.{}", self.model.qualified_name(function.owner), self.member_name(id));
-        // Extensions of one type that differ only in their constraints look alike.
-        let name: Name = if self.function_names.contains(&*name) { format!("{name}${}", id.0) } else { name }.into();
-        self.function_names.insert(name.clone());
-        name
+    pub(super) fn function_name(&mut self, id: FunctionId) -> (Name, Linkage) {
+        let (model, function) = (self.model, &self.model.functions[id]);
+        let plain = |id| format!("{}.{}", model.qualified_name(model.functions[id].owner), self.member_name(id));
+        let mut name = plain(id);
+        // Extensions of one type in different blocks look alike, so they are counted.
+        if model.types[function.owner].kind == TypeKind::Extension && !self.earlier_namesakes.contains_key(&id) {
+            let mut counts = FxHashMap::default();
+            let count = |&other: &FunctionId| {
+                let count =
+                    counts.entry((model.projects.of(model.functions[other].span.file), plain(other))).or_insert(0);
+                *count += 1;
+                (other, *count - 1)
+            };
+            let counted: Vec<_> = model.extensions[function.name].iter().map(count).collect();
+            self.earlier_namesakes.extend(counted);
+        }
+        if let Some(count @ 1..) = self.earlier_namesakes.get(&id) {
+            name += &format!("${count}");
+        }
+        // A path may run through a namespace or through a type of the same name.
+        if *self.named.entry((model.projects.of(function.span.file), name.clone())).or_insert(id) != id {
+            name += &format!("$at{}", function.span.start);
+        }
+        self.identity(name, function.span, !function.generics.is_empty())
     }
 
     pub(super) fn position(&self, span: Span) -> ir::Position {
@@ -66,13 +84,10 @@ impl<'a> Emitter<'_, '_, 'a> {
         let (model, field) = (self.model, &self.model.fields[id]);
         self.use_statics(field.owner);
         if !self.globals.contains_key(&id) {
-            let global = ir::Global {
-                name: format!("{}.{}", model.qualified_name(field.owner), field.name).into(),
-                linkage: self.linkage(field.span),
-                generics: self.generic_names(model.types[field.owner].generics),
-                ty: self.lower(field.ty),
-                initial: None,
-            };
+            let name = format!("{}.{}", model.qualified_name(field.owner), field.name);
+            let generics = self.generic_names(model.types[field.owner].generics);
+            let (name, linkage) = self.identity(name, field.span, !generics.is_empty());
+            let global = ir::Global { name, linkage, generics, ty: self.lower(field.ty), initial: None };
             self.globals.insert(id, self.module.globals.push(global));
         }
         ir::Place::global(self.globals[&id], self.lower_all(type_args))
@@ -82,8 +97,9 @@ impl<'a> Emitter<'_, '_, 'a> {
     pub(super) fn fill_globals(&mut self) {
         for (id, global) in std::mem::take(&mut self.globals) {
             let field = &self.model.fields[id];
+            let is_defined = !matches!(self.module.globals[global].linkage, Linkage::Import(_));
             self.module.globals[global].initial =
-                field.initial.get().map(|value| self.constant(value, field.ty.non_null()));
+                field.initial.get().filter(|_| is_defined).map(|value| self.constant(value, field.ty.non_null()));
         }
     }
 

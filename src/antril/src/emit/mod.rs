@@ -11,6 +11,8 @@ mod expressions;
 mod generated;
 mod initializers;
 mod items;
+mod native;
+mod projects;
 mod reach;
 mod statements;
 mod types;
@@ -19,13 +21,14 @@ mod unwinding;
 use std::collections::VecDeque;
 
 use indexmap::IndexMap;
-use larva_ir::{self as ir, Linkage, Name, Table};
-use rustc_hash::{FxHashMap, FxHashSet};
+use larva_ir::{self as ir, Name, Table};
+pub use projects::project;
+use rustc_hash::FxHashMap;
 
 use crate::check::Bodies;
 use crate::entry::Entry;
-use crate::model::{FieldId, FunctionId, Model, Ty, TypeId};
-use crate::source::{Sources, Span};
+use crate::model::{FieldId, FunctionId, Model, ProjectId, Ty, TypeId};
+use crate::source::Sources;
 
 /// What has a place in the module but no contents yet.
 enum Job {
@@ -38,40 +41,37 @@ struct Emitter<'e, 'm, 'a> {
     model: &'m Model<'a>,
     bodies: &'e mut Bodies<'m, 'a>,
     sources: &'e Sources,
+    /// The module is one among others, and may be compiled apart from them.
+    is_apart: bool,
     module: ir::Module,
     jobs: VecDeque<Job>,
     /// The module's functions, each `None` until its job has run.
     functions: Table<ir::FunctionId, Option<ir::Function>>,
     function_ids: FxHashMap<FunctionId, ir::FunctionId>,
-    function_names: FxHashSet<Name>,
+    named: FxHashMap<(ProjectId, String), FunctionId>,
+    earlier_namesakes: FxHashMap<FunctionId, usize>,
+    c_entries: FxHashMap<FunctionId, ir::FunctionId>,
     globals: IndexMap<FieldId, ir::GlobalId>,
     types: types::Types<'a>,
     reach: reach::Reach<'a>,
 }
 
-/// The module of a program without errors.
+/// The module of a whole program without errors. Without an entry it is a library for C.
 pub fn program<'m, 'a>(
-    name: &str,
     model: &'m Model<'a>,
     bodies: &mut Bodies<'m, 'a>,
     sources: &Sources,
-    entry: Entry,
+    entry: Option<Entry>,
 ) -> ir::Module {
-    let mut emitter = Emitter::new(name, model, bodies, sources);
-    let declared = emitter.function_id(entry.function);
-    let function = if entry.takes_words { emitter.entry_wrapper(entry.function) } else { declared };
-    emitter.module.entry = Some(ir::Entry { function, declared, style: entry.style });
+    let mut emitter = Emitter::new(model, bodies, sources, false);
+    entry.inspect(|&entry| emitter.start_at(entry));
+    emitter.c_exports();
     emitter.finish()
 }
 
 /// A module with every function that has a body.
-pub fn everything<'m, 'a>(
-    name: &str,
-    model: &'m Model<'a>,
-    bodies: &mut Bodies<'m, 'a>,
-    sources: &Sources,
-) -> ir::Module {
-    let mut emitter = Emitter::new(name, model, bodies, sources);
+pub fn everything<'m, 'a>(model: &'m Model<'a>, bodies: &mut Bodies<'m, 'a>, sources: &Sources) -> ir::Module {
+    let mut emitter = Emitter::new(model, bodies, sources, false);
     for (id, function) in model.functions.iter() {
         emitter.use_as_type_argument(model.types[function.owner].this);
         if function.slot.is_some_and(|(introducer, _)| introducer == id) {
@@ -85,16 +85,20 @@ pub fn everything<'m, 'a>(
 }
 
 impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
-    fn new(name: &str, model: &'m Model<'a>, bodies: &'e mut Bodies<'m, 'a>, sources: &'e Sources) -> Self {
+    fn new(model: &'m Model<'a>, bodies: &'e mut Bodies<'m, 'a>, sources: &'e Sources, is_apart: bool) -> Self {
+        let name = model.projects.name(model.projects.last().unwrap_or(model.projects.library()));
         let mut emitter = Self {
             model,
             bodies,
             sources,
+            is_apart,
             module: ir::Module { name: name.into(), ..ir::Module::default() },
             jobs: VecDeque::new(),
             functions: Table::new(),
             function_ids: FxHashMap::default(),
-            function_names: FxHashSet::default(),
+            named: FxHashMap::default(),
+            earlier_namesakes: FxHashMap::default(),
+            c_entries: FxHashMap::default(),
             globals: IndexMap::new(),
             types: types::Types::default(),
             reach: reach::Reach::default(),
@@ -105,7 +109,13 @@ impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
         emitter
     }
 
-    fn finish(mut self) -> ir::Module {
+    fn start_at(&mut self, entry: Entry) {
+        let declared = self.function_id(entry.function);
+        let function = if entry.takes_words { self.entry_wrapper(entry.function) } else { declared };
+        self.module.entry = Some(ir::Entry { function, declared, style: entry.style });
+    }
+
+    fn run_jobs(&mut self) {
         while let Some(job) = self.jobs.pop_front() {
             match job {
                 Job::Type(id) => self.define_type(id),
@@ -114,21 +124,31 @@ impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
                     let body = self.bodies.get(id);
                     // Only a fault in the library can show this late.
                     if self.model.error_count() > 0 {
-                        return ir::Module::default();
+                        return;
                     }
                     self.enter_function(id);
-                    self.functions[slot] = Some(body::emit_function(&mut self, id, &body));
+                    self.functions[slot] = Some(body::emit_function(self, id, &body));
                 }
             }
         }
-        self.fill_globals();
-        self.module.initializers = self.initializers();
-        let functions = self.functions.into_values().map(|function| function.expect("every job has run"));
-        ir::Module { functions: functions.collect(), ..self.module }
     }
 
-    fn linkage(&self, declared: Span) -> Linkage {
-        if self.model.is_library(declared.file) { Linkage::LinkOnce } else { Linkage::Internal }
+    fn finish(mut self) -> ir::Module {
+        self.run_jobs();
+        let statics = self.initialized_types();
+        self.finish_with(&statics)
+    }
+
+    /// The module whose jobs have run, which initialises these types.
+    fn finish_with(mut self, statics: &[TypeId]) -> ir::Module {
+        if self.model.error_count() > 0 {
+            return ir::Module::default();
+        }
+        self.fill_globals();
+        let initializers = statics.iter().filter_map(|&id| self.model.types[id].static_initializer);
+        self.module.initializers = initializers.map(|id| self.function_ids[&id]).collect();
+        let functions = self.functions.into_values().map(|function| function.expect("every job has run"));
+        ir::Module { functions: functions.collect(), ..self.module }
     }
 
     fn generic_names(&self, generics: &[Ty<'a>]) -> Vec<Name> {

@@ -72,7 +72,8 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     pub(super) fn use_statics(&mut self, id: TypeId) {
-        let Some(initializer) = self.model.types[id].static_initializer else { return };
+        let def = &self.model.types[id];
+        let Some(initializer) = def.static_initializer.filter(|_| !self.is_elsewhere(def.span)) else { return };
         if !self.bodies.get(initializer).statements.is_empty() && self.reach.note(Node::Statics(id)) {
             let user = self.reach.current.replace(self.reach.nodes.len() - 1);
             self.function_id(initializer);
@@ -101,6 +102,10 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     fn offer(&mut self, demand: Demand, offer: Offer) {
+        if self.is_apart && matches!(demand, Demand::Slot(_)) {
+            // Another module may call it.
+            self.reach.nodes.insert(Node::Demand(demand.clone()));
+        }
         if self.reach.nodes.contains(&Node::Demand(demand.clone())) {
             self.jobs.push_back(Job::Offer(demand, offer));
         } else {

@@ -48,6 +48,13 @@ impl<'a> Emitter<'_, '_, 'a> {
                 Type::new(ir::TypeKind::InlineArray(self.lower(element), length))
             }
             TyKind::Nullable(inner) => Type::optional(self.lower(inner)),
+            TyKind::Code(params, result) => {
+                let params: Vec<_> = params.iter().map(|&ty| self.c_type(ty)).collect();
+                Type::function(&params, self.c_type(result))
+            }
+            TyKind::Pointer(code) if ty.as_code_pointer().is_some() => {
+                Type::pointer(PointerKind::Raw, self.lower(code))
+            }
             TyKind::Pointer(target) => Type::pointer(PointerKind::RawMut, self.lower(target)),
             // The checker has kept `&T` from being written to, and the IR's `&T` would promise more than Antril's does.
             TyKind::Reference { target, .. } => Type::pointer(PointerKind::BorrowMut, self.lower(target)),
@@ -62,6 +69,14 @@ impl<'a> Emitter<'_, '_, 'a> {
 
     pub(super) fn lower_all(&mut self, types: &[Ty<'a>]) -> Vec<Type> {
         types.iter().map(|&ty| self.lower(ty)).collect()
+    }
+
+    /// The type that a value is tested for. Compiled apart, the test brings a descriptor with all its methods.
+    pub(super) fn tested(&mut self, ty: Ty<'a>) -> Type {
+        if self.is_apart {
+            self.instantiate(ty);
+        }
+        self.lower(ty)
     }
 
     /// A value or primitive as itself, and a class, interface or function type as its struct rather than its handle.
@@ -83,11 +98,12 @@ impl<'a> Emitter<'_, '_, 'a> {
             return known;
         }
         let def = &self.model.types[id];
+        let (name, linkage) = self.identity(self.model.qualified_name(id), def.span, !def.generics.is_empty());
         let struct_id = self.module.structs.push(ir::Struct {
             bounds: Vec::new(),
             attributes: Vec::new(),
-            name: self.model.qualified_name(id).into(),
-            linkage: self.linkage(def.span),
+            name,
+            linkage,
             generics: self.generic_names(def.generics),
             kind: StructKind::Value,
             fields: Vec::new(),
@@ -100,6 +116,9 @@ impl<'a> Emitter<'_, '_, 'a> {
 
     pub(super) fn define_type(&mut self, id: TypeId) {
         let (model, def) = (self.model, &self.model.types[id]);
+        if self.is_apart {
+            self.instantiate(def.this);
+        }
         for &interface in &def.interfaces {
             self.table(def.this, interface);
         }

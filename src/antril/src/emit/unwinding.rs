@@ -114,12 +114,11 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
 
     /// The body of a `try`, and its `catch` clauses.
     pub(super) fn with_catches(&mut self, node: &Try<'a>) {
-        let (any, since, mut clauses) = (self.emitter.model.known().any, self.opened.len(), Vec::new());
+        let (since, mut clauses) = (self.opened.len(), Vec::new());
         for catch in node.catches {
-            let class =
-                Some(self.body.locals[catch.caught].ty).filter(|&ty| ty != any).map(|ty| self.emitter.structure(ty));
-            clauses.push(ir::Catch { ty: class.map(larva_ir::Type::handle), handler: self.builder.new_block() });
-            if class.is_none() {
+            let ty = (!catch.takes_all).then(|| self.emitter.tested(self.body.locals[catch.caught].ty));
+            clauses.push(ir::Catch { ty, handler: self.builder.new_block() });
+            if catch.takes_all {
                 break;
             }
         }

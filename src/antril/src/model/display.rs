@@ -39,6 +39,9 @@ impl<'a> Model<'a> {
             TyKind::Nullable(inner) => format!("{}?", part(inner)),
             TyKind::Function(params, result) if result == Ty::VOID => format!("func{}", bracketed(params)),
             TyKind::Function(params, result) => format!("func{} : {}", bracketed(params), part(result)),
+            TyKind::Code(params, result) if result == Ty::VOID => format!("func*{}", bracketed(params)),
+            TyKind::Code(params, result) => format!("func*{} : {}", bracketed(params), part(result)),
+            TyKind::Pointer(code) if ty.as_code_pointer().is_some() => part(code),
             TyKind::Pointer(target) => format!("{}*", part(target)),
             TyKind::Reference { target, is_mut } => format!("&{}{}", if is_mut { "mut " } else { "" }, part(target)),
             TyKind::Inline { element, count, size_of: None } => format!("fixed {}[{count}]", part(element)),
@@ -57,20 +60,23 @@ impl<'a> Model<'a> {
         names.join(".")
     }
 
-    /// `Namespace.Outer.Name`. A generic type that shares its name with another also shows its number of parameters.
+    /// `Namespace.Outer.Name`. A generic type that shares its name with another of its project also shows its number of
+    /// parameters.
     pub fn qualified_name(&self, id: TypeId) -> String {
         let def = &self.types[id];
         let (mut name, siblings) = match def.outer {
             Some(outer) => (self.qualified_name(outer), &self.types[outer].nested),
             None => (self.namespace_name(def.namespace), &self.namespaces[def.namespace].types),
         };
+        let is_rival = |&other: &TypeId| other != id && self.in_one_project(self.types[other].span.file, def.span.file);
         if !name.is_empty() {
             name.push('.');
         }
         name += def.name;
         if def.kind == TypeKind::Extension {
             name += &format!("({})", self.spell(def.this, true));
-        } else if def.own_generics > 0 && siblings.get(def.name).is_some_and(|namesakes| namesakes.len() > 1) {
+        } else if def.own_generics > 0 && siblings.get(def.name).is_some_and(|namesakes| namesakes.iter().any(is_rival))
+        {
             name += &format!("`{}", def.own_generics);
         }
         name

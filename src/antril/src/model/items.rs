@@ -6,6 +6,7 @@ use larva_ir::{Inlining, Intrinsic};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::ProjectId;
 use super::types::{Primitive, Ty};
 use crate::source::{FileId, Span};
 use crate::syntax::ast::{self, Access};
@@ -26,8 +27,10 @@ pub struct Namespace<'a> {
     pub parent: Option<NamespaceId>,
     pub children: FxHashMap<&'a str, NamespaceId>,
     pub types: TypeTable<'a>,
-    /// The hidden class of its functions and constants.
-    pub module: Option<TypeId>,
+    /// The projects that open it.
+    pub openers: SmallVec<[ProjectId; 2]>,
+    /// For each project that has functions or constants in it, their hidden class. Dependencies come first.
+    pub modules: SmallVec<[TypeId; 1]>,
 }
 
 /// The imports of one file.
@@ -111,6 +114,11 @@ impl<'a> TypeDef<'a> {
     /// Whether all its members are static without saying so.
     pub fn is_static(&self) -> bool {
         matches!(self.kind, TypeKind::StaticClass | TypeKind::Module)
+    }
+
+    /// Whether any code of another project may name it.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.access, Access::Public | Access::Inherited)
     }
 
     pub fn base(&self) -> Option<Ty<'a>> {
@@ -199,6 +207,8 @@ pub enum FunctionBody<'a> {
     Abstract,
     Source(ast::Body<'a>),
     Intrinsic(Intrinsic),
+    /// A function of C.
+    Import,
     /// An accessor of a hidden field.
     Automatic(FieldId),
     /// `None` for the one that a type without constructors gets.
@@ -229,6 +239,8 @@ pub struct Function<'a> {
     pub is_final: bool,
     pub is_unsafe: bool,
     pub inlining: Inlining,
+    /// Its `[Import]` or `[Export]`, whose arguments are checked with the body.
+    pub native: Option<&'a ast::Attribute<'a>>,
     /// The function that introduces the slot which this one answers, and the slot's number in that one's owner.
     pub slot: Option<(FunctionId, u32)>,
     pub body: FunctionBody<'a>,

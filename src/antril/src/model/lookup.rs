@@ -5,7 +5,8 @@ use std::iter::successors;
 use smallvec::SmallVec;
 
 use super::{
-    FunctionId, FunctionKind, Member, Method, Model, NamespaceId, Scope, Ty, TyKind, TypeId, TypeKind, TypeTable,
+    FunctionId, FunctionKind, Member, Method, Model, NamespaceId, Scope, Ty, TyKind, TypeDef, TypeId, TypeKind,
+    TypeTable,
 };
 use crate::source::Span;
 use crate::syntax::ast::{Access, Ident};
@@ -24,7 +25,7 @@ pub enum Found<'a> {
     Type(TypeId, &'a [Ty<'a>]),
     /// Only this one, which has another number.
     WrongArity(TypeId),
-    /// Only this one, which the library keeps to itself.
+    /// Only this one, which another project keeps to itself.
     Internal(TypeId),
     Ambiguous(TypeId, TypeId),
     Nothing,
@@ -49,30 +50,29 @@ impl<'a> Model<'a> {
 
     pub fn find_namespace(&self, scope: Scope<'a>, name: &'a str) -> Option<NamespaceId> {
         let imports = &self.imports[scope.file.index()];
-        let child = |(id, name): (NamespaceId, &str)| self.namespaces[id].children.get(name).copied();
+        let child = |(id, name): (NamespaceId, &str)| self.inner_namespace(scope.file, id, name);
         (self.near_namespaces(scope, name).find_map(child))
             .or_else(|| imports.namespaces.get(name).copied())
             .or_else(|| imports.whole.iter().find_map(|&id| child((id, name))))
     }
 
-    /// Whether code in `scope` knows of what is declared there. The library knows nothing of the program.
-    pub fn knows_of(&self, scope: Scope<'a>, declared: Span) -> bool {
-        !self.is_library(scope.file) || self.is_library(declared.file)
-    }
-
     pub fn find_type_in(&self, scope: Scope<'a>, container: Container<'a>, name: &str, arity: usize) -> Found<'a> {
         let find_in = |table: &TypeTable<'a>, outer| {
             let namesakes = table.get(name).into_iter().flatten().map(|&id| (id, &self.types[id]));
-            first_found(namesakes.filter(|(_, def)| self.knows_of(scope, def.span)).map(|(id, def)| {
+            let outcomes = namesakes.filter(|(_, def)| self.knows_of(scope.file, def.span)).map(|(id, def)| {
                 if def.own_generics != arity {
                     Found::WrongArity(id)
-                } else if def.access != Access::Public && self.is_library(def.span.file) != self.is_library(scope.file)
-                {
+                } else if !def.is_shared() && !self.in_one_project(def.span.file, scope.file) {
                     Found::Internal(id)
                 } else {
                     Found::Type(id, outer)
                 }
-            }))
+            });
+            // Two dependencies that know nothing of each other may both declare it.
+            outcomes.fold(Found::Nothing, |best, found| match (best, found) {
+                (Found::Type(first, _), Found::Type(second, _)) => Found::Ambiguous(first, second),
+                _ => first_found([best, found].into_iter()),
+            })
         };
         match container {
             Container::Namespace(id) => find_in(&self.namespaces[id].types, &[]),
@@ -88,12 +88,13 @@ impl<'a> Model<'a> {
         let enclosing = self.enclosing_types(scope).filter(|&id| self.types[id].kind != TypeKind::Extension);
         let nested = enclosing.map(|id| self.find_type_in(scope, Container::Type(self.types[id].this), name, arity));
         let mut best = first_found(nested.chain(self.near_namespaces(scope, name).map(in_namespace)));
-        if matches!(best, Found::Type(..)) {
+        if matches!(best, Found::Type(..) | Found::Ambiguous(..)) {
             return best;
         }
         for &id in &self.imports[scope.file.index()].whole {
             best = match (best, in_namespace((id, name))) {
                 (Found::Type(first, _), Found::Type(second, _)) => return Found::Ambiguous(first, second),
+                (_, found @ Found::Ambiguous(..)) => return found,
                 (_, found @ Found::Type(..)) | (Found::Nothing, found) => found,
                 _ => best,
             };
@@ -211,9 +212,9 @@ impl<'a> Model<'a> {
         let def = &self.types[owner];
         match access {
             Access::Public | Access::Friendly => true,
-            Access::Internal => self.is_library(scope.file) == self.is_library(declared.file),
+            Access::Internal => self.in_one_project(scope.file, declared.file),
             Access::File => scope.file == declared.file,
-            Access::Private if def.kind == TypeKind::Module => self.is_within(scope, def.namespace),
+            Access::Private if def.kind == TypeKind::Module => self.is_within(scope, def),
             Access::Private => self.enclosing_types(scope).any(|id| id == owner),
             Access::Inherited => self.enclosing_types(scope).any(|id| {
                 id == owner || self.types[id].ancestors.iter().any(|&base| self.definition(base) == Some(owner))
@@ -221,8 +222,9 @@ impl<'a> Model<'a> {
         }
     }
 
-    fn is_within(&self, scope: Scope<'a>, namespace: NamespaceId) -> bool {
-        self.enclosing_namespaces(scope.namespace).any(|id| id == namespace)
+    fn is_within(&self, scope: Scope<'a>, def: &TypeDef<'a>) -> bool {
+        self.in_one_project(scope.file, def.span.file)
+            && self.enclosing_namespaces(scope.namespace).any(|id| id == def.namespace)
     }
 
     pub fn can_call(&self, scope: Scope<'a>, id: FunctionId) -> bool {
@@ -233,7 +235,7 @@ impl<'a> Model<'a> {
     pub(super) fn check_type_access(&self, scope: Scope<'a>, id: TypeId, name: Ident<'a>) {
         let def = &self.types[id];
         let is_visible = match (def.access, def.outer) {
-            (Access::Private, None) => self.is_within(scope, def.namespace),
+            (Access::Private, None) => self.is_within(scope, def),
             (access, outer) => self.can_see(scope, access, outer.unwrap_or(id), def.span),
         };
         if !is_visible {
@@ -267,7 +269,7 @@ fn first_found<'a>(outcomes: impl Iterator<Item = Found<'a>>) -> Found<'a> {
     let mut best = Found::Nothing;
     for outcome in outcomes {
         match (outcome, best) {
-            (Found::Type(..), _) => return outcome,
+            (Found::Type(..) | Found::Ambiguous(..), _) => return outcome,
             (_, Found::Nothing) => best = outcome,
             _ => {}
         }

@@ -7,6 +7,7 @@ mod constraints;
 mod display;
 mod items;
 mod lookup;
+mod projects;
 mod relations;
 mod resolve;
 mod types;
@@ -16,6 +17,7 @@ use std::cell::{Cell, RefCell};
 pub use items::*;
 use larva_ir::Table;
 pub use lookup::{Container, Found};
+pub use projects::{ProjectId, Projects};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use types::{Interner, Primitive, Ty, TyKind, integer_range};
 
@@ -54,8 +56,7 @@ pub struct Model<'a> {
     pub known: Option<Known<'a>>,
     /// How many constants are being evaluated, each for the sake of the one before.
     pub constant_depth: Cell<u32>,
-    /// The library's files follow this many of the user's.
-    user_files: usize,
+    pub projects: Projects,
     /// Types as written, whose constraints can be checked only when all declarations are known.
     written_instances: RefCell<Vec<(Ty<'a>, Span)>>,
     properties: RefCell<FxHashMap<Ty<'a>, relations::Properties>>,
@@ -63,7 +64,7 @@ pub struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub fn new(arena: &'a Arena, user_files: usize) -> Self {
+    pub fn new(arena: &'a Arena, projects: Projects) -> Self {
         Self {
             arena,
             tys: Interner::new(arena),
@@ -78,7 +79,7 @@ impl<'a> Model<'a> {
             primitives: FxHashMap::default(),
             known: None,
             constant_depth: Cell::new(0),
-            user_files,
+            projects,
             written_instances: RefCell::default(),
             properties: RefCell::default(),
             diagnostics: RefCell::default(),
@@ -87,10 +88,6 @@ impl<'a> Model<'a> {
 
     pub fn known(&self) -> &Known<'a> {
         self.known.as_ref().expect("types are collected before any is resolved")
-    }
-
-    pub fn is_library(&self, file: FileId) -> bool {
-        file.index() >= self.user_files
     }
 
     /// A type that the library declares directly in `System`.

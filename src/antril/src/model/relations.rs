@@ -121,7 +121,8 @@ impl<'a> Model<'a> {
         const PLAIN: Properties = Properties { has_zero: true, is_managed: false, is_plain: true };
         const REFERENCE: Properties = Properties { has_zero: false, is_managed: true, is_plain: false };
         match ty.kind() {
-            TyKind::Error | TyKind::Void | TyKind::Null | TyKind::Primitive(_) | TyKind::Pointer(_) => PLAIN,
+            TyKind::Error | TyKind::Void | TyKind::Null | TyKind::Primitive(_) => PLAIN,
+            TyKind::Pointer(_) | TyKind::Code(..) => PLAIN,
             TyKind::Array(_) | TyKind::Function(..) | TyKind::Reference { .. } | TyKind::Trailing(_) => REFERENCE,
             TyKind::Nullable(inner) => Properties { has_zero: true, ..self.properties(inner) },
             TyKind::Inline { element, .. } => self.properties(element),

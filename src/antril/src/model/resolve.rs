@@ -39,6 +39,17 @@ impl<'a> Model<'a> {
         ty.size() <= MAX_TYPE_SIZE
     }
 
+    /// Reports a type that C can neither take nor give, and says whether it can.
+    pub fn check_crosses_to_c(&self, code: u16, ty: Ty<'a>, span: Span) -> bool {
+        let crosses = matches!(ty.kind(), TyKind::Error | TyKind::Void | TyKind::Primitive(_) | TyKind::Pointer(_))
+            || self.kind_of(ty) == Some(TypeKind::Enum);
+        if !crosses {
+            let hint = "numbers, 'bool', enums, pointers and 'func*' can; an import also takes 'str', 'str?' and 'String<u16>'";
+            self.error_with_hint(code, span, format!("'{}' cannot cross to C", self.show(ty)), hint);
+        }
+        crosses
+    }
+
     /// Reports an unknown name if it is that of a type which the library will have, and says whether it is.
     pub fn refuse_missing_type(&self, name: Ident<'a>) -> bool {
         let is_missing = MISSING_TYPES.contains(&name.name) && self.import_hint(name.name).is_none();
@@ -91,7 +102,12 @@ impl<'a> Model<'a> {
             ast::TypeKind::Void => Ty::VOID,
             ast::TypeKind::Named { path, args } => self.resolve_path(scope, path, args),
             ast::TypeKind::Tuple(_) => refuse("tuples"),
-            ast::TypeKind::Function { is_pointer: true, .. } => refuse("function pointers ('func*')"),
+            ast::TypeKind::Function { is_pointer: true, params, result } => {
+                let crossing = |ty, span| if self.check_crosses_to_c(1057, ty, span) { ty } else { Ty::ERROR };
+                let params = self.tys.list(params.iter().map(|it| crossing(self.resolve_type(scope, it), it.span)));
+                let result = result.map_or(Ty::VOID, |it| crossing(self.resolve_result(scope, it), it.span));
+                self.tys.intern(TyKind::Pointer(self.tys.intern(TyKind::Code(params, result))))
+            }
             ast::TypeKind::Function { params, result, .. } => {
                 let result = result.map_or(Ty::VOID, |result| self.resolve_result(scope, result));
                 self.tys.intern(TyKind::Function(self.resolve_types(scope, params), result))
@@ -186,7 +202,7 @@ impl<'a> Model<'a> {
             Some(container @ Container::Type(_)) => (self.find_type_in(scope, container, name.name, args.len()), None),
             Some(container @ Container::Namespace(id)) => (
                 self.find_type_in(scope, container, name.name, args.len()),
-                self.namespaces[id].children.get(name.name).copied(),
+                self.inner_namespace(scope.file, id, name.name),
             ),
         };
         let ty = match (found, namespace.filter(|_| args.is_empty())) {
@@ -195,9 +211,15 @@ impl<'a> Model<'a> {
                 self.instantiate(id, outer, self.resolve_types(scope, args), name.span)
             }
             (Found::Ambiguous(first, second), _) => {
+                let [one, other] =
+                    [first, second].map(|id| self.projects.name(self.projects.of(self.types[id].span.file)));
                 let (first, second) = (self.qualified_name(first), self.qualified_name(second));
-                let message = format!("'{}' could be '{first}' or '{second}'", name.name);
-                self.error_with_hint(1107, name.span, message, "write the namespace before it");
+                if first == second {
+                    self.error(1107, name.span, format!("both '{one}' and '{other}' have a public '{first}'"));
+                } else {
+                    let message = format!("'{}' could be '{first}' or '{second}'", name.name);
+                    self.error_with_hint(1107, name.span, message, "write the namespace before it");
+                }
                 Ty::ERROR
             }
             (_, Some(namespace)) => return Some(Container::Namespace(namespace)),

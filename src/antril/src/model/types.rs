@@ -25,6 +25,8 @@ pub enum TyKind<'a> {
     Array(Ty<'a>),
     Nullable(Ty<'a>),
     Function(&'a [Ty<'a>], Ty<'a>),
+    /// What a `func*` points to. No value has this type.
+    Code(&'a [Ty<'a>], Ty<'a>),
     Pointer(Ty<'a>),
     Reference {
         target: Ty<'a>,
@@ -46,7 +48,7 @@ impl<'a> TyKind<'a> {
         let (list, first, second): (&[Ty], _, _) = match self {
             Self::Error | Self::Void | Self::Null | Self::Primitive(_) | Self::Param(..) => (&[], None, None),
             Self::Named(_, args) => (args, None, None),
-            Self::Function(params, result) => (params, Some(result), None),
+            Self::Function(params, result) | Self::Code(params, result) => (params, Some(result), None),
             Self::Inline { element, size_of, .. } => (&[], Some(element), size_of),
             Self::Array(part)
             | Self::Nullable(part)
@@ -136,6 +138,16 @@ impl<'a> Ty<'a> {
 
     pub fn as_pointer(self) -> Option<Ty<'a>> {
         if let TyKind::Pointer(target) = self.kind() { Some(target) } else { None }
+    }
+
+    /// What a pointer leads to, if that is a value.
+    pub fn pointee(self) -> Option<Ty<'a>> {
+        self.as_pointer().filter(|target| !matches!(target.kind(), TyKind::Void | TyKind::Code(..)))
+    }
+
+    /// The parameters and result of a `func*`.
+    pub fn as_code_pointer(self) -> Option<(&'a [Ty<'a>], Ty<'a>)> {
+        if let TyKind::Code(params, result) = self.as_pointer()?.kind() { Some((params, result)) } else { None }
     }
 
     /// `T` for both `T` and `T?`.
@@ -253,6 +265,7 @@ impl<'a> Interner<'a> {
             TyKind::Function(params, result) => {
                 TyKind::Function(self.list(params.iter().copied().map(map)), map(result))
             }
+            TyKind::Code(params, result) => TyKind::Code(self.list(params.iter().copied().map(map)), map(result)),
             TyKind::Pointer(target) => TyKind::Pointer(map(target)),
             TyKind::Reference { target, is_mut } => TyKind::Reference { target: map(target), is_mut },
             TyKind::Inline { element, count, size_of } => {
