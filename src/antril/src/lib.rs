@@ -37,14 +37,14 @@ pub enum Failure {
         diagnostics: Vec<Diagnostic>,
         sources: Sources,
     },
-    /// There is no function to start at.
-    NoEntry(String),
+    /// There is no function to start at, or System lacks what a module imports.
+    Missing(String),
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NoEntry(reason) => writeln!(formatter, "larva: {reason}"),
+            Self::Missing(reason) => writeln!(formatter, "larva: {reason}"),
             Self::Errors { diagnostics, sources } => {
                 let (shown, rest) = diagnostics.split_at(diagnostics.len().min(MAX_SHOWN));
                 shown.iter().try_for_each(|diagnostic| formatter.write_str(&diagnostic.render(sources)))?;
@@ -103,6 +103,17 @@ pub fn check(sources: Sources, entry: Option<&str>) -> Result<(), Failure> {
 /// Checks the last project and its dependencies.
 pub fn check_program(projects: Vec<Project>, start: Start<'_>) -> Result<(), Failure> {
     check_and_emit(projects, start, |_, _, _, _| Module::default()).map(drop)
+}
+
+/// The module `System` with what these verified modules import from it, or `None` if that is nothing.
+///
+/// Their imports are changed to its names. All its items are link-once, so each object that is compiled apart may hold
+/// its own copy. Link it ahead of the others, and verify the result: an import may leave out a struct's contents.
+pub fn system(modules: &mut [Module]) -> Result<Option<Module>, Failure> {
+    if !modules.iter().any(emit::imports_system) || modules.iter().any(|module| &*module.name == "System") {
+        return Ok(None);
+    }
+    analyze(Vec::new(), |model, sources| emit::system(model, &mut Bodies::new(model), sources, modules).map(Some))
 }
 
 /// Checks and compiles every function of the System library, reached or not.
@@ -170,7 +181,7 @@ fn analyze<T>(projects: Vec<Project>, work: impl FnOnce(&Model, &Sources) -> Res
         if model.error_count() > 0 { Err(model.take_diagnostics()) } else { Ok(outcome) }
     });
     match outcome {
-        Ok(outcome) => outcome.map_err(Failure::NoEntry),
+        Ok(outcome) => outcome.map_err(Failure::Missing),
         Err(diagnostics) => Err(Failure::Errors { diagnostics, sources }),
     }
 }

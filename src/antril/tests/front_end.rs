@@ -80,8 +80,8 @@ fn the_entry_can_be_chosen() {
     assert_eq!(&*entry("A.Tool.Run").unwrap(), "A.Tool.Run");
     assert_eq!(&*entry("B.Main").unwrap(), "B.$Module.Main");
     assert_eq!(&*entry("A.$Module.Main").unwrap(), "A.$Module.Main");
-    assert!(matches!(entry("A.Tool.Work"), Err(Failure::NoEntry(_))));
-    assert!(matches!(compile("class A { static Main() { } }", None), Err(Failure::NoEntry(_))));
+    assert!(matches!(entry("A.Tool.Work"), Err(Failure::Missing(_))));
+    assert!(matches!(compile("class A { static Main() { } }", None), Err(Failure::Missing(_))));
 }
 
 /// A thread's default stack is far too small for recursion over any of these lists.

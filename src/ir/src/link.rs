@@ -92,11 +92,26 @@ macro_rules! item {
     };
 }
 
-item!(Struct, |a, b| a.kind == b.kind
-    && a.slots == b.slots
-    && a.fields.iter().map(|field| field.ty).eq(b.fields.iter().map(|field| field.ty)));
+item!(Struct, |a, b| a.kind == b.kind && a.slots == b.slots && has_same_fields(a, b) || outlines(b, a));
 item!(Global, |a, b| a.ty == b.ty);
 item!(Function, |a, b| a.result() == b.result() && a.parameters().eq(b.parameters()));
+
+fn has_same_fields(a: &Struct, b: &Struct) -> bool {
+    a.fields.iter().map(|field| field.ty).eq(b.fields.iter().map(|field| field.ty))
+}
+
+/// An import of a link-once struct, whose definition is therefore at hand, may leave out its kind, its base, its fields
+/// and its last slots.
+fn outlines(import: &Struct, definition: &Struct) -> bool {
+    let has_kind = match (&import.kind, &definition.kind) {
+        (StructKind::Class(stated), StructKind::Class(class)) => stated.base.is_none() || stated.base == class.base,
+        (stated, kind) => *stated == StructKind::Value || stated == kind,
+    };
+    matches!((&import.linkage, &definition.linkage), (Linkage::Import(_), Linkage::LinkOnce))
+        && has_kind
+        && definition.slots.starts_with(&import.slots)
+        && (import.fields.is_empty() || has_same_fields(import, definition))
+}
 
 /// Renames one kind of item and gives, for each module, the index that each of its items has in the linked module.
 fn number<I: Id, T: Item>(

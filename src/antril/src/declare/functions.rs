@@ -160,12 +160,12 @@ impl<'a> Declarer<'_, 'a> {
             let name = attribute_name(attribute);
             let is_import = name == "Import";
             let fault = match function.body {
-                _ if position > 0 => "has only one '[Import]' or '[Export]'",
-                _ if !function.generics.is_empty() => "is neither generic nor in a generic type",
-                _ if member.modifiers.extern_name.is_some() => "is not 'extern'",
-                _ if is_import && has_body => "has no body",
-                _ if !is_import && !has_body => "has a body",
-                _ if !function.is_static => "is static",
+                _ if position > 0 => "cannot have another '[Import]' or '[Export]'",
+                _ if !function.generics.is_empty() => "cannot be generic, or lie in a generic type",
+                _ if member.modifiers.extern_name.is_some() => "cannot be 'extern'",
+                _ if is_import && has_body => "cannot have a body",
+                _ if !is_import && !has_body => "needs a body",
+                _ if !function.is_static => "must be static",
                 body => {
                     function.body = if is_import { FunctionBody::Import } else { body };
                     function.native = Some(attribute);

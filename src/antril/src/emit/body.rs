@@ -1,8 +1,6 @@
 //! The state of emitting one function or lambda, and where its variables live.
 
-use larva_ir::{
-    self as ir, BodyBuilder, Linkage, Name, Operand, Place, PointerKind, Rvalue, StatementKind, TerminatorKind, Type,
-};
+use larva_ir::{self as ir, BodyBuilder, Linkage, Name, Operand, Place, Rvalue, StatementKind, TerminatorKind, Type};
 use rustc_hash::FxHashMap;
 
 use super::Emitter;
@@ -38,10 +36,7 @@ pub(super) fn emit_function<'a>(emitter: &mut Emitter<'_, '_, 'a>, id: FunctionI
     let makes_this = function.kind == FunctionKind::Constructor && model.constructs_itself(function.owner);
     let receiver = body.this.filter(|_| !makes_this);
     let is_borrowed = model.is_value(this) && this.as_primitive().is_none();
-    let receiver_type = receiver.map(|_| match emitter.lower(this) {
-        this if is_borrowed => Type::pointer(PointerKind::BorrowMut, this),
-        this => this,
-    });
+    let receiver_type = receiver.map(|_| emitter.receiver_type(this));
     let ((name, linkage), result) = (emitter.function_name(id), if makes_this { this } else { function.result });
     let has_receiver = receiver.is_some() && model.is_object(this) && function.kind != FunctionKind::Constructor;
     let is_imported = matches!(linkage, Linkage::Import(_));

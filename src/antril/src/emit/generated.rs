@@ -53,6 +53,9 @@ impl<'a> Emitter<'_, '_, 'a> {
 
     /// Makes an object with this constructor, for `new T(...)`.
     pub(super) fn factory(&mut self, constructor: FunctionId) -> ir::FunctionId {
+        if let Some(&known) = self.stubs.get(&constructor) {
+            return known;
+        }
         let (model, function) = (self.model, &self.model.functions[constructor]);
         let def = &model.types[function.owner];
         let (params, result) = (self.lower_all(function.params), self.lower(def.this));
@@ -62,7 +65,27 @@ impl<'a> Emitter<'_, '_, 'a> {
         let arguments =
             [object].into_iter().chain((1..=params.len() as u32).map(ir::LocalId)).map(Operand::from).collect();
         call(&mut builder, Callee::Direct(self.function_ref(constructor, def.generics)), arguments, Type::UNIT);
-        self.add(builder, object.into(), self.generic_names(def.generics), def.span)
+        let factory = self.add(builder, object.into(), self.generic_names(def.generics), def.span);
+        *self.stubs.entry(constructor).or_insert(factory)
+    }
+
+    /// Calls whatever answers this method for its first argument.
+    pub(super) fn dispatcher(&mut self, id: FunctionId) -> ir::FunctionId {
+        if let Some(&known) = self.stubs.get(&id) {
+            return known;
+        }
+        let (model, function) = (self.model, &self.model.functions[id]);
+        let def = &model.types[function.owner];
+        let slot = model.slot_of(Method { function: id, owner: def.this }).expect("the method is dispatched");
+        self.demand(Demand::Slot(slot.function));
+        let (params, result) = (self.lower_all(&[&[def.this], function.params].concat()), self.lower(function.result));
+        let mut builder = start(format!("{}.$Dispatch", self.function_name(id).0), &params, result);
+        let owner = self.lower(slot.owner);
+        let receiver = builder.temporary(owner, Rvalue::HandleCast(ir::LocalId(1).into(), owner));
+        let arguments = [receiver].into_iter().chain((2..=params.len() as u32).map(ir::LocalId)).map(Operand::from);
+        let result = call(&mut builder, Callee::Method(self.method_ref(slot)), arguments.collect(), result);
+        let dispatcher = self.add(builder, result, self.generic_names(def.generics), def.span);
+        *self.stubs.entry(id).or_insert(dispatcher)
     }
 
     /// The casts of a declared number: to itself, and to and from any other by way of `f64`.

@@ -15,6 +15,7 @@ mod native;
 mod projects;
 mod reach;
 mod statements;
+mod system;
 mod types;
 mod unwinding;
 
@@ -24,6 +25,7 @@ use indexmap::IndexMap;
 use larva_ir::{self as ir, Name, Table};
 pub use projects::project;
 use rustc_hash::FxHashMap;
+pub use system::{imports_system, system};
 
 use crate::check::Bodies;
 use crate::entry::Entry;
@@ -51,6 +53,8 @@ struct Emitter<'e, 'm, 'a> {
     named: FxHashMap<(ProjectId, String), FunctionId>,
     earlier_namesakes: FxHashMap<FunctionId, usize>,
     c_entries: FxHashMap<FunctionId, ir::FunctionId>,
+    /// The factory of a constructor, and the dispatcher of a method.
+    stubs: FxHashMap<FunctionId, ir::FunctionId>,
     globals: IndexMap<FieldId, ir::GlobalId>,
     types: types::Types<'a>,
     reach: reach::Reach<'a>,
@@ -99,6 +103,7 @@ impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
             named: FxHashMap::default(),
             earlier_namesakes: FxHashMap::default(),
             c_entries: FxHashMap::default(),
+            stubs: FxHashMap::default(),
             globals: IndexMap::new(),
             types: types::Types::default(),
             reach: reach::Reach::default(),

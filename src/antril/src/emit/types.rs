@@ -71,6 +71,12 @@ impl<'a> Emitter<'_, '_, 'a> {
         types.iter().map(|&ty| self.lower(ty)).collect()
     }
 
+    /// How a method of this type takes `this`.
+    pub(super) fn receiver_type(&mut self, this: Ty<'a>) -> Type {
+        let is_borrowed = self.model.is_value(this) && this.as_primitive().is_none();
+        if is_borrowed { Type::pointer(PointerKind::BorrowMut, self.lower(this)) } else { self.lower(this) }
+    }
+
     /// The type that a value is tested for. Compiled apart, the test brings a descriptor with all its methods.
     pub(super) fn tested(&mut self, ty: Ty<'a>) -> Type {
         if self.is_apart {
@@ -192,7 +198,7 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     /// `$Func2<A0, A1, R>`, whose only slot calls the function.
-    fn function_class(&mut self, arity: usize) -> StructId {
+    pub(super) fn function_class(&mut self, arity: usize) -> StructId {
         if let Some(&known) = self.types.function_classes.get(&arity) {
             return known;
         }

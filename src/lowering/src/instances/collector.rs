@@ -97,7 +97,9 @@ impl Collector<'_> {
             Key::CallIn(function) => {
                 let target = self.reach(Key::Function(function.clone()))?;
                 let signature = &self.instances.table[target].body;
-                let body = wrappers::declaration(signature.parameters(), signature.result());
+                // By sharing its target's name, it shares its tier in a mix.
+                let name = signature.name.clone();
+                let body = Function { name, ..wrappers::declaration(signature.parameters(), signature.result()) };
                 (body, Code::CallIn(target), self.checked_name(function)? + ".$from_c")
             }
             Key::Requirement(wanted) => {
