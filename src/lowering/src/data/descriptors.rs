@@ -50,6 +50,10 @@ pub(super) fn describe(
     let mut lineage: Vec<_> = types.hierarchy.lineage(ty).collect();
     lineage.reverse();
     lineage.iter().for_each(|&class| writer.push_methods(class));
+    for &(slot, method) in instances.shortcuts.of_type(ty) {
+        writer.blob.bytes.resize((METHODS_OFFSET + WORD * slot) as usize, 0);
+        writer.push_method(method);
+    }
     let mut interfaces = Vec::new();
     for interface in types.hierarchy.interfaces(ty).collect::<IndexSet<_, FxBuildHasher>>() {
         // With the whole program in hand, an interface that no function names is left out.
@@ -112,10 +116,14 @@ impl<'a> Writer<'a> {
 
     fn push_methods(&mut self, owner: Type) {
         for slot in 0..self.types.hierarchy.slots(owner).len() as u32 {
-            match self.instances.table_entry(self.ty, MethodRef { owner, slot }) {
-                Some(instance) => self.blob.push_pointer(instance.symbol.clone(), 0),
-                None => self.blob.push_null(),
-            }
+            self.push_method(MethodRef { owner, slot });
+        }
+    }
+
+    fn push_method(&mut self, method: MethodRef) {
+        match self.instances.table_entry(self.ty, method) {
+            Some(instance) => self.blob.push_pointer(instance.symbol.clone(), 0),
+            None => self.blob.push_null(),
         }
     }
 

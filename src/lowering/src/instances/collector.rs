@@ -7,6 +7,7 @@ use larva_ir::{
 
 use super::methods::Objects;
 use super::numbering::Numbering;
+use super::shortcuts::Shortcuts;
 use super::{Code, Dispatch, Instance, InstanceId, Instances, Key, prune, resolve, wrappers};
 use crate::low::{Linkage, Symbol};
 use crate::shapes::Types;
@@ -39,6 +40,7 @@ impl Instances {
         for &target in instances.dispatches.values().filter(|targets| targets.len() > 1).flatten() {
             instances.table[target].is_address_taken = true;
         }
+        instances.shortcuts = Shortcuts::assign(types, &instances);
         Ok(instances)
     }
 }

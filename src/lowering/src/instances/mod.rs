@@ -9,6 +9,7 @@ mod numbering;
 mod prune;
 mod requirements;
 mod resolve;
+mod shortcuts;
 mod wrappers;
 
 use indexmap::{IndexMap, IndexSet};
@@ -58,6 +59,7 @@ pub(crate) struct Instances {
     /// Everything that each dispatched call can reach. A call is missing if other objects may add to that.
     pub(crate) dispatches: IndexMap<Dispatch, IndexSet<InstanceId, FxBuildHasher>, FxBuildHasher>,
     answers: FxHashMap<(Type, MethodRef), InstanceId>,
+    pub(crate) shortcuts: shortcuts::Shortcuts,
     /// Some cast lets memory be read as a type that it was not written as, so alias classes do not hold.
     pub(crate) has_punning: bool,
 }

@@ -1,5 +1,6 @@
 //! Allocation, boxing, type tests and method lookup: all that goes through a descriptor.
 
+use larva_abi::descriptor::METHODS_OFFSET;
 use larva_abi::object::FLAG_MASK;
 use larva_abi::{WORD, descriptor_offset, functions};
 use larva_ir::{Elements, MethodRef, Operand, Type};
@@ -178,6 +179,9 @@ impl Translator<'_> {
     /// The code that answers a slot for an object.
     pub(super) fn find_method(&mut self, object: Value, method: MethodRef) -> Translated<Value> {
         let mut table = self.descriptor_of(object);
+        if let Some(slot) = self.world.instances.shortcuts.slot(method) {
+            return Ok(self.load_immutable(ValueType::Address, table, METHODS_OFFSET + WORD * slot));
+        }
         if self.types.hierarchy.is_interface(method.owner) {
             table = self.interface_entry(table, method.owner)?;
         }
