@@ -4,14 +4,15 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::{Module, Name, PointerKind, Type, TypeKind};
 
-/// A linked name without its module.
+/// A linked name without its module. A link-once item may name the module that it comes from, which goes too.
 pub fn short_name(name: &str) -> &str {
+    let name = name.strip_prefix("*::").unwrap_or(name);
     name.split_once("::").map_or(name, |(_, item)| item)
 }
 
 /// The symbol of a function, from its linked name with its type arguments.
-pub fn symbol(name: &str) -> Name {
-    if name.contains(['(', '=']) || name.contains(char::is_control) {
+pub fn symbol(name: &str, is_mangled: bool) -> Name {
+    if is_mangled || name.contains(['(', '=']) || name.contains(char::is_control) {
         format!("larva.${:016x}", larva_abi::stable_hash(name.encode_utf16())).into()
     } else {
         format!("larva.{name}").into()
@@ -97,6 +98,10 @@ impl Module {
                 }
                 write!(f, "{}", self.type_arguments(arguments, style))
             }
+            TypeKind::Function(parameters, result) => {
+                let parameters: Vec<_> = parameters.iter().map(|&ty| part(ty).to_string()).collect();
+                write!(f, "fn({}) -> {}", parameters.join(", "), part(result))
+            }
             TypeKind::Parameter(index) => match style {
                 Style::Text(names) if (index as usize) < names.len() => quoted(&names[index as usize]).fmt(f),
                 _ => write!(f, "T{index}"),
@@ -118,7 +123,7 @@ mod tests {
 
     #[test]
     fn a_name_with_parameters_is_hashed() {
-        assert_eq!(&*symbol("shop::Cart.Add(i32, i64)"), "larva.$bcd4977df93f3164");
-        assert_eq!(&*symbol("m::max<i32>"), "larva.m::max<i32>");
+        assert_eq!(&*symbol("shop::Cart.Add(i32, i64)", false), "larva.$bcd4977df93f3164");
+        assert_eq!(&*symbol("m::max<i32>", false), "larva.m::max<i32>");
     }
 }

@@ -1,8 +1,6 @@
 //! The state of emitting one function or lambda, and where its variables live.
 
-use larva_ir::{
-    self as ir, BodyBuilder, Name, Operand, Place, PointerKind, Rvalue, StatementKind, TerminatorKind, Type,
-};
+use larva_ir::{self as ir, BodyBuilder, Linkage, Name, Operand, Place, Rvalue, StatementKind, TerminatorKind, Type};
 use rustc_hash::FxHashMap;
 
 use super::Emitter;
@@ -17,6 +15,8 @@ pub(super) struct BodyEmitter<'b, 'e, 'm, 'a> {
     /// The declared function that this is, or lies in.
     pub function: FunctionId,
     pub name: Name,
+    /// That of its lambdas.
+    pub linkage: Linkage,
     pub builder: BodyBuilder,
     pub places: FxHashMap<LocalId, Place>,
     /// The handles of the cells of shared variables.
@@ -36,12 +36,20 @@ pub(super) fn emit_function<'a>(emitter: &mut Emitter<'_, '_, 'a>, id: FunctionI
     let makes_this = function.kind == FunctionKind::Constructor && model.constructs_itself(function.owner);
     let receiver = body.this.filter(|_| !makes_this);
     let is_borrowed = model.is_value(this) && this.as_primitive().is_none();
-    let receiver_type = receiver.map(|_| match emitter.lower(this) {
-        this if is_borrowed => Type::pointer(PointerKind::BorrowMut, this),
-        this => this,
-    });
-    let (name, result) = (emitter.function_name(id), if makes_this { this } else { function.result });
+    let receiver_type = receiver.map(|_| emitter.receiver_type(this));
+    let ((name, linkage), result) = (emitter.function_name(id), if makes_this { this } else { function.result });
+    let has_receiver = receiver.is_some() && model.is_object(this) && function.kind != FunctionKind::Constructor;
+    let is_imported = matches!(linkage, Linkage::Import(_));
+    if let Some(native @ ir::Native::Import { .. }) = body.native.clone().filter(|_| !is_imported) {
+        return ir::Function { linkage, ..emitter.c_import(id, name, native) };
+    }
+    let native = emitter.c_export(id).filter(|_| !emitter.mentions_enum(id));
     let mut code = BodyEmitter::new(emitter, body, id, name, receiver_type, &body.params, result);
+    if is_imported {
+        return ir::Function { linkage, has_receiver, blocks: ir::Table::new(), ..code.builder.finish() };
+    } else if linkage == Linkage::LinkOnce {
+        code.linkage = Linkage::LinkOnce;
+    }
     code.at(function.span);
     code.receive(&body.params, receiver.is_some());
 
@@ -62,8 +70,7 @@ pub(super) fn emit_function<'a>(emitter: &mut Emitter<'_, '_, 'a>, id: FunctionI
         }
         None => code.end(body.statements),
     }
-    let has_receiver = receiver.is_some() && model.is_object(this) && function.kind != FunctionKind::Constructor;
-    ir::Function { has_receiver, inlining: function.inlining, ..code.finish(function.span) }
+    ir::Function { linkage, native, has_receiver, inlining: function.inlining, ..code.finish(function.span) }
 }
 
 impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {
@@ -88,6 +95,7 @@ impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {
             body,
             function,
             name,
+            linkage: Linkage::Internal,
             builder,
             places: FxHashMap::default(),
             cells: FxHashMap::default(),
@@ -125,7 +133,7 @@ impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {
 
     pub fn finish(self, span: Span) -> ir::Function {
         ir::Function {
-            linkage: self.emitter.linkage(span),
+            linkage: self.linkage,
             generics: self.emitter.generic_names(self.emitter.model.functions[self.function].generics),
             is_unsafe: self.is_unsafe,
             source: Some(self.emitter.source(span)),

@@ -18,7 +18,7 @@ pub(super) struct Types<'a> {
 }
 
 pub(super) fn field(name: &str, ty: Type) -> ir::Field {
-    ir::Field { name: name.into(), ty, is_message: false }
+    ir::Field { name: name.into(), ty, is_message: false, attributes: Vec::new() }
 }
 
 /// The types `T0, T1, ...`
@@ -48,6 +48,13 @@ impl<'a> Emitter<'_, '_, 'a> {
                 Type::new(ir::TypeKind::InlineArray(self.lower(element), length))
             }
             TyKind::Nullable(inner) => Type::optional(self.lower(inner)),
+            TyKind::Code(params, result) => {
+                let params: Vec<_> = params.iter().map(|&ty| self.c_type(ty)).collect();
+                Type::function(&params, self.c_type(result))
+            }
+            TyKind::Pointer(code) if ty.as_code_pointer().is_some() => {
+                Type::pointer(PointerKind::Raw, self.lower(code))
+            }
             TyKind::Pointer(target) => Type::pointer(PointerKind::RawMut, self.lower(target)),
             // The checker has kept `&T` from being written to, and the IR's `&T` would promise more than Antril's does.
             TyKind::Reference { target, .. } => Type::pointer(PointerKind::BorrowMut, self.lower(target)),
@@ -62,6 +69,20 @@ impl<'a> Emitter<'_, '_, 'a> {
 
     pub(super) fn lower_all(&mut self, types: &[Ty<'a>]) -> Vec<Type> {
         types.iter().map(|&ty| self.lower(ty)).collect()
+    }
+
+    /// How a method of this type takes `this`.
+    pub(super) fn receiver_type(&mut self, this: Ty<'a>) -> Type {
+        let is_borrowed = self.model.is_value(this) && this.as_primitive().is_none();
+        if is_borrowed { Type::pointer(PointerKind::BorrowMut, self.lower(this)) } else { self.lower(this) }
+    }
+
+    /// The type that a value is tested for. Compiled apart, the test brings a descriptor with all its methods.
+    pub(super) fn tested(&mut self, ty: Ty<'a>) -> Type {
+        if self.is_apart {
+            self.instantiate(ty);
+        }
+        self.lower(ty)
     }
 
     /// A value or primitive as itself, and a class, interface or function type as its struct rather than its handle.
@@ -83,9 +104,12 @@ impl<'a> Emitter<'_, '_, 'a> {
             return known;
         }
         let def = &self.model.types[id];
+        let (name, linkage) = self.identity(self.model.qualified_name(id), def.span, !def.generics.is_empty());
         let struct_id = self.module.structs.push(ir::Struct {
-            name: self.model.qualified_name(id).into(),
-            linkage: self.linkage(def.span),
+            bounds: Vec::new(),
+            attributes: Vec::new(),
+            name,
+            linkage,
             generics: self.generic_names(def.generics),
             kind: StructKind::Value,
             fields: Vec::new(),
@@ -98,6 +122,9 @@ impl<'a> Emitter<'_, '_, 'a> {
 
     pub(super) fn define_type(&mut self, id: TypeId) {
         let (model, def) = (self.model, &self.model.types[id]);
+        if self.is_apart {
+            self.instantiate(def.this);
+        }
         for &interface in &def.interfaces {
             self.table(def.this, interface);
         }
@@ -134,6 +161,7 @@ impl<'a> Emitter<'_, '_, 'a> {
                     false => format!("{}${}", declared.name, declared.position).into(),
                 };
                 fields.push(ir::Field {
+                    attributes: Vec::new(),
                     name,
                     ty: self.lower(model.tys.substitute(declared.ty, class.args())),
                     is_message,
@@ -170,13 +198,15 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     /// `$Func2<A0, A1, R>`, whose only slot calls the function.
-    fn function_class(&mut self, arity: usize) -> StructId {
+    pub(super) fn function_class(&mut self, arity: usize) -> StructId {
         if let Some(&known) = self.types.function_classes.get(&arity) {
             return known;
         }
         let base = Some(self.structure(self.model.known().any));
         let result = Type::parameter(arity as u32);
         let id = self.module.structs.push(ir::Struct {
+            bounds: Vec::new(),
+            attributes: Vec::new(),
             name: format!("System.$Func{arity}").into(),
             linkage: Linkage::LinkOnce,
             generics: (0..arity).map(|position| format!("A{position}").into()).chain(["R".into()]).collect(),
@@ -198,6 +228,8 @@ impl<'a> Emitter<'_, '_, 'a> {
         let base = Some(self.structure(self.model.known().any));
         let id = *self.types.cell_class.get_or_insert_with(|| {
             self.module.structs.push(ir::Struct {
+                bounds: Vec::new(),
+                attributes: Vec::new(),
                 name: "System.$Cell".into(),
                 linkage: Linkage::LinkOnce,
                 generics: vec!["T".into()],

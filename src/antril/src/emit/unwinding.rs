@@ -100,12 +100,12 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
                 }
                 Region::Finally(finally) => {
                     catches.push(ir::Catch {
-                        class: None,
+                        ty: None,
                         handler: *finally.handler.get_or_insert_with(|| self.builder.new_block()),
                     });
                 }
             }
-            if catches.last().is_some_and(|catch| catch.class.is_none()) {
+            if catches.last().is_some_and(|catch| catch.ty.is_none()) {
                 break;
             }
         }
@@ -114,12 +114,11 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
 
     /// The body of a `try`, and its `catch` clauses.
     pub(super) fn with_catches(&mut self, node: &Try<'a>) {
-        let (any, since, mut clauses) = (self.emitter.model.known().any, self.opened.len(), Vec::new());
+        let (since, mut clauses) = (self.opened.len(), Vec::new());
         for catch in node.catches {
-            let class =
-                Some(self.body.locals[catch.caught].ty).filter(|&ty| ty != any).map(|ty| self.emitter.structure(ty));
-            clauses.push(ir::Catch { class, handler: self.builder.new_block() });
-            if class.is_none() {
+            let ty = (!catch.takes_all).then(|| self.emitter.tested(self.body.locals[catch.caught].ty));
+            clauses.push(ir::Catch { ty, handler: self.builder.new_block() });
+            if catch.takes_all {
                 break;
             }
         }
