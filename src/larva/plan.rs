@@ -65,6 +65,7 @@ impl Plan {
                 roots,
                 debug: tier == Tier::Cranelift,
                 eliminate_bounds_checks: !flags.no_bce,
+                always_polls: false,
                 verify,
             },
             generator: Generator { tier, cpu: flags.cpu.clone(), verify },

@@ -19,7 +19,7 @@ pub fn source(name: &str) -> PathBuf {
 /// As the command lowers it for this tier.
 pub fn lower(name: &str, tier: Tier, roots: Roots) -> Program {
     let debug = matches!(tier, Tier::Cranelift);
-    let options = Options { roots, debug, eliminate_bounds_checks: true, verify: true };
+    let options = Options { roots, debug, verify: true, ..Options::default() };
     larva::lower(&source(name), options).unwrap_or_else(|error| panic!("{name}: {error}"))
 }
 

@@ -28,7 +28,7 @@ pub use hierarchy::Hierarchy;
 pub use ids::{BlockId, FunctionId, GlobalId, Id, LocalId, StructId, Table};
 pub use larva_abi::intrinsics::Intrinsic;
 pub use layout::{Elements, Layout, LayoutError, Layouts};
-pub use link::{LinkError, link};
+pub use link::{LinkError, link, link_apart};
 pub use module::{
     Attribute, AttributeArgument, Class, Entry, EntryStyle, Field, Function, FunctionRef, Global, Implementation,
     Inlining, Linkage, Local, MethodRef, MethodSlot, MethodTable, MethodTarget, Module, Name, Native, Source, Struct,

@@ -26,18 +26,30 @@ pub enum LinkError {
 }
 
 /// The result has the first module's name and the first entry. Initializers run in the order of the modules.
-pub fn link(mut modules: Vec<Module>) -> Result<Module, LinkError> {
+pub fn link(modules: Vec<Module>) -> Result<Module, LinkError> {
+    join(modules, false)
+}
+
+/// As [`link`], but what is imported from a module that is not among these stays an import.
+pub fn link_apart(modules: Vec<Module>) -> Result<Module, LinkError> {
+    join(modules, true)
+}
+
+fn join(mut modules: Vec<Module>, keeps_imports: bool) -> Result<Module, LinkError> {
     let mut names = FxHashSet::default();
     for module in &modules {
         if module.name.is_empty() {
             return Err(LinkError::Unnamed);
-        } else if !names.insert(&module.name) {
+        } else if !names.insert(module.name.clone()) {
             return Err(LinkError::RepeatedModule(module.name.clone()));
         }
     }
-    let structs = number(&mut modules, |module| &mut module.structs)?;
-    let globals = number(&mut modules, |module| &mut module.globals)?;
-    let functions = number(&mut modules, |module| &mut module.functions)?;
+    let may_stay = |symbol: &str| {
+        keeps_imports && symbol.split_once("::").is_some_and(|(module, _)| module != "*" && !names.contains(module))
+    };
+    let structs = number(&mut modules, &may_stay, |module| &mut module.structs)?;
+    let globals = number(&mut modules, &may_stay, |module| &mut module.globals)?;
+    let functions = number(&mut modules, &may_stay, |module| &mut module.functions)?;
 
     let mut linked = Module { name: modules.first().ok_or(LinkError::Unnamed)?.name.clone(), ..Module::default() };
     let mut mentions = (Vec::new(), Vec::new(), Vec::new());
@@ -55,9 +67,9 @@ pub fn link(mut modules: Vec<Module>) -> Result<Module, LinkError> {
         linked.initializers.extend(module.initializers);
         linked.entry = linked.entry.or(module.entry);
     }
-    check_agreement(&linked.structs, mentions.0)?;
-    check_agreement(&linked.globals, mentions.1)?;
-    check_agreement(&linked.functions, mentions.2)?;
+    check_agreement(&mut linked.structs, mentions.0)?;
+    check_agreement(&mut linked.globals, mentions.1)?;
+    check_agreement(&mut linked.functions, mentions.2)?;
 
     let mut seen = FxHashSet::default();
     linked.initializers.retain(|&function| seen.insert(function));
@@ -116,6 +128,7 @@ fn outlines(import: &Struct, definition: &Struct) -> bool {
 /// Renames one kind of item and gives, for each module, the index that each of its items has in the linked module.
 fn number<I: Id, T: Item>(
     modules: &mut [Module],
+    may_stay: &dyn Fn(&str) -> bool,
     items: impl Fn(&mut Module) -> &mut Table<I, T>,
 ) -> Result<Vec<Table<I, I>>, LinkError> {
     let mut defined: FxHashMap<Name, (I, bool)> = FxHashMap::default();
@@ -134,16 +147,21 @@ fn number<I: Id, T: Item>(
             }
         }
     }
-    let resolve = |item: &mut T| {
+    let mut resolve = |item: &mut T| {
         let is_import = item.is_import();
         let (name, _) = item.identity();
         match defined.get(name) {
+            None if may_stay(name) => {
+                let next = I::from_index(defined.len());
+                defined.insert(name.clone(), (next, true));
+                Ok(next)
+            }
             None => Err(LinkError::Unresolved(name.clone())),
             Some((_, false)) if is_import => Err(LinkError::NotExported(name.clone())),
             Some(&(id, _)) => Ok(id),
         }
     };
-    modules.iter_mut().map(|module| items(module).values_mut().map(resolve).collect()).collect()
+    modules.iter_mut().map(|module| items(module).values_mut().map(&mut resolve).collect()).collect()
 }
 
 /// Moves definitions to `linked`, and imports and further copies to `mentions`.
@@ -157,11 +175,16 @@ fn gather<I: Id, T: Item>(items: Table<I, T>, ids: &Table<I, I>, linked: &mut Ta
     }
 }
 
-fn check_agreement<I: Id, T: Item>(linked: &Table<I, T>, mentions: Vec<(I, T)>) -> Result<(), LinkError> {
-    match mentions.iter().find_map(|(id, mention)| linked[*id].disagreement(mention)) {
-        Some(name) => Err(LinkError::Mismatch(name.clone())),
-        None => Ok(()),
+/// The first mention of an import that stays takes the place of a definition.
+fn check_agreement<I: Id, T: Item>(linked: &mut Table<I, T>, mentions: Vec<(I, T)>) -> Result<(), LinkError> {
+    for (id, mention) in mentions {
+        if id.index() == linked.len() {
+            linked.push(mention);
+        } else if let Some(name) = linked[id].disagreement(&mention) {
+            return Err(LinkError::Mismatch(name.clone()));
+        }
     }
+    Ok(())
 }
 
 /// Each module fills only the entries that it calls, so copies of a table add up.

@@ -34,8 +34,17 @@ pub struct Options {
     pub debug: bool,
     /// Drops the bounds checks that cannot fail.
     pub eliminate_bounds_checks: bool,
+    /// Polls even where the program is seen to have one thread.
+    pub always_polls: bool,
     /// Verifies every function instance, and Low IR after every pass.
     pub verify: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (scope, roots) = (Scope::Whole, low::Roots::Precise);
+        Self { scope, roots, debug: false, eliminate_bounds_checks: true, always_polls: false, verify: false }
+    }
 }
 
 /// How much of the program a module is.
@@ -126,7 +135,7 @@ fn lower_mixed_as_one(
         timings.time("verify instances", || verify_instances(module, &instances))?;
     }
     // A whole program that only its own entry starts has one thread.
-    let has_polls = options.scope == Scope::Apart || module.entry.is_none();
+    let has_polls = options.always_polls || options.scope == Scope::Apart || module.entry.is_none();
     let effects = timings.time("effects", || Effects::analyse(&types, &instances, has_polls));
     let world = World { types: &types, instances: &instances, effects: &effects, has_polls };
 

@@ -1,6 +1,6 @@
 //! Writes compiled functions, the program's data, the stack map and the code table as one ELF object.
 
-use larva_abi::{GLOBAL_ROOTS_SECTION, VERSION_SYMBOL, WORD, code_table, stack_map};
+use larva_abi::{GLOBAL_ROOTS_SECTION, INTERFACE_SECTION, VERSION_SYMBOL, WORD, code_table, stack_map};
 use larva_elf::{CodeTable, Frame, Target};
 use larva_lowering::low::{Data, Linkage, Program, Section};
 use object::write::{Object, Relocation, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
@@ -67,7 +67,7 @@ impl<'a> Writer<'a> {
             Section::ReadOnly => self.object.section_id(StandardSection::ReadOnlyDataWithRel),
             Section::Writable if is_zero => self.object.section_id(StandardSection::UninitializedData),
             Section::Writable => self.object.section_id(StandardSection::Data),
-            Section::Interface => todo!(),
+            Section::Interface => self.add_section(INTERFACE_SECTION, 0),
             Section::GlobalRoots => self.global_roots(),
         };
         let start = if self.object.section(section).is_bss() {
@@ -77,7 +77,9 @@ impl<'a> Writer<'a> {
             bytes.resize(size as usize, 0);
             self.object.append_section_data(section, &bytes, data.alignment.into())
         };
-        self.define(&data.symbol, data.linkage, SymbolKind::Data, (section, start), size);
+        if data.section != Section::Interface {
+            self.define(&data.symbol, data.linkage, SymbolKind::Data, (section, start), size);
+        }
         (section, start)
     }
 
@@ -137,8 +139,10 @@ impl<'a> Writer<'a> {
         let symbol = self.object.symbol_mut(id);
         symbol.scope = match linkage {
             Linkage::Internal => SymbolScope::Compilation,
-            Linkage::Export | Linkage::LinkOnce | Linkage::Public => SymbolScope::Dynamic,
+            Linkage::Export | Linkage::LinkOnce => SymbolScope::Linkage,
+            Linkage::Public => SymbolScope::Dynamic,
         };
+        symbol.weak = linkage == Linkage::LinkOnce;
         symbol.kind = kind;
         symbol.section = SymbolSection::Section(place.0);
         symbol.value = place.1;

@@ -1,9 +1,9 @@
 //! Finishes the object that LLVM wrote: checks its stack map and makes it writable, and trades its DWARF for a code
 //! table.
 
-use larva_abi::{VERSION_SYMBOL, WORD, code_table, stack_map};
+use larva_abi::{INTERFACE_SECTION, VERSION_SYMBOL, WORD, code_table, stack_map};
 use larva_elf::{CodeTable, EncodedTable, Target};
-use larva_lowering::low::{Program, Root};
+use larva_lowering::low::{self, Program, Root};
 use object::build::Id;
 use object::build::elf::{Builder, Relocation, Section, SectionData, SectionId, SymbolId};
 use object::elf;
@@ -34,6 +34,7 @@ pub fn finish(bytes: &[u8], program: &Program, root_counts: &[usize]) -> Result<
     }
     drop_dwarf(&mut object);
     add_code_table(&mut object, table)?;
+    add_interface(&mut object, program);
     add_section_names(&mut object);
     let mut finished = Vec::with_capacity(bytes.len());
     object.write(&mut finished).map_err(Error::internal)?;
@@ -157,6 +158,16 @@ fn add_code_table(object: &mut Builder, table: EncodedTable<SectionId>) -> Resul
     section.data = SectionData::Relocation(relocations);
     object.header.os_abi = larva_elf::OS_ABI;
     Ok(())
+}
+
+fn add_interface(object: &mut Builder, program: &Program) {
+    for data in program.data.iter().filter(|data| data.section == low::Section::Interface) {
+        let section = object.sections.add();
+        section.name = INTERFACE_SECTION.into();
+        section.sh_type = elf::SHT_PROGBITS;
+        section.sh_addralign = data.alignment.into();
+        section.data = SectionData::Data(data.bytes.clone().into());
+    }
 }
 
 /// LLVM keeps them among the symbols' names, and the writer cannot.

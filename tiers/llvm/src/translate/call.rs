@@ -26,7 +26,7 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
             results.iter().map(|&result| self.source.scalar(result)).chain(clobbered),
         );
         let callee = match &call.callee {
-            Callee::Direct(symbol) => self.unit.symbol(symbol)?,
+            Callee::Direct(symbol) => self.unit.symbol(symbol),
             Callee::Indirect(code) => self.pointer(*code),
             Callee::External { symbol, .. } => self.external(symbol, ty, effect, preserves_registers),
         };

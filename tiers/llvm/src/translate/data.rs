@@ -6,7 +6,7 @@ use inkwell::values::{BasicValueEnum, GlobalValue, PointerValue};
 use larva_abi::{GLOBAL_ROOTS_SECTION, WORD};
 use larva_lowering::low::{Data, DataPointer, Scalar, Section};
 
-use super::{Result, Unit, blame, global_name, linkage};
+use super::{Result, Unit, blame, global_name, set_linkage};
 use crate::Error;
 
 enum Piece<'a> {
@@ -17,15 +17,17 @@ enum Piece<'a> {
 
 impl<'a, 'ctx> Unit<'a, 'ctx> {
     pub(super) fn define_data(&mut self, all: &'a [Data]) -> std::result::Result<(), Error> {
+        // The interface is added to the finished object, since LLVM would have its section loaded.
+        let all: Vec<_> = all.iter().filter(|data| data.section != Section::Interface).collect();
         let mut declared = Vec::with_capacity(all.len());
-        for data in all {
+        for &data in &all {
             let pieces = pieces(data).map_err(blame(&data.symbol))?;
             declared.push((self.declare_data(data, &pieces), pieces));
         }
         let mut retained = Vec::new();
         for (data, (global, pieces)) in all.iter().zip(declared) {
-            let fields: Result<Vec<_>> = pieces.iter().map(|piece| self.piece_value(piece)).collect();
-            global.set_initializer(&self.context.const_struct(&fields.map_err(blame(&data.symbol))?, true));
+            let fields: Vec<_> = pieces.iter().map(|piece| self.piece_value(piece)).collect();
+            global.set_initializer(&self.context.const_struct(&fields, true));
             if data.section == Section::GlobalRoots {
                 global.set_section(Some(GLOBAL_ROOTS_SECTION));
                 retained.push(global.as_pointer_value());
@@ -38,7 +40,7 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
     fn declare_data(&mut self, data: &'a Data, pieces: &[Piece]) -> GlobalValue<'ctx> {
         let fields: Vec<_> = pieces.iter().map(|piece| self.piece_type(piece)).collect();
         let global = self.module.add_global(self.context.struct_type(&fields, true), None, &global_name(&data.symbol));
-        global.set_linkage(linkage(data.linkage));
+        set_linkage(global, data.linkage);
         global.set_alignment(data.alignment);
         global.set_constant(data.section == Section::ReadOnly);
         self.symbols.insert(&data.symbol, global.as_pointer_value());
@@ -63,16 +65,16 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
         }
     }
 
-    fn piece_value(&self, piece: &Piece) -> Result<BasicValueEnum<'ctx>> {
-        Ok(match piece {
+    fn piece_value(&self, piece: &Piece) -> BasicValueEnum<'ctx> {
+        match piece {
             Piece::Bytes(bytes) => self.context.const_string(bytes, false).into(),
             Piece::Zeros(_) => self.piece_type(piece).const_zero(),
             Piece::Pointer(pointer) => {
                 let addend = self.context.i64_type().const_int(pointer.addend.into(), false);
                 // SAFETY: a single index suits any element type.
-                unsafe { self.symbol(&pointer.target)?.const_gep(self.context.i8_type(), &[addend]) }.into()
+                unsafe { self.symbol(&pointer.target).const_gep(self.context.i8_type(), &[addend]) }.into()
             }
-        })
+        }
     }
 }
 

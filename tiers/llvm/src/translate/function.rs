@@ -115,7 +115,7 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         let ty = self.type_of(result);
         Ok(match *op {
             Op::Constant(bits) => self.constant(self.source.scalar(result), bits)?,
-            Op::SymbolAddress(ref symbol) => self.unit.symbol(symbol)?.into(),
+            Op::SymbolAddress(ref symbol) => self.unit.symbol(symbol).into(),
             Op::SlotAddress(slot) => self.slots[slot].into(),
             Op::Offset(address) => self.address(address)?.into(),
             Op::Index { base, index, stride, stays_inside } => self.index(base, index, stride, stays_inside)?.into(),

@@ -96,6 +96,9 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
 
     fn classify(&mut self, access: InstructionValue<'ctx>, value: Value, alias: Alias) -> Result<()> {
         access.set_alignment(if alias == Alias::Any { 1 } else { self.source.scalar(value).bytes() })?;
+        if alias == Alias::Volatile {
+            access.set_volatile(true)?;
+        }
         if let Some(tag) = self.unit.alias_tags.of_access(alias) {
             access.set_metadata(tag, self.unit.context.get_kind_id("tbaa"))?;
         }

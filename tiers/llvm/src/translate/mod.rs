@@ -11,12 +11,12 @@ mod memory;
 
 use std::borrow::Cow;
 
-use inkwell::AddressSpace;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType};
-use inkwell::values::{FunctionValue, PointerValue};
+use inkwell::values::{FunctionValue, GlobalValue, PointerValue};
+use inkwell::{AddressSpace, GlobalVisibility};
 use larva_lowering::low::{self, Function, Program, Scalar};
 use rustc_hash::FxHashMap;
 
@@ -79,7 +79,8 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
             source.parameters().iter().map(|&parameter| source.scalar(parameter)),
             source.results.iter().map(|result| result.scalar()),
         );
-        let function = self.module.add_function(&global_name(&source.symbol), ty, Some(linkage(source.linkage)));
+        let function = self.module.add_function(&global_name(&source.symbol), ty, None);
+        set_linkage(function.as_global_value(), source.linkage);
         for attribute in common.iter().copied().chain(attributes::of_inlining(context, source.inlining)) {
             function.add_attribute(AttributeLoc::Function, attribute);
         }
@@ -92,8 +93,18 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
         function
     }
 
-    fn symbol(&self, symbol: &str) -> Result<PointerValue<'ctx>> {
-        Ok(*self.symbols.get(symbol).ok_or_else(|| format!("the program does not define `{symbol}`"))?)
+    /// One that the program does not define is in another object of the same executable or library.
+    fn symbol(&self, symbol: &str) -> PointerValue<'ctx> {
+        self.symbols.get(symbol).copied().unwrap_or_else(|| {
+            let name = global_name(symbol);
+            let global = self.module.get_global(&name).unwrap_or_else(|| {
+                let global = self.module.add_global(self.context.i8_type(), None, &name);
+                // A linker gives a symbol the narrowest visibility of all its mentions, and this one may be public.
+                global.set_visibility(GlobalVisibility::Protected);
+                global
+            });
+            global.as_pointer_value()
+        })
     }
 
     fn scalar_type(&self, scalar: Scalar) -> BasicTypeEnum<'ctx> {
@@ -132,11 +143,15 @@ fn global_name(symbol: &str) -> Cow<'_, str> {
     }
 }
 
-fn linkage(linkage: low::Linkage) -> Linkage {
-    match linkage {
-        low::Linkage::Internal => Linkage::Internal,
-        low::Linkage::Export | low::Linkage::LinkOnce | low::Linkage::Public => Linkage::External,
-    }
+fn set_linkage(global: GlobalValue, linkage: low::Linkage) {
+    let (linkage, visibility) = match linkage {
+        low::Linkage::Internal => (Linkage::Internal, GlobalVisibility::Default),
+        low::Linkage::Export => (Linkage::External, GlobalVisibility::Hidden),
+        low::Linkage::LinkOnce => (Linkage::WeakODR, GlobalVisibility::Hidden),
+        low::Linkage::Public => (Linkage::External, GlobalVisibility::Default),
+    };
+    global.set_linkage(linkage);
+    global.set_visibility(visibility);
 }
 
 fn blame(symbol: &str) -> impl FnOnce(Box<dyn std::error::Error>) -> Error {
