@@ -126,12 +126,10 @@ fn bad_flags_are_usage_errors() {
 #[test]
 fn what_is_not_there_yet_says_so() {
     let folder = Folder::new();
-    for line in
-        ["native a.lvo", "dis a.lvo", "build -g hello.ant", "run --jit hello.ant", "build --target wasm hello.ant"]
-    {
+    for line in ["lsp", "native --polly -o a.o hello.ant", "run --jit hello.ant", "build --target wasm hello.ant"] {
         folder.larva(line).fails(2, "is not supported yet");
     }
-    for input in ["a.lir", "a.lvo", "project.queen"] {
+    for input in ["a.lvm", "project.queen"] {
         folder.write(input, "");
         folder.larva(&format!("build {input}")).fails(1, "not supported yet");
     }

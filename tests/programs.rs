@@ -1,4 +1,4 @@
-//! Runs every `tests/programs/FOLDER/NAME.ant` in every configuration, plainly and under collector stress.
+//! Runs every `tests/programs/FOLDER/NAME.ant` and `NAME.lir` in every configuration, plainly and under collector stress.
 //!
 //! `NAME.out` is the program's exact standard output (none: empty) and `NAME.in` its standard input. Comment lines in
 //! the program say the rest:
@@ -9,6 +9,8 @@
 //! // exit: 101             its exit code (default 0)
 //! // stderr: some text     text that its standard error must contain
 //! // stress: off           it is too heavy to run with a collection at every allocation
+//! // with: parts/a.lir     another input of the build, relative to the program
+//! // refused: some text    its build fails, with this text on standard error
 //! // error: 7,13 AN2040    it is refused, with exactly the errors listed; the column may be left out
 //! ```
 //!
@@ -40,16 +42,26 @@ const CONFIGURATIONS: &[(&str, &[&str])] = &[
     ("O3", &["-O3"]),
     #[cfg(feature = "llvm")]
     ("precise", &["-O2", "--roots", "precise"]),
+    #[cfg(feature = "llvm")]
+    ("mix", &["--mix", "1", "-O2"]),
+    #[cfg(feature = "llvm")]
+    ("mix_precise", &["--mix", "2", "-O1", "--roots", "precise"]),
 ];
 
 fn main() {
     let mut trials = Vec::new();
     for folder in entries(Path::new("tests/programs")).filter(|path| path.is_dir()) {
-        for source in entries(&folder).filter(|path| path.extension().is_some_and(|extension| extension == "ant")) {
+        for source in entries(&folder)
+            .filter(|path| path.extension().is_some_and(|extension| extension == "ant" || extension == "lir"))
+        {
             let name = source.strip_prefix("tests/programs").unwrap().with_extension("").display().to_string();
             let program = Arc::new(Program { text: fs::read_to_string(&source).unwrap(), source });
             if program.headers("error").next().is_some() {
                 trials.push(Trial::test(format!("{name}::check"), move || program.is_refused()));
+                continue;
+            }
+            if program.headers("refused").next().is_some() {
+                trials.push(Trial::test(format!("{name}::check"), move || program.fails_to_build()));
                 continue;
             }
             for (configuration, flags) in CONFIGURATIONS {
@@ -87,7 +99,14 @@ impl Program {
     fn larva_build(&self) -> Command {
         let mut larva = Command::new(env!("CARGO_BIN_EXE_larva"));
         larva.arg("build").arg(&self.source).env("LARVA_VERIFY", "1");
+        larva.args(self.headers("with").map(|other| self.source.with_file_name(other)));
         larva
+    }
+
+    fn fails_to_build(&self) -> Result<(), Failed> {
+        let outcome = execute(self.larva_build().args(["--debug", "--emit", "low", "-o", "-"]), &[])?;
+        outcome.require(outcome.status.code() == Some(1), "expected exit code 1")?;
+        self.headers("refused").try_for_each(|text| outcome.says(text))
     }
 
     fn is_refused(&self) -> Result<(), Failed> {
@@ -119,7 +138,8 @@ impl Program {
 
     fn runs(&self, executable: &Path, switches: &[(&str, &str)]) -> Result<(), Failed> {
         let mut command = Command::new(executable);
-        command.current_dir(executable.parent().unwrap()).envs(switches.iter().copied());
+        let folder = tempfile::tempdir()?;
+        command.current_dir(folder.path()).envs(switches.iter().copied());
         for words in self.headers("args") {
             command.args(shlex::split(words).ok_or("`args` has an unclosed quote")?);
         }
@@ -133,9 +153,7 @@ impl Program {
         if let Some(difference) = first_difference(&self.beside("out")?, &outcome.stdout) {
             return Err(outcome.fault(&difference));
         }
-        self.headers("stderr").try_for_each(|text| {
-            outcome.require(outcome.stderr.contains(text), &format!("standard error lacks {text:?}"))
-        })
+        self.headers("stderr").try_for_each(|text| outcome.says(text))
     }
 }
 
@@ -156,6 +174,10 @@ struct Outcome {
 impl Outcome {
     fn fault(&self, why: &str) -> Failed {
         format!("{why} ({})\n{}", self.status, self.stderr).into()
+    }
+
+    fn says(&self, text: &str) -> Result<(), Failed> {
+        self.require(self.stderr.contains(text), &format!("standard error lacks {text:?}"))
     }
 
     fn require(&self, condition: bool, why: &str) -> Result<(), Failed> {

@@ -3,13 +3,11 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 /// Commands that scripts written for other releases of Larva may use.
 pub const UNSUPPORTED_COMMANDS: &[&str] = &[
-    "native",
     "link",
-    "dis",
     "config",
     "new",
     "lib",
@@ -25,10 +23,10 @@ pub const UNSUPPORTED_COMMANDS: &[&str] = &[
     "queen",
 ];
 
-/// Larva compiles Antril programs to native executables.
+/// Larva compiles Antril programs and Larva IR to native code.
 #[derive(Parser)]
 #[command(name = "larva", bin_name = "larva", version, args_override_self = true, arg_required_else_help = true)]
-#[command(after_help = "`larva build --help` and `larva run --help` list their flags.")]
+#[command(after_help = "`larva COMMAND --help` lists a command's flags.")]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -40,6 +38,10 @@ pub enum Command {
     Build(Build),
     /// Compile source files and run the program (by default through Cranelift, which starts soonest)
     Run(Run),
+    /// Compile modules to an object file (by default through LLVM, at -O2)
+    Native(Native),
+    /// Print a .lvo file as text IR
+    Dis(Dis),
     /// Print the version
     Version,
 }
@@ -69,8 +71,30 @@ pub struct Run {
 }
 
 #[derive(Args)]
+#[command(mut_arg("output", |it| it.required(true)), mut_arg("inputs", |it| it.required(true)))]
+pub struct Native {
+    /// What to write
+    #[arg(long, value_name = "KIND", default_value = "obj")]
+    pub emit: Emit,
+    /// Link an executable, whatever --emit says
+    #[arg(long, conflicts_with = "library")]
+    pub exe: bool,
+    /// Compile apart, for `larva link`: keep every export, leave imports open, and need no entry
+    #[arg(long)]
+    pub library: bool,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct Dis {
+    #[arg(value_name = "FILE")]
+    pub input: PathBuf,
+}
+
+#[derive(Args)]
 pub struct Flags {
-    /// Antril source files (.ant)
+    /// Antril source files (.ant) and modules of Larva IR (.lir, .lvo)
     #[arg(value_name = "FILES")]
     pub inputs: Vec<PathBuf>,
     /// Where to write the result; `-` is standard output
@@ -82,20 +106,29 @@ pub struct Flags {
     /// Compile through LLVM, at level 0 to 3
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(..=3))]
     pub level: Option<u8>,
+    /// Give LLVM's code debug information
+    #[arg(short = 'g')]
+    pub debug_information: bool,
+    /// With --debug: compile the functions whose name matches through LLVM; `*` and `?` are wildcards
+    #[arg(long, value_name = "PATTERN", action = ArgAction::Append)]
+    pub optimize: Vec<String>,
+    /// Choose each function's tier by a hash of its name and this number
+    #[arg(long, value_name = "SEED")]
+    pub mix: Option<u64>,
     /// The code generator
     #[arg(long, value_name = "NAME")]
     pub backend: Option<Backend>,
     /// The processor to compile for: generic, native, or a name such as x86-64-v3
     #[arg(long, value_name = "NAME", default_value = "generic")]
     pub cpu: String,
-    /// How the collector finds references in LLVM's frames [default: conservative]
+    /// How the collector finds references in LLVM's frames [default: precise for an object, else conservative]
     #[arg(long, value_name = "KIND")]
     pub roots: Option<Roots>,
     /// Keep the bounds checks that are proven never to fail
     #[arg(long)]
     pub no_bce: bool,
-    /// Start at this static function instead of Main
-    #[arg(long, value_name = "Namespace.Type.Function")]
+    /// Start at this function instead of Main or main: Namespace.Type.Function, or module::name in IR
+    #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
     /// Print how long each phase took
     #[arg(long)]
@@ -110,8 +143,6 @@ pub struct Flags {
 /// Flags that are known, so that asking for one gets a better answer than "unknown".
 #[derive(Args)]
 pub struct UnsupportedFlags {
-    #[arg(short = 'g', hide = true)]
-    debug_information: bool,
     #[arg(long, hide = true)]
     jit: bool,
     #[arg(long, hide = true)]
@@ -119,11 +150,11 @@ pub struct UnsupportedFlags {
     #[arg(long, hide = true)]
     dll: bool,
     #[arg(long, hide = true)]
-    library: bool,
+    polly: bool,
+    #[arg(long, hide = true, allow_hyphen_values = true)]
+    polly_opt: Option<String>,
     #[arg(long, hide = true)]
-    optimize: Option<String>,
-    #[arg(long, hide = true)]
-    mix: Option<String>,
+    polly_plugin: Option<PathBuf>,
     #[arg(long, hide = true)]
     core: Option<PathBuf>,
     #[arg(long, hide = true, default_value = "off", value_parser = ["off", "warn", "enforce"])]
@@ -139,13 +170,10 @@ impl UnsupportedFlags {
     /// The first of these flags that was given.
     pub fn given(&self) -> Option<String> {
         let flags = [
-            (self.debug_information, "-g"),
             (self.jit, "--jit"),
             (self.interpret, "--interpret"),
             (self.dll, "--dll"),
-            (self.library, "--library"),
-            (self.optimize.is_some(), "--optimize"),
-            (self.mix.is_some(), "--mix"),
+            (self.polly || self.polly_opt.is_some() || self.polly_plugin.is_some(), "--polly"),
             (self.core.is_some(), "--core"),
             (self.borrowcheck != "off", &format!("--borrowcheck {}", self.borrowcheck)),
             (!matches!(&*self.target, "native" | "linux-x64"), &format!("--target {}", self.target)),
@@ -183,6 +211,6 @@ pub enum Emit {
     Ir,
     /// Low IR, as the code generators get it
     Low,
-    #[value(hide = true)]
+    /// One module of Larva IR, as a file to keep
     Lvo,
 }

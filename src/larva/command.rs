@@ -8,13 +8,16 @@ use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
+use larva_lowering::Scope;
 
-use crate::arguments::{Arguments, Backend, Build, Command, Emit, Flags, Run, UNSUPPORTED_COMMANDS};
+use crate::arguments::{Arguments, Build, Command, Dis, Emit, Flags, Native, Run, UNSUPPORTED_COMMANDS};
 use crate::error::{BAD_USAGE, Error};
+use crate::inputs::Inputs;
 use crate::output::{self, Mode};
-use crate::plan::{self, Plan, Product};
+use crate::pipeline::Built;
+use crate::plan::{self, Plan, Product, Request};
 use crate::report::Clock;
-use crate::{inputs, pipeline, run};
+use crate::{inputs, modules, pipeline, run, summary};
 
 /// Runs the `larva` command on a command line that begins with the command's own name.
 ///
@@ -30,11 +33,11 @@ pub fn command(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     let outcome = match Arguments::try_parse_from(&words).map(|arguments| arguments.command) {
         Ok(Command::Build(arguments)) => build(&arguments),
         Ok(Command::Run(arguments)) => run(&arguments),
+        Ok(Command::Native(arguments)) => native(&arguments),
+        Ok(Command::Dis(arguments)) => dis(&arguments),
         Ok(Command::Version) => output::print(Arguments::command().render_version().as_bytes()),
         Err(_) if UNSUPPORTED_COMMANDS.contains(&name) => Err(Error::unsupported(format_args!("`larva {name}`"))),
-        Err(refusal) if matches!(name, "build" | "run") || refusal.kind() == ErrorKind::DisplayVersion => {
-            explain(refusal)
-        }
+        Err(refusal) if is_command(name) || refusal.kind() == ErrorKind::DisplayVersion => explain(refusal),
         Err(refusal) => return print_usage(&refusal),
     };
     outcome.map_or_else(
@@ -44,6 +47,10 @@ pub fn command(words: impl IntoIterator<Item = OsString>) -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+fn is_command(name: &str) -> bool {
+    Arguments::command().find_subcommand(name).is_some()
 }
 
 /// A command's help or the version, if that is what was asked for; otherwise what is wrong with the flags.
@@ -70,45 +77,60 @@ fn print_usage(refusal: &clap::Error) -> ExitCode {
 
 fn build(arguments: &Build) -> Result<(), Error> {
     let flags = &arguments.flags;
-    let plan = Plan::new(flags, arguments.emit, Backend::Llvm)?;
+    let plan = Plan::new(flags, Request::build(arguments.emit))?;
     let path = flags.output.clone().unwrap_or_else(|| plan.default_output());
     let lines = timed(flags, |clock| {
+        let inputs = inputs::read(&plan.inputs, &plan.name)?;
         if arguments.check {
-            let sources = inputs::read(&plan.inputs)?;
-            let count = sources.files().len();
-            pipeline::check(&plan, sources, &clock.timings)?;
-            Ok(format!("no errors ({count} file{}; {})\n", if count == 1 { "" } else { "s" }, clock.summary()))
+            let count = inputs.file_count();
+            modules::check(inputs, plan.entry.as_deref(), &clock.timings)?;
+            Ok(summary::checked(count, clock))
         } else {
-            produce(&plan, Some(&path), clock).map(|(_, summary)| summary)
+            Ok(summary::built(&plan, &path, &produce(&plan, inputs, Some(&path), clock)?))
         }
     })?;
-    if plan::is_standard_output(&path) {
-        output::print_to_stderr(&lines);
-        return Ok(());
-    }
-    output::print(lines.as_bytes())
+    report(&lines, &path)
+}
+
+fn native(arguments: &Native) -> Result<(), Error> {
+    let flags = &arguments.flags;
+    let emit = if arguments.exe { Emit::Exe } else { arguments.emit };
+    let plan = Plan::new(flags, Request::native(emit, if arguments.library { Scope::Apart } else { Scope::Whole }))?;
+    let path = flags.output.clone().unwrap_or_else(|| plan.default_output());
+    let lines = timed(flags, |clock| {
+        let inputs = inputs::read(&plan.inputs, &plan.name)?;
+        let count = inputs.projects.len().min(1) + inputs.modules.len();
+        Ok(summary::native(&plan, emit, count, &path, &produce(&plan, inputs, Some(&path), clock)?))
+    })?;
+    report(&lines, &path)
 }
 
 fn run(arguments: &Run) -> Result<(), Error> {
     let flags = &arguments.flags;
-    let plan = Plan::new(flags, Emit::Exe, Backend::Cranelift)?;
+    let plan = Plan::new(flags, Request::run())?;
     let mut executable = Vec::new();
     output::print_to_stderr(&timed(flags, |clock| {
-        let (bytes, summary) = produce(&plan, flags.output.as_deref(), clock)?;
-        executable = bytes;
-        Ok(summary)
+        let path = flags.output.as_deref();
+        let built = produce(&plan, inputs::read(&plan.inputs, &plan.name)?, path, clock)?;
+        let line = summary::built(&plan, path.unwrap_or(Path::new(&plan.name)), &built);
+        executable = built.bytes;
+        Ok(line)
     })?);
     let Err(error) = run::replace_process(&plan.name, &executable, &arguments.words);
     Err(Error::Failed(format!("cannot start the program: {error}")))
 }
 
-/// Builds, and writes the result if it has a `path`. Gives its bytes and the summary line.
-fn produce(plan: &Plan, path: Option<&Path>, clock: &Clock) -> Result<(Vec<u8>, String), Error> {
-    let sources = inputs::read(&plan.inputs)?;
+fn dis(arguments: &Dis) -> Result<(), Error> {
+    let text = pipeline::on_compiler_stack(|| Ok(inputs::lvo(&arguments.input)?.to_string()))?;
+    output::print(text.as_bytes())
+}
+
+/// Builds, and writes the result if it has a `path`.
+fn produce(plan: &Plan, inputs: Inputs, path: Option<&Path>, clock: &Clock) -> Result<Built, Error> {
     if let Some(file) = path.filter(|path| !plan::is_standard_output(path)) {
         output::check(file, &plan.inputs)?;
     }
-    let built = pipeline::build(plan, sources, &clock.timings)?;
+    let built = pipeline::build(plan, inputs, &clock.timings)?;
     match path {
         Some(path) if plan::is_standard_output(path) => output::print(&built.bytes)?,
         Some(path) => {
@@ -117,8 +139,16 @@ fn produce(plan: &Plan, path: Option<&Path>, clock: &Clock) -> Result<(Vec<u8>, 
         }
         None => {}
     }
-    let shown = path.unwrap_or(Path::new(&plan.name)).display();
-    Ok((built.bytes, format!("{shown} ({})\n", built.description)))
+    Ok(built)
+}
+
+/// Prints the summary, out of the way of a result that went to `path`.
+fn report(lines: &str, path: &Path) -> Result<(), Error> {
+    if plan::is_standard_output(path) {
+        output::print_to_stderr(lines);
+        return Ok(());
+    }
+    output::print(lines.as_bytes())
 }
 
 /// Runs `work` on the compiler's stack, and adds the timings that were asked for to the lines that it gives.

@@ -15,6 +15,9 @@ pub enum Error {
     /// The front end's own report.
     #[error("{}", .0.to_string().trim_end())]
     Program(#[from] larva_antril::Failure),
+    /// What the parser or the verifier of Larva IR says.
+    #[error("{0}")]
+    InvalidIr(String),
     #[error("larva: {}: {problem}", .path.display())]
     File { path: PathBuf, problem: String },
     #[error("larva: {0}")]

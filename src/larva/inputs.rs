@@ -1,4 +1,4 @@
-//! Reads the source files named on the command line.
+//! Reads the files named on the command line.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -7,24 +7,64 @@ use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use larva_antril::Project;
 use larva_antril::source::{MAX_FILE_SIZE, Sources};
+use larva_ir::Module;
 
 use crate::error::Error;
 
 pub const SOURCE_EXTENSION: &str = "ant";
 
-/// A file that is named twice, by any paths, is read once.
-pub fn read(paths: &[PathBuf]) -> Result<Sources, Error> {
-    let mut sources = Sources::default();
+/// What a build is made from.
+#[derive(Default)]
+pub struct Inputs {
+    /// Antril code: the program's own comes last, after its dependencies.
+    pub projects: Vec<Project>,
+    /// Larva IR, not yet verified.
+    pub modules: Vec<Module>,
+}
+
+impl Inputs {
+    pub fn file_count(&self) -> usize {
+        self.projects.iter().map(|project| project.sources.files().len()).sum::<usize>() + self.modules.len()
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Source,
+    TextIr,
+    Lvo,
+}
+
+/// The source files make one project, called `name`. A file that is named twice, by any paths, is read once.
+pub fn read(paths: &[PathBuf], name: &str) -> Result<Inputs, Error> {
+    let (mut inputs, mut sources) = (Inputs::default(), Sources::default());
     let mut seen = HashSet::new();
     for path in paths {
-        check_kind(path)?;
+        let kind = kind_of(path)?;
         let metadata = fs::metadata(path).map_err(|error| Error::io(path, "read it", &error))?;
-        if seen.insert(identity(&metadata)) {
-            sources.add(path.to_string_lossy(), text_of(path, &metadata)?);
+        if !seen.insert(identity(&metadata)) {
+            continue;
+        }
+        match kind {
+            Kind::Source => drop(sources.add(path.to_string_lossy(), text_of(path)?)),
+            Kind::TextIr => inputs.modules.push(text_ir(path)?),
+            Kind::Lvo => inputs.modules.push(lvo(path)?),
         }
     }
-    Ok(sources)
+    if sources.files().len() > 0 {
+        inputs.projects.push(Project { name: name.into(), sources, dependencies: Vec::new() });
+    }
+    Ok(inputs)
+}
+
+fn text_ir(path: &Path) -> Result<Module, Error> {
+    Err(Error::file(path, "text IR is not supported yet"))
+}
+
+pub fn lvo(path: &Path) -> Result<Module, Error> {
+    Err(Error::file(path, ".lvo files are not supported yet"))
 }
 
 /// Equal for all paths to one file.
@@ -32,33 +72,42 @@ pub fn identity(metadata: &Metadata) -> (u64, u64) {
     (metadata.dev(), metadata.ino())
 }
 
-fn check_kind(path: &Path) -> Result<(), Error> {
+fn kind_of(path: &Path) -> Result<Kind, Error> {
     let problem = match path.extension().and_then(OsStr::to_str).map(str::to_ascii_lowercase).as_deref() {
         _ if path.is_dir() => "this is a folder, and projects are not supported yet: name the source files",
-        Some(SOURCE_EXTENSION) => return Ok(()),
+        Some(SOURCE_EXTENSION) => return Ok(Kind::Source),
+        Some("lir") => return Ok(Kind::TextIr),
+        Some("lvo") => return Ok(Kind::Lvo),
         Some("queen") => "projects are not supported yet: name the source files",
-        Some("lir") => "Larva IR text as an input is not supported yet",
-        Some("lvo") => "IR objects are not supported yet",
         Some("lvm") => "bytecode modules are not supported yet",
         Some("dll" | "lva") => "compiled libraries are not supported yet",
-        _ => "this is not an Antril source file: its name must end in .ant (a program's own arguments go after `--`)",
+        Some("o" | "a" | "so") => "this is native code, which `larva link` takes",
+        _ => {
+            "this is not an Antril source file or Larva IR: its name must end in .ant, .lir or .lvo \
+             (a program's own arguments go after `--`)"
+        }
     };
     Err(Error::file(path, problem))
 }
 
-fn text_of(path: &Path, metadata: &Metadata) -> Result<String, Error> {
+fn bytes_of(path: &Path) -> Result<Vec<u8>, Error> {
     let too_large = || Error::file(path, format!("a source file may have at most {} MiB", MAX_FILE_SIZE >> 20));
-    let limit = MAX_FILE_SIZE as u64;
-    if metadata.len() > limit {
+    let unreadable = |error| Error::io(path, "read it", &error);
+    let file = File::open(path).map_err(unreadable)?;
+    let (length, limit) = (file.metadata().map_err(unreadable)?.len(), MAX_FILE_SIZE as u64);
+    if length > limit {
         return Err(too_large());
     }
     // A pipe has no length until it is read.
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| Error::io(path, "read it", &error))? > MAX_FILE_SIZE {
+    let mut bytes = Vec::with_capacity(length as usize);
+    if file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)? > MAX_FILE_SIZE {
         return Err(too_large());
     }
-    String::from_utf8(bytes).map_err(|error| {
+    Ok(bytes)
+}
+
+pub fn text_of(path: &Path) -> Result<String, Error> {
+    String::from_utf8(bytes_of(path)?).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
         Error::file(path, format!("line {line} is not valid UTF-8: save the file as UTF-8"))

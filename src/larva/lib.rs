@@ -3,15 +3,20 @@
 //! [`command`] is the whole `larva` command. [`lower`] and [`link`] are the steps before and after a code generator.
 
 mod arguments;
+mod code;
 mod command;
+mod entry;
 mod error;
 mod inputs;
 mod link;
+mod mix;
+mod modules;
 mod output;
 mod pipeline;
 mod plan;
 mod report;
 mod run;
+mod summary;
 mod tier;
 
 use std::path::Path;
@@ -25,9 +30,9 @@ pub use error::Error;
 pub fn lower(source: &Path, options: Options) -> Result<low::Program, Error> {
     pipeline::on_compiler_stack(|| {
         let timings = Timings::default();
-        let module =
-            pipeline::front_end(&plan::module_name(source), inputs::read(&[source.to_owned()])?, None, &timings)?;
-        pipeline::lower(&pipeline::link_ir(module, &timings)?, options, &timings)
+        let inputs = inputs::read(&[source.to_owned()], &plan::module_name(source))?;
+        let module = modules::linked(inputs, None, options.scope, &timings)?;
+        larva_lowering::lower(&module, options, &timings).map_err(|error| Error::Failed(error.to_string()))
     })
 }
 

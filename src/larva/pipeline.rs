@@ -1,67 +1,57 @@
-//! The stages of a build, from source text to the bytes of the result. Nothing here touches the user's files.
+//! The stages of a build, from its inputs to the bytes of the result. Nothing here touches the user's files.
 
 use std::thread;
 
-use larva_antril::source::Sources;
-use larva_ir::Module;
-use larva_lowering::{Options, Timings, low};
+use larva_ir::{Module, Name};
+use larva_lowering::{Scope, Timings, low};
 
 use crate::error::Error;
-use crate::link;
+use crate::inputs::Inputs;
 use crate::plan::{Plan, Product};
 use crate::tier::Form;
+use crate::{link, modules};
 
 /// Room for every pass to recurse down to the language's nesting limit. Only the pages that are used cost memory.
 const STACK_SIZE: usize = 1 << 30;
 
-const IR_ERRORS_SHOWN: usize = 20;
-
+/// A result, with what its summary line tells.
+#[derive(Default)]
 pub struct Built {
     pub bytes: Vec<u8>,
-    /// How it was made, for the summary line.
-    pub description: String,
+    pub entry: Option<Name>,
+    pub function_count: usize,
+    pub bounds_checks: low::BoundsChecks,
 }
 
-pub fn build(plan: &Plan, sources: Sources, timings: &Timings) -> Result<Built, Error> {
-    let module = front_end(&plan.name, sources, plan.entry.as_deref(), timings)?;
-    if plan.product == Product::LarvaIr {
-        return Ok(Built { bytes: module.to_string().into_bytes(), description: "Larva IR".into() });
-    }
-    let module = link_ir(module, timings)?;
-    let program = lower(&module, plan.lowering, timings)?;
+pub fn build(plan: &Plan, inputs: Inputs, timings: &Timings) -> Result<Built, Error> {
+    let (entry, scope) = (plan.entry.as_deref(), plan.route.scope());
     let bytes = match plan.product {
-        Product::Code(form) => plan.generator.generate(&program, form, timings)?,
-        Product::Executable => {
-            let object = plan.generator.generate(&program, Form::Object, timings)?;
-            timings.time("link", || link::executable(vec![object]))?
-        }
-        Product::LarvaIr | Product::LowIr => program.to_string().into_bytes(),
+        Product::LarvaIr => modules::single(inputs, entry, scope, timings)?.to_string().into_bytes(),
+        Product::Lvo => return Err(Error::unsupported("`--emit lvo`")),
+        _ => return compile(plan, modules::linked(inputs, entry, scope, timings)?, timings),
     };
-    let entry = module.entry.as_ref().map(|entry| format!(", entry {}", module.functions[entry.declared].name));
-    Ok(Built { bytes, description: format!("{}{}", plan.generator.tier, entry.unwrap_or_default()) })
+    Ok(Built { bytes, ..Built::default() })
 }
 
-/// Runs the front end's checks alone.
-pub fn check(plan: &Plan, sources: Sources, timings: &Timings) -> Result<(), Error> {
-    timings.time("frontend", || Ok(larva_antril::check(sources, plan.entry.as_deref())?))
-}
-
-pub fn front_end(name: &str, sources: Sources, entry: Option<&str>, timings: &Timings) -> Result<Module, Error> {
-    timings.time("frontend", || Ok(larva_antril::compile(name, sources, entry)?))
-}
-
-/// Verifies the module, as the lowering trusts what it is given, and links it.
-pub fn link_ir(module: Module, timings: &Timings) -> Result<Module, Error> {
-    timings.time("IR checks", || larva_ir::verify(&module)).map_err(|errors| {
-        let lines: String = errors.iter().take(IR_ERRORS_SHOWN).map(|error| format!("\n  {error}")).collect();
-        Error::Internal(format!("the front end made invalid IR{lines}"))
-    })?;
-    timings.time("IR link", || larva_ir::link(vec![module])).map_err(|error| Error::Failed(error.to_string()))
-}
-
-pub fn lower(module: &Module, options: Options, timings: &Timings) -> Result<low::Program, Error> {
-    let program = timings.time("lowering", || larva_lowering::lower(module, options, timings));
-    program.map_err(|error| Error::Failed(error.to_string()))
+fn compile(plan: &Plan, mut module: Module, timings: &Timings) -> Result<Built, Error> {
+    if plan.route.scope() == Scope::Apart {
+        module.entry = None;
+    }
+    let programs = plan.route.lower(&module, timings)?;
+    let bytes = match plan.product {
+        Product::Code(form) => plan.route.generate(&programs, form, timings)?.concat(),
+        Product::Executable => {
+            let objects = plan.route.generate(&programs, Form::Object, timings)?;
+            timings.time("link", || link::executable(objects))?
+        }
+        _ => programs.iter().flat_map(|program| program.to_string().into_bytes()).collect(),
+    };
+    Ok(Built {
+        bytes,
+        entry: module.entry.as_ref().map(|entry| module.functions[entry.declared].name.clone()),
+        function_count: programs.iter().map(|program| program.functions.len()).sum(),
+        bounds_checks: programs[0].bounds_checks,
+    })
 }
 
 /// Runs `work` on a stack that is deep enough for any accepted program. A panic in it becomes an error.

@@ -3,72 +3,86 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use larva_lowering::low;
+use larva_lowering::{Scope, low};
 
 use crate::arguments::{Backend, Emit, Flags, Roots};
+use crate::code::{Route, Side};
 use crate::error::Error;
+use crate::mix::{Choice, Pattern};
 use crate::tier::{Form, Generator, Tier};
-
-const DEFAULT_LEVEL: u8 = 3;
 
 pub struct Plan {
     pub inputs: Vec<PathBuf>,
-    /// The module's name.
+    /// The name of the module that the source files make.
     pub name: String,
     pub entry: Option<String>,
-    pub lowering: larva_lowering::Options,
-    pub generator: Generator,
+    pub route: Route,
     pub product: Product,
+}
+
+/// What a command asks for, apart from its common flags.
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub emit: Emit,
+    pub scope: Scope,
+    /// It serves when no flag implies one.
+    pub default_backend: Backend,
+    pub default_level: u8,
+    /// The code may end up beside any other, so it polls and by default has precise roots.
+    pub is_object: bool,
+}
+
+impl Request {
+    pub fn build(emit: Emit) -> Request {
+        let is_object = emit == Emit::Obj;
+        Request { emit, scope: Scope::Whole, default_backend: Backend::Llvm, default_level: 3, is_object }
+    }
+
+    pub fn run() -> Request {
+        Request { default_backend: Backend::Cranelift, ..Request::build(Emit::Exe) }
+    }
+
+    pub fn native(emit: Emit, scope: Scope) -> Request {
+        Request { scope, default_level: 2, is_object: emit != Emit::Exe, ..Request::build(emit) }
+    }
 }
 
 /// Where the pipeline stops.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product {
     LarvaIr,
+    Lvo,
     LowIr,
     Code(Form),
     Executable,
 }
 
 impl Plan {
-    /// `default_backend` serves when no flag implies one.
-    pub fn new(flags: &Flags, emit: Emit, default_backend: Backend) -> Result<Plan, Error> {
+    pub fn new(flags: &Flags, request: Request) -> Result<Plan, Error> {
         if let Some(flag) = flags.unsupported.given() {
             return Err(Error::unsupported(format_args!("`{flag}`")));
         }
-        let product = match emit {
+        let product = match request.emit {
             Emit::Exe => Product::Executable,
             Emit::Obj => Product::Code(Form::Object),
             Emit::Asm => Product::Code(Form::Assembly),
             Emit::Ll | Emit::Clif => Product::Code(Form::OwnIr),
             Emit::Ir => Product::LarvaIr,
             Emit::Low => Product::LowIr,
-            Emit::Lvo => return Err(Error::unsupported("`--emit lvo`")),
+            Emit::Lvo => Product::Lvo,
         };
-        let (tier, roots) = match (implied_backend(flags, emit)?.unwrap_or(default_backend), flags.roots) {
-            (Backend::Cranelift, _) => (Tier::Cranelift, low::Roots::Precise),
-            (Backend::Llvm, roots) => (
-                Tier::Llvm { level: flags.level.unwrap_or(DEFAULT_LEVEL) },
-                if roots == Some(Roots::Precise) { low::Roots::Precise } else { low::Roots::Conservative },
-            ),
-        };
+        if request.scope == Scope::Apart && product == Product::Executable {
+            return Err(Error::Usage("`--library` makes an object for `larva link`, not an executable".into()));
+        }
+        let route = route(flags, request)?;
         let Some(first_input) = flags.inputs.first() else {
             return Err(Error::Failed("no source files given (projects are not supported yet)".into()));
         };
-        let verify = is_switched_on("LARVA_VERIFY");
         Ok(Plan {
             inputs: flags.inputs.clone(),
             name: module_name(flags.output.as_deref().filter(|path| !is_standard_output(path)).unwrap_or(first_input)),
             entry: flags.entry.clone(),
-            lowering: larva_lowering::Options {
-                scope: larva_lowering::Scope::Whole,
-                roots,
-                debug: tier == Tier::Cranelift,
-                eliminate_bounds_checks: !flags.no_bce,
-                always_polls: false,
-                verify,
-            },
-            generator: Generator { tier, cpu: flags.cpu.clone(), verify },
+            route,
             product,
         })
     }
@@ -78,8 +92,9 @@ impl Plan {
         let mut name = self.inputs[0].file_stem().unwrap_or_default().to_owned();
         name.push(match self.product {
             Product::LarvaIr => ".lir",
+            Product::Lvo => ".lvo",
             Product::LowIr => ".low",
-            Product::Code(Form::OwnIr) if self.generator.tier == Tier::Cranelift => ".clif",
+            Product::Code(Form::OwnIr) if self.route.main.generator.tier == Tier::Cranelift => ".clif",
             Product::Code(Form::OwnIr) => ".ll",
             Product::Code(Form::Assembly) => ".s",
             Product::Code(Form::Object) => ".o",
@@ -87,6 +102,42 @@ impl Plan {
         });
         name.into()
     }
+}
+
+fn route(flags: &Flags, request: Request) -> Result<Route, Error> {
+    let verify = is_switched_on("LARVA_VERIFY");
+    let side = |backend| {
+        let default_roots = if request.is_object { Roots::Precise } else { Roots::Conservative };
+        let (tier, roots) = match backend {
+            Backend::Cranelift => (Tier::Cranelift, Roots::Precise),
+            Backend::Llvm => (
+                Tier::Llvm { level: flags.level.unwrap_or(request.default_level) },
+                flags.roots.unwrap_or(default_roots),
+            ),
+        };
+        let lowering = larva_lowering::Options {
+            scope: request.scope,
+            roots: if roots == Roots::Precise { low::Roots::Precise } else { low::Roots::Conservative },
+            debug: tier == Tier::Cranelift || flags.debug_information,
+            eliminate_bounds_checks: !flags.no_bce,
+            always_polls: request.is_object,
+            verify,
+        };
+        Side { lowering, generator: Generator { tier, cpu: flags.cpu.clone(), verify } }
+    };
+    let choice = Choice { seed: flags.mix, patterns: flags.optimize.iter().map(|text| Pattern::new(text)).collect() };
+    if choice.is_empty() {
+        let backend = implied_backend(flags, request.emit)?.unwrap_or(request.default_backend);
+        return Ok(Route { main: side(backend), mix: None });
+    }
+    let problem = match request.emit {
+        _ if flags.backend == Some(Backend::Llvm) => "`--backend llvm` asks for only one",
+        Emit::Obj => "an object file holds only one's code: build an executable, or compile the modules apart",
+        Emit::Ll | Emit::Clif => "each has an IR of its own: use `--emit low` or `--emit asm`",
+        _ => return Ok(Route { main: side(Backend::Cranelift), mix: Some((side(Backend::Llvm), choice)) }),
+    };
+    let flag = if flags.mix.is_some() { "--mix" } else { "--optimize" };
+    Err(Error::Usage(format!("`{flag}` uses both code generators, and {problem}")))
 }
 
 /// Several flags make sense for one code generator only. They choose it, and must agree.

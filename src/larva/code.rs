@@ -1,0 +1,68 @@
+//! From a linked module to machine code, through one tier or through both.
+
+use std::cell::Cell;
+use std::fmt;
+
+use larva_ir::Module;
+use larva_lowering::{FunctionName, Options, Scope, Timings, low};
+
+use crate::error::Error;
+use crate::mix::Choice;
+use crate::output;
+use crate::tier::{Form, Generator, Tier};
+
+/// How a build makes its code.
+pub struct Route {
+    pub main: Side,
+    /// The side that takes the chosen functions from the main one.
+    pub mix: Option<(Side, Choice)>,
+}
+
+/// A code generator, and the lowering that it needs.
+pub struct Side {
+    pub lowering: Options,
+    pub generator: Generator,
+}
+
+impl Route {
+    pub fn scope(&self) -> Scope {
+        self.main.lowering.scope
+    }
+
+    /// One program for each side.
+    pub fn lower(&self, module: &Module, timings: &Timings) -> Result<Vec<low::Program>, Error> {
+        let programs = timings.time("lowering", || match &self.mix {
+            None => larva_lowering::lower(module, self.main.lowering, timings).map(|program| vec![program]),
+            Some((side, choice)) => {
+                let is_any_chosen = Cell::new(false);
+                let is_chosen = |function: FunctionName<'_>| {
+                    let is_chosen = choice.has(function);
+                    is_any_chosen.set(is_any_chosen.get() || is_chosen);
+                    is_chosen
+                };
+                let options = [self.main.lowering, side.lowering];
+                let programs = larva_lowering::lower_mixed(module, options, &is_chosen, timings)?;
+                if !is_any_chosen.get() && !choice.patterns.is_empty() {
+                    output::print_to_stderr("larva: warning: no function matches `--optimize`\n");
+                }
+                Ok(programs.into())
+            }
+        });
+        programs.map_err(|error| Error::Failed(error.to_string()))
+    }
+
+    /// The code of each program that [`Self::lower`] gave.
+    pub fn generate(&self, programs: &[low::Program], form: Form, timings: &Timings) -> Result<Vec<Vec<u8>>, Error> {
+        let sides = [&self.main].into_iter().chain(self.mix.as_ref().map(|(side, _)| side));
+        sides.zip(programs).map(|(side, program)| side.generator.generate(program, form, timings)).collect()
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.mix.as_ref().map(|(side, _)| side.generator.tier) {
+            Some(Tier::Llvm { level }) => write!(f, "cranelift and llvm back ends, O{level}"),
+            _ => self.main.generator.tier.fmt(f),
+        }
+    }
+}

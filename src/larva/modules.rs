@@ -1,0 +1,134 @@
+//! From a build's inputs to one verified, linked module, which the lowering can trust.
+
+use larva_antril::Start;
+use larva_ir::{Linkage, Module, VerifyError};
+use larva_lowering::{Scope, Timings};
+
+use crate::entry;
+use crate::error::Error;
+use crate::inputs::Inputs;
+
+const IR_ERRORS_SHOWN: usize = 20;
+
+/// The module that stands for the inputs before anything is linked. With [`Scope::Apart`] it has all their exports.
+pub fn single(mut inputs: Inputs, entry: Option<&str>, scope: Scope, timings: &Timings) -> Result<Module, Error> {
+    match (inputs.projects.len(), inputs.modules.len()) {
+        (0, 1) => {
+            if entry.is_some() && !entry::choose(&mut inputs.modules, entry)? {
+                return Err(entry::missing(entry));
+            }
+            timings.time("IR checks", || verify_input(&inputs.modules[0]))?;
+            Ok(inputs.modules.remove(0))
+        }
+        (count @ 1.., 0) => timings.time("frontend", || {
+            let start = entry.map_or(Start::MainIfAny, Start::At);
+            Ok(match scope {
+                Scope::Whole => larva_antril::compile_program(inputs.projects, entry.map_or(Start::Main, Start::At))?,
+                Scope::Apart => larva_antril::compile_project(&inputs.projects, count - 1, start)?,
+            })
+        }),
+        _ => Err(Error::Usage("a file of Larva IR holds one module: give one IR file, or only sources".into())),
+    }
+}
+
+/// Finds what errors it can without linking.
+pub fn check(inputs: Inputs, entry: Option<&str>, timings: &Timings) -> Result<(), Error> {
+    if !inputs.modules.is_empty() {
+        timings.time("IR checks", || inputs.modules.iter().try_for_each(verify_input))?;
+    }
+    if inputs.projects.is_empty() {
+        return Ok(());
+    }
+    let start = entry.filter(|_| inputs.modules.is_empty()).map_or(Start::MainIfAny, Start::At);
+    timings.time("frontend", || Ok(larva_antril::check_program(inputs.projects, start)?))
+}
+
+/// A whole program has an entry. A module that is compiled apart has one if its inputs do.
+pub fn linked(inputs: Inputs, entry: Option<&str>, scope: Scope, timings: &Timings) -> Result<Module, Error> {
+    if inputs.modules.is_empty() {
+        let module = single(inputs, entry, scope, timings)?;
+        timings.time("IR checks", || verify_generated(&module))?;
+        return link(vec![module], scope, timings);
+    }
+    let Inputs { projects, mut modules, .. } = inputs;
+    timings.time("IR checks", || modules.iter().try_for_each(verify_input))?;
+    // Without a name, a `Main` in the sources comes before any entry of the IR.
+    let is_named_in_ir = entry.is_some() && entry::choose(&mut modules, entry)?;
+    let start = if is_named_in_ir { Start::Nowhere } else { entry.map_or(Start::MainIfAny, Start::At) };
+    let mut compiled = Vec::new();
+    for position in if scope == Scope::Apart { projects.len().saturating_sub(1) } else { 0 }..projects.len() {
+        let start = if position + 1 == projects.len() { start } else { Start::Nowhere };
+        compiled.push(timings.time("frontend", || larva_antril::compile_project(&projects, position, start))?);
+    }
+    compiled.iter().try_for_each(verify_generated)?;
+    if compiled.iter().any(|module| module.entry.is_some()) {
+        modules.iter_mut().for_each(|module| module.entry = None);
+    } else if !entry::choose(&mut modules, entry)? && (scope == Scope::Whole || entry.is_some()) {
+        return Err(entry::missing(entry));
+    }
+    compiled.extend(modules);
+    link_verified(compiled, scope, timings)
+}
+
+/// Links verified modules, with as much of the System library as they import.
+pub fn link_verified(mut modules: Vec<Module>, scope: Scope, timings: &Timings) -> Result<Module, Error> {
+    let named = modules.iter().find(|module| module.entry.is_some()).or(modules.last());
+    let name = named.map(|module| module.name.clone()).unwrap_or_default();
+    let system = timings.time("System", || larva_antril::system(&mut modules))?;
+    let modules = system.into_iter().chain(dependencies_first(modules)).collect();
+    let module = Module { name, ..link(modules, scope, timings)? };
+    // An import may have left out what its users get wrong, and the entry is new.
+    timings.time("IR checks", || verify_input(&module))?;
+    Ok(module)
+}
+
+fn link(modules: Vec<Module>, scope: Scope, timings: &Timings) -> Result<Module, Error> {
+    let linked = timings.time("IR link", || match scope {
+        Scope::Whole => larva_ir::link(modules),
+        Scope::Apart => larva_ir::link_apart(modules),
+    });
+    linked.map_err(|error| Error::Failed(error.to_string()))
+}
+
+/// The order in which initializers run. Modules that import from each other stay as they were given.
+fn dependencies_first(mut waiting: Vec<Module>) -> Vec<Module> {
+    let imports = |module: &Module| {
+        let structs = module.structs.values().map(|it| &it.linkage);
+        let globals = module.globals.values().map(|it| &it.linkage);
+        let linkages = structs.chain(globals).chain(module.functions.values().map(|it| &it.linkage));
+        let is_imported = |name: &str| {
+            linkages.clone().any(|linkage| match linkage {
+                Linkage::Import(symbol) => symbol.strip_prefix(name).is_some_and(|rest| rest.starts_with("::")),
+                _ => false,
+            })
+        };
+        let others = waiting.iter().map(|other| &other.name).filter(|&name| *name != module.name);
+        others.filter(|name| is_imported(name)).cloned().collect::<Vec<_>>()
+    };
+    let mut needs: Vec<_> = waiting.iter().map(imports).collect();
+    let mut ordered = Vec::with_capacity(waiting.len());
+    while !waiting.is_empty() {
+        let next = needs.iter().position(Vec::is_empty).unwrap_or(0);
+        needs.remove(next);
+        let module = waiting.remove(next);
+        needs.iter_mut().for_each(|names| names.retain(|name| *name != module.name));
+        ordered.push(module);
+    }
+    ordered
+}
+
+/// Its faults are its author's.
+pub fn verify_input(module: &Module) -> Result<(), Error> {
+    larva_ir::verify(module).map_err(|errors| Error::InvalidIr(listing(&errors)))
+}
+
+fn verify_generated(module: &Module) -> Result<(), Error> {
+    let verdict = larva_ir::verify(module);
+    verdict.map_err(|errors| Error::Internal(format!("the front end made invalid IR\n{}", listing(&errors))))
+}
+
+fn listing(errors: &[VerifyError]) -> String {
+    let (shown, rest) = errors.split_at(errors.len().min(IR_ERRORS_SHOWN));
+    let more = (!rest.is_empty()).then(|| format!("larva: {} more errors", rest.len()));
+    shown.iter().map(ToString::to_string).chain(more).collect::<Vec<_>>().join("\n")
+}

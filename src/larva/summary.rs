@@ -1,0 +1,43 @@
+//! The line that says what a command made.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+
+use crate::arguments::Emit;
+use crate::pipeline::Built;
+use crate::plan::{Plan, Product};
+use crate::report::Clock;
+use crate::tier::Tier;
+
+const TRIPLE: &str = "x86_64-unknown-linux-gnu";
+
+pub fn checked(file_count: usize, clock: &Clock) -> String {
+    format!("no errors ({file_count} file{}; {})\n", if file_count == 1 { "" } else { "s" }, clock.summary())
+}
+
+pub fn built(plan: &Plan, path: &Path, built: &Built) -> String {
+    match (plan.product, &built.entry) {
+        (Product::LarvaIr | Product::Lvo, _) => format!("{} (Larva IR)\n", path.display()),
+        (_, Some(entry)) => format!("{} ({}, entry {entry})\n", path.display(), plan.route),
+        (_, None) => format!("{} ({})\n", path.display(), plan.route),
+    }
+}
+
+pub fn native(plan: &Plan, emit: Emit, module_count: usize, path: &Path, result: &Built) -> String {
+    let generator = match (plan.product, plan.route.main.generator.tier) {
+        (Product::Executable, _) => {
+            return format!("linked {module_count} object(s) into {}", built(plan, path, result));
+        }
+        (Product::LarvaIr | Product::Lvo, _) => return built(plan, path, result),
+        (_, Tier::Llvm { level }) => format!("{TRIPLE}, O{level}"),
+        (_, Tier::Cranelift) => format!("{}, {} functions", plan.route, result.function_count),
+    };
+    let kind = emit.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
+    format!(
+        "compiled {module_count} object(s) to {} ({kind}, {generator}; bounds checks: {} kept, {} eliminated)\n",
+        path.display(),
+        result.bounds_checks.kept,
+        result.bounds_checks.eliminated
+    )
+}
