@@ -32,8 +32,8 @@ pub enum Effect {
     Panics,
 }
 
-/// The size of the 8-aligned record in which the runtime notes a crossing to or from C.
-pub const TRANSITION_BYTES: u32 = 96;
+/// The size of the 8-aligned record in which the runtime notes a call of C.
+pub const TRANSITION_BYTES: u32 = 104;
 
 macro_rules! runtime_functions {
     ($($(#[$doc:meta])* $name:ident = $symbol:literal $context:literal [$($parameter:ident),*] $result:expr,
@@ -88,18 +88,19 @@ runtime_functions! {
     FREE_RAW = "larva_free_raw" true [Pointer] None, Opaque, false;
 
     /// `(library, symbol)`, each with a final NUL: the address of a C function. It exits with 102 if there is none.
+    /// Like C itself, it is called between [`CALL_OUT`] and [`CALL_OUT_END`].
     FIND_NATIVE = "larva_find_native" true [Pointer, Pointer] Some(Pointer), Opaque, false;
     /// `(record)`: the caller is about to call C, which may call back and collect. The record is
     /// [`TRANSITION_BYTES`] of its frame. The caller is never inlined and holds no handle, so those of older frames
     /// are in memory, in its frame or still in callee-saved registers.
     CALL_OUT = "larva_call_out" true [Pointer] None, Opaque, false;
-    /// `(record)`: C has returned.
+    /// `(record)`: C has returned. It waits while another thread runs compiled code, which may collect.
     CALL_OUT_END = "larva_call_out_end" true [Pointer] None, Opaque, false;
-    /// `(record)`: C has called the caller, whose frame starts a new segment of the stack. It gives the context. If the
+    /// C has called the caller, whose frame starts a new segment of the stack. It gives the context. If the
     /// program has not started, as in a shared library, it starts the runtime and runs the entry wrapper first.
-    CALL_IN = "larva_call_in" false [Pointer] Some(Pointer), Collects, false;
-    /// `(record)`: the caller is about to return to C. If the context holds an exception, the program ends instead.
-    CALL_IN_END = "larva_call_in_end" true [Pointer] None, Opaque, false;
+    CALL_IN = "larva_call_in" false [] Some(Pointer), Collects, false;
+    /// The caller is about to return to C. If the context holds an exception, the program ends instead.
+    CALL_IN_END = "larva_call_in_end" true [] None, Opaque, false;
 
     /// `(index, length)`.
     PANIC_INDEX = "larva_panic_index" true [I64, I64] None, Panics, false;

@@ -1,9 +1,11 @@
 //! Every way in which a program ends. Each flushes standard output before it says anything, and none allocates before
 //! its message is out, as memory may be what has run out.
 
+use alloc::string::String;
+use core::ffi::CStr;
 use core::fmt::{Arguments, Write};
 
-use crate::code::CodeTables;
+use crate::crossings::TURN;
 use crate::heap::{Failure, Object};
 use crate::platform::{self, ErrorStream, Fault, FaultKind, OutputError, Safepoint};
 use crate::thread::Thread;
@@ -12,6 +14,7 @@ use crate::{output, trace};
 const UNHANDLED_EXCEPTION: i32 = 1;
 const USAGE: i32 = 2;
 const PANIC: i32 = 101;
+const MISSING_FUNCTION: i32 = 102;
 
 /// Errors of both streams are ignored: the cause of the ending matters more, and there is nowhere else to report them.
 fn announce(message: Arguments) {
@@ -28,7 +31,14 @@ fn exit_with_statistics(thread: &mut Thread, code: i32) -> ! {
     if let Some(statistics) = thread.runtime.heap.lock().statistics(&mut thread.mutator) {
         let _ = write!(ErrorStream, "{statistics}");
     }
+    // C's exit handlers may call back.
+    thread.mutator.context.exception = 0;
+    TURN.give_up();
     platform::exit(code)
+}
+
+fn write_trace(thread: &Thread, safepoint: Safepoint) {
+    let _ = trace::write_stack(&mut ErrorStream, thread.runtime.code, None, thread.segments.frames(safepoint.frames()));
 }
 
 pub fn usage(message: Arguments) -> ! {
@@ -38,7 +48,7 @@ pub fn usage(message: Arguments) -> ! {
 
 pub fn panic(thread: &mut Thread, safepoint: Safepoint, cause: Arguments) -> ! {
     announce(format_args!("larva panic: {cause}"));
-    let _ = trace::write_stack(&mut ErrorStream, thread.runtime.code, None, safepoint.frames());
+    write_trace(thread, safepoint);
     exit_with_statistics(thread, PANIC)
 }
 
@@ -47,7 +57,7 @@ pub fn heap_failure(thread: &mut Thread, safepoint: Safepoint, failure: Failure)
         Failure::OutOfMemory => announce(format_args!("larva: out of memory")),
         Failure::Corrupt(finding) => announce(format_args!("larva: heap verification failed: {finding}")),
     }
-    let _ = trace::write_stack(&mut ErrorStream, thread.runtime.code, None, safepoint.frames());
+    write_trace(thread, safepoint);
     match failure {
         Failure::OutOfMemory => exit_with_statistics(thread, PANIC),
         Failure::Corrupt(_) => platform::abort(),
@@ -66,7 +76,38 @@ pub fn internal_error(cause: Arguments) -> ! {
     platform::abort()
 }
 
+pub fn missing_function(thread: &mut Thread, library: &CStr, symbol: &CStr, causes: &[String]) -> ! {
+    let (library, symbol) = (library.to_string_lossy(), symbol.to_string_lossy());
+    announce(format_args!("larva: cannot find the C function `{symbol}` of the library `{library}`"));
+    let _ = causes.iter().try_for_each(|cause| writeln!(ErrorStream, "  {cause}"));
+    exit_with_statistics(thread, MISSING_FUNCTION)
+}
+
+/// The runtime is in the middle of something, so nothing of C's may run either.
+pub fn interrupting_call() -> ! {
+    announce(format_args!(
+        "larva panic: C called a function while this thread was in another, as a signal handler does"
+    ));
+    platform::exit_at_once(PANIC)
+}
+
+pub fn call_before_main() -> ! {
+    announce(format_args!("larva panic: C called a function of the program before the program had started"));
+    platform::exit_at_once(PANIC)
+}
+
 pub fn unhandled_exception(thread: &mut Thread) -> ! {
+    write_exception(thread);
+    exit_with_statistics(thread, UNHANDLED_EXCEPTION)
+}
+
+pub fn exception_reached_c(thread: &mut Thread) -> ! {
+    write_exception(thread);
+    let _ = writeln!(ErrorStream, "  called from C, which no exception can cross");
+    exit_with_statistics(thread, UNHANDLED_EXCEPTION)
+}
+
+fn write_exception(thread: &Thread) {
     // SAFETY: the context's exception is a root, so it is a handle.
     let exception = unsafe { Object::new(thread.mutator.context.exception as usize) };
     let class = exception.type_name();
@@ -75,17 +116,17 @@ pub fn unhandled_exception(thread: &mut Thread) -> ! {
         None => announce(format_args!("larva: unhandled exception {class}")),
     }
     let _ = thread.traces.write(&mut ErrorStream, exception.handle());
-    exit_with_statistics(thread, UNHANDLED_EXCEPTION)
 }
 
 /// Runs in a signal handler. If it returns, the signal ends the process.
-pub fn fault(code: CodeTables, fault: Fault) {
+pub fn fault(thread: &Thread, fault: Fault) {
     match fault.kind {
         FaultKind::StackOverflow => announce(format_args!("larva panic: stack overflow")),
         FaultKind::Access(address) => announce(format_args!("larva: fault: invalid memory access at {address:#x}")),
         FaultKind::Other(cause) => announce(format_args!("larva: fault: {cause}")),
     }
-    let _ = trace::write_stack(&mut ErrorStream, code, Some(fault.instruction), fault.frames);
+    let frames = thread.segments.frames(fault.frames);
+    let _ = trace::write_stack(&mut ErrorStream, thread.runtime.code, Some(fault.instruction), frames);
     if fault.kind == FaultKind::StackOverflow {
         platform::exit(PANIC);
     }

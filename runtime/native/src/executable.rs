@@ -36,19 +36,26 @@ unsafe extern "C" {
     static __stop_larva_roots: usize;
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
-    // SAFETY: the linker brackets each section with its two symbols, C passes `count` strings that are never freed,
-    // and the version symbol has made sure that the program follows this runtime's ABI.
+/// The program that the runtime is linked with.
+pub fn program() -> Program {
+    // SAFETY: the linker brackets each section with its two symbols.
     unsafe {
-        let program = Program {
+        Program {
             entry: larva_entry,
             info: larva_entry_info,
             code_tables: section(&raw const __start_larva_code, &raw const __stop_larva_code),
             global_roots: section(&raw const __start_larva_roots, &raw const __stop_larva_roots),
-        };
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
+    // SAFETY: C passes `count` strings that are never freed, and the version symbol has made sure that the program
+    // follows this runtime's ABI.
+    unsafe {
         let words = slice::from_raw_parts(words, count as usize);
-        crate::run(program, words.iter().skip(1).map(|&word| CStr::from_ptr(word).to_bytes()).collect())
+        crate::run(program(), words.iter().skip(1).map(|&word| CStr::from_ptr(word).to_bytes()).collect())
     }
 }
 

@@ -8,6 +8,7 @@
 extern crate alloc;
 
 mod code;
+mod crossings;
 mod endings;
 mod exceptions;
 #[cfg(not(test))]

@@ -1,13 +1,36 @@
-//! Standard output. A write either reaches the buffer or ends the program.
+//! Standard output. A write either reaches the buffer or ends an executable.
 
-use crate::{endings, platform};
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::endings;
+use crate::platform::{self, OutputError};
+
+static IS_UNFLUSHED: AtomicBool = AtomicBool::new(false);
 
 pub fn write(bytes: &[u8]) {
-    platform::write_output(bytes).unwrap_or_else(|error| endings::output_failed(error));
+    IS_UNFLUSHED.store(true, Relaxed);
+    platform::write_output(bytes).unwrap_or_else(fail);
 }
 
+#[inline(never)]
 pub fn flush() {
-    platform::flush_output().unwrap_or_else(|error| endings::output_failed(error));
+    IS_UNFLUSHED.store(false, Relaxed);
+    platform::flush_output().unwrap_or_else(fail);
+}
+
+/// C is about to run. It may write past the stream, start a process, or be a host with a buffer of its own.
+pub fn hand_over() {
+    if IS_UNFLUSHED.load(Relaxed) {
+        flush();
+    }
+}
+
+/// A library leaves the error in the stream, which is its host's.
+fn fail(error: OutputError) {
+    if !platform::is_shared_library() {
+        endings::output_failed(error);
+    }
 }
 
 pub fn write_signed(number: i64) {

@@ -1,4 +1,4 @@
-//! Finds the roots in a thread's stack, whose frames may be precise, conservative or both.
+//! Finds the roots in a segment of a stack, whose frames may be precise, conservative or both.
 //!
 //! On a stack of precise frames only borrows pin, so objects move and dead ones die.
 
@@ -9,9 +9,9 @@ use larva_abi::code_table::NONE;
 use larva_abi::stack_map::{self, Root, RootKind};
 
 use crate::code::{self, CodeTables};
+use crate::crossings::Segment;
 use crate::endings;
 use crate::heap::{Roots, Slot};
-use crate::platform::Safepoint;
 
 const CACHE_ENTRIES: usize = 64;
 
@@ -34,16 +34,16 @@ impl FrameIndex {
         Self { code, shapes: Vec::new(), cache: [0; CACHE_ENTRIES] }
     }
 
-    pub fn scan(&mut self, safepoint: Safepoint, roots: &mut Roots) {
+    pub fn scan(&mut self, segment: Segment, roots: &mut Roots) {
         if self.shapes.is_empty() {
             self.build();
         }
         // A conservative frame's handles may be in any register, and so wherever a younger frame has saved one.
-        let mut unscanned_callees = safepoint.frames();
+        let mut unscanned_callees = segment.frames();
         let mut unscanned_count = 0;
         let mut has_conservative_frame = false;
         let mut callee_is_conservative = false;
-        for frame in safepoint.frames() {
+        for frame in segment.frames() {
             roots.frame_count += 1;
             let precise_roots = self.precise_roots(frame.call);
             // A conservative callee may keep a handle where it was passed: among its caller's outgoing arguments.
@@ -67,7 +67,7 @@ impl FrameIndex {
             }
         }
         if has_conservative_frame {
-            add_words(safepoint.saved_registers(), roots);
+            add_words(segment.safepoint.saved_registers(), roots);
         }
     }
 
@@ -119,6 +119,7 @@ fn add_words(stack: Range<usize>, roots: &mut Roots) {
 mod tests {
     use super::*;
     use crate::heap::Heap;
+    use crate::platform::Safepoint;
     use crate::settings::Settings;
 
     /// Each a frame and a word of it.
@@ -132,6 +133,10 @@ mod tests {
 
     /// Which words of a stack are taken as handles, and which pin. Frame 0 is the stub's, with a register in word 9.
     fn scan(callers: &[usize]) -> (Positions, Positions) {
+        scan_up_to(callers.len(), callers)
+    }
+
+    fn scan_up_to(outermost: usize, callers: &[usize]) -> (Positions, Positions) {
         let heap = Heap::new(Settings::default(), 1 << 30).unwrap();
         let (mut roots, page) = heap.roots_with_a_young_page();
         let mut stack: Vec<usize> = (0..(callers.len() + 1) * FRAME_WORDS).map(|word| page + word).collect();
@@ -149,8 +154,9 @@ mod tests {
             FrameShape { code: PRECISE..PRECISE + 5, roots: Some(slots) },
             FrameShape { code: CONSERVATIVE..CONSERVATIVE + 5, roots: None },
         ];
-        // SAFETY: a safepoint is a frame pointer and a stack pointer, and these describe the stack above.
-        index.scan(unsafe { core::mem::transmute::<[usize; 2], Safepoint>([pointer(0), pointer(0) - 8]) }, &mut roots);
+        // SAFETY: these describe the stack above.
+        let safepoint = unsafe { Safepoint::in_frame(pointer(0), pointer(0) - 8) };
+        index.scan(Segment { safepoint, base: pointer(outermost) }, &mut roots);
 
         let positions = |words: Vec<usize>| {
             let words: std::collections::BTreeSet<usize> = words.into_iter().map(|word| word - page).collect();
@@ -167,6 +173,11 @@ mod tests {
     #[test]
     fn among_precise_frames_only_borrows_pin() {
         assert_eq!(scan(&[PRECISE, PRECISE]), (vec![(1, 0), (2, 0)], vec![(1, 1), (2, 1)]));
+    }
+
+    #[test]
+    fn a_segment_ends_at_its_base_even_if_the_chain_goes_on() {
+        assert_eq!(scan_up_to(1, &[PRECISE, CONSERVATIVE]), (vec![(1, 0)], vec![(1, 1)]));
     }
 
     #[test]

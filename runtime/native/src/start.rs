@@ -1,13 +1,16 @@
-//! Runs a program from its command line to its exit code.
+//! Runs a program from its command line to its exit code, or starts a shared library at its first call.
 
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::str;
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicPtr, AtomicUsize};
+use core::{ptr, str};
 
 use larva_abi::entry::{Info, MAX_ARGUMENTS, Outcome};
 
 use crate::code::CodeTables;
+use crate::crossings::TURN;
 use crate::heap::Heap;
 use crate::platform::{self, Lock, Stack};
 use crate::settings::Settings;
@@ -29,22 +32,80 @@ pub struct Program {
     pub global_roots: &'static [usize],
 }
 
+/// Null until the runtime has started. Like the next, it changes only under [`TURN`].
+static THREAD: AtomicPtr<Thread> = AtomicPtr::new(ptr::null_mut());
+
+/// The thread that is initialising a shared library's statics, or 0.
+static INITIALIZER: AtomicUsize = AtomicUsize::new(0);
+
 /// Runs the program on a stack of its own, and ends the process as the program ends.
 ///
 /// # Safety
 /// The program's code and tables follow [`larva_abi`].
 pub unsafe fn run(program: Program, words: Vec<&'static [u8]>) -> ! {
-    let settings =
-        Settings::read(platform::variable).unwrap_or_else(|message| endings::usage(format_args!("{message}")));
+    TURN.take(platform::current_thread());
+    let settings = settings();
     let arguments = entry_arguments(program.info, &words).unwrap_or_else(|| {
         let count = program.info.argument_count;
         endings::usage(format_args!("usage: <program> <arguments> ({count} integer arguments)"))
     });
     platform::buffer_output();
 
-    let address_space = platform::address_space_limit();
-    let stack = Stack::reserve(STACK_BYTES.min(address_space / 8)).unwrap_or_else(|| endings::out_of_memory());
-    let heap = Heap::new(settings, address_space / 4 * 3).unwrap_or_else(|| endings::out_of_memory());
+    let stack_bytes = STACK_BYTES.min(platform::address_space_limit() / 8);
+    let stack = Stack::reserve(stack_bytes).unwrap_or_else(|| endings::out_of_memory());
+    // SAFETY: the caller's promise.
+    let thread = unsafe { start(program, settings, words) };
+    // SAFETY: the context is never freed, and the code that has faulted does not go on.
+    stack.report_faults(|fault| endings::fault(unsafe { &*THREAD.load(Relaxed) }, fault));
+
+    // SAFETY: the entry is the program's, and nothing else runs on this stack.
+    let result = unsafe { call_entry(thread, program, &arguments, Some(stack.top())) };
+    let exit_code = report_result(program.info.result, result);
+    endings::exit(thread, exit_code)
+}
+
+/// The context, for a call from C that has the turn. The first such call starts a shared library.
+#[inline]
+pub fn started_thread() -> *mut Thread {
+    if THREAD.load(Relaxed).is_null() || INITIALIZER.load(Relaxed) != 0 {
+        start_or_wait();
+    }
+    THREAD.load(Relaxed)
+}
+
+/// A library is a guest: it takes no stack, signal or buffer from its host.
+#[cold]
+fn start_or_wait() {
+    let caller = platform::current_thread();
+    if THREAD.load(Relaxed).is_null() {
+        let Some(program) = library() else { endings::call_before_main() };
+        INITIALIZER.store(caller, Relaxed);
+        // SAFETY: the program is the one that this runtime is linked with, and its entry only initialises.
+        unsafe { call_entry(start(program, settings(), Vec::new()), program, &[0; MAX_ARGUMENTS], None) };
+        INITIALIZER.store(0, Relaxed);
+    }
+    // An initializer that calls C gives up the turn.
+    while ![0, caller].contains(&INITIALIZER.load(Relaxed)) {
+        TURN.pass(caller);
+    }
+}
+
+/// The program, if the runtime is part of a shared library.
+fn library() -> Option<Program> {
+    #[cfg(not(test))]
+    return platform::is_shared_library().then(crate::executable::program);
+    #[cfg(test)]
+    None
+}
+
+fn settings() -> Settings {
+    Settings::read(platform::variable).unwrap_or_else(|message| endings::usage(format_args!("{message}")))
+}
+
+/// # Safety
+/// As for [`run`].
+unsafe fn start(program: Program, settings: Settings, words: Vec<&'static [u8]>) -> &'static mut Thread {
+    let heap = Heap::new(settings, platform::address_space_limit() / 4 * 3).unwrap_or_else(|| endings::out_of_memory());
     // SAFETY: the caller's promise.
     let code = unsafe { CodeTables::new(program.code_tables) };
     let runtime = Box::leak(Box::new(Runtime {
@@ -55,15 +116,24 @@ pub unsafe fn run(program: Program, words: Vec<&'static [u8]>) -> ! {
         frames: Lock::new(FrameIndex::new(code)),
     }));
     let thread = Box::leak(Box::new(Thread::new(runtime, 1)));
-    stack.report_faults(move |fault| endings::fault(code, fault));
+    THREAD.store(thread, Relaxed);
+    thread
+}
 
-    // SAFETY: the entry takes a context, which a thread begins with, and nothing else runs on this stack.
-    let result = unsafe { platform::call_on_stack(thread, &arguments, program.entry, stack.top()) };
+/// # Safety
+/// As for [`run`], and the stack is unused.
+unsafe fn call_entry(
+    thread: &mut Thread,
+    program: Program,
+    arguments: &[u64; MAX_ARGUMENTS],
+    stack_top: Option<usize>,
+) -> u64 {
+    // SAFETY: the entry takes a context, which a thread begins with.
+    let result = unsafe { platform::call_on_stack(thread, arguments, program.entry, stack_top) };
     if thread.mutator.context.exception != 0 {
         endings::unhandled_exception(thread);
     }
-    let exit_code = report_result(program.info.result, result);
-    endings::exit(thread, exit_code)
+    result
 }
 
 /// `None` if the words do not suit the entry.

@@ -4,6 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::code::CodeTables;
+use crate::crossings::Segments;
 use crate::endings;
 use crate::exceptions::ThrowTraces;
 use crate::heap::{Failure, Heap, Mutator, RootScan, Roots, Slot};
@@ -25,6 +26,7 @@ pub struct Thread {
     pub mutator: Mutator,
     pub runtime: &'static Runtime,
     pub id: i64,
+    pub segments: Segments,
     pub traces: ThrowTraces,
     /// What the last intrinsic that yields text has left for `text.take`.
     pub text: String,
@@ -33,7 +35,7 @@ pub struct Thread {
 impl Thread {
     pub fn new(runtime: &'static Runtime, id: i64) -> Self {
         let mutator = runtime.heap.lock().new_mutator();
-        Self { mutator, runtime, id, traces: ThrowTraces::default(), text: String::new() }
+        Self { mutator, runtime, id, segments: Segments::new(), traces: ThrowTraces::default(), text: String::new() }
     }
 
     /// Does something to the heap that may collect. A failure ends the program.
@@ -42,9 +44,11 @@ impl Thread {
         safepoint: Safepoint,
         action: impl FnOnce(&mut Heap, &mut Mutator, RootScan) -> Result<T, Failure>,
     ) -> T {
-        let Self { mutator, runtime, traces, .. } = self;
+        let Self { mutator, runtime, segments, traces, .. } = self;
         let mut scan = |roots: &mut Roots| {
-            runtime.frames.lock().scan(safepoint, roots);
+            let mut frames = runtime.frames.lock();
+            segments.all(safepoint).for_each(|segment| frames.scan(segment, roots));
+            segments.scan_pins(roots);
             for &address in runtime.global_roots.iter().filter(|&&address| address != 0) {
                 // SAFETY: the program lists only the addresses of handles.
                 roots.add_handle(unsafe { Slot::new(address) });

@@ -4,7 +4,7 @@ use core::ffi::CStr;
 use core::fmt::{self, Write};
 
 use crate::code::CodeTables;
-use crate::platform::Frames;
+use crate::platform::Frame;
 
 /// How many frames are shown from each end.
 pub const INNERMOST: usize = 32;
@@ -42,7 +42,12 @@ pub fn write_shortened(
 }
 
 /// The trace of a stack: the instruction that faulted, if one did, then each call in progress.
-pub fn write_stack(out: &mut dyn Write, code: CodeTables, faulted: Option<usize>, frames: Frames) -> fmt::Result {
+pub fn write_stack(
+    out: &mut dyn Write,
+    code: CodeTables,
+    faulted: Option<usize>,
+    frames: impl Iterator<Item = Frame> + Clone,
+) -> fmt::Result {
     let instructions = faulted.into_iter().chain(frames.map(|frame| frame.call));
     let count = instructions.clone().count();
     let mut numbered = instructions.enumerate();

@@ -5,6 +5,7 @@
 mod control;
 mod math;
 mod memory;
+mod native;
 mod services;
 #[cfg(test)]
 mod tests;

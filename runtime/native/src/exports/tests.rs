@@ -10,8 +10,10 @@ use larva_abi::intrinsics::{Intrinsic, Kind, Provider};
 use super::control::*;
 use super::math::*;
 use super::memory::*;
+use super::native::*;
 use super::services::*;
 use crate::code::CodeTables;
+use crate::crossings::Suspension;
 use crate::exceptions::Origin;
 use crate::heap::{self, Heap, Object};
 use crate::platform::Lock;
@@ -36,7 +38,7 @@ passed! {
     Some(I64) => i64, u64;
     Some(F32) => f32;
     Some(F64) => f64;
-    Some(Pointer) => &mut Thread, &Descriptor, Object, Origin, Bytes, *const u8, *mut u8;
+    Some(Pointer) => &mut Thread, &Descriptor, Object, Origin, Bytes, *const u8, *mut u8, *mut Thread, *mut Suspension;
 }
 
 macro_rules! signature_readers {
@@ -47,13 +49,17 @@ macro_rules! signature_readers {
     )*};
 }
 
-signature_readers! { one(A); two(A, B); three(A, B, C); four(A, B, C, D); }
+signature_readers! { none(); one(A); two(A, B); three(A, B, C); four(A, B, C, D); }
 
 fn exported() -> BTreeMap<String, Signature> {
     macro_rules! table {
         ($($reader:ident: $($name:ident)*;)*) => { [$($((stringify!($name).to_owned(), $reader($name)),)*)*].into() };
     }
     table! {
+        none: larva_call_in;
+        one: larva_call_in_end larva_poll;
+        two: larva_call_out larva_call_out_end;
+        three: larva_find_native;
         one: larva_panic_division larva_panic_null larva_panic_unreachable larva_gc_request larva_gc_collections
             larva_gc_objects larva_print_line larva_text_read_line larva_args_count larva_time_now larva_time_precise
             larva_time_utc larva_thread_id larva_cpu_count larva_math_sin larva_math_cos larva_math_tan larva_math_asin
@@ -116,6 +122,7 @@ fn the_functions_that_promise_to_preserve_registers_do() {
             "larva_remember" => (larva_remember as *const (), [handle, handle + 8, 8]),
             "larva_remember_at" => (larva_remember_at as *const (), [handle, 8, 3]),
             "larva_trace_call" => (larva_trace_call as *const (), [1, 2, 3]),
+            "larva_poll" => (larva_poll as *const (), [1, 2, 3]),
             other => panic!("{other} is not tested"),
         };
         let before = [&raw mut thread as usize, first, second, third, 4, 5, 6];

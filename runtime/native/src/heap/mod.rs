@@ -32,7 +32,7 @@ use larva_abi::descriptor::Descriptor;
 
 use self::large::{LargeSpace, MAX_SMALL_BYTES};
 use self::map::{CHUNK, Map};
-pub use self::mutator::Mutator;
+pub use self::mutator::{Mutator, Pins};
 use self::nursery::Nursery;
 pub use self::object::{Object, Slot};
 use self::old::OldSpace;

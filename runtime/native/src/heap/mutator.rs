@@ -2,6 +2,7 @@
 //! takes the heap's lock.
 
 use alloc::vec::Vec;
+use core::mem;
 use core::ops::Range;
 
 use larva_abi::context::Context;
@@ -24,6 +25,18 @@ struct Pin {
     extent: Range<usize>,
     /// The context's `pin_count` before it was made.
     number: u64,
+}
+
+/// Pins that are set aside, and still hold.
+pub struct Pins {
+    list: Vec<Pin>,
+    count: u64,
+}
+
+impl Pins {
+    pub fn scan(&self, roots: &mut Roots) {
+        self.list.iter().for_each(|pin| roots.add_address(pin.extent.start));
+    }
 }
 
 #[repr(C)]
@@ -132,6 +145,14 @@ impl Mutator {
     pub fn unpin(&mut self, count: u64) {
         while self.pins.pop_if(|pin| pin.number >= count).is_some() {}
         self.context.pin_count = count;
+    }
+
+    pub fn take_pins(&mut self) -> Pins {
+        Pins { list: mem::take(&mut self.pins), count: self.context.pin_count }
+    }
+
+    pub fn restore_pins(&mut self, pins: Pins) {
+        (self.pins, self.context.pin_count) = (pins.list, pins.count);
     }
 
     /// Keeps only the earliest pin of each object.

@@ -12,7 +12,10 @@ const LINK_BYTES: usize = 16;
 /// Both code generators save up to five registers just under the frame pointer, and Cranelift pads them to 16 bytes.
 const SAVED_REGISTER_BYTES: usize = 48;
 
-/// Where a thread has stopped. Only a stub makes one.
+/// `rbx` and `r12` to `r15`.
+pub type CalleeSaved = [usize; 5];
+
+/// Where a thread has stopped: in a stub, or in a function that calls C.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Safepoint {
@@ -21,6 +24,12 @@ pub struct Safepoint {
 }
 
 impl Safepoint {
+    /// # Safety
+    /// The frame is in a call, and what its caller left in registers lies between the two addresses.
+    pub unsafe fn in_frame(frame_pointer: usize, lowest_word: usize) -> Self {
+        Self { frame_pointer, stack_pointer: lowest_word }
+    }
+
     /// The registers that the stub's caller expects to find unchanged.
     pub fn saved_registers(self) -> Range<usize> {
         self.stack_pointer..self.frame_pointer
@@ -60,6 +69,11 @@ pub struct Frames {
 }
 
 impl Frames {
+    /// Makes the frame with this pointer the last.
+    pub fn ending_at(self, base: usize) -> Self {
+        Self { stack_top: self.stack_top.min(base.saturating_add(LINK_BYTES)), ..self }
+    }
+
     /// The callers of interrupted code, whose `rbp` may hold anything. The walk never leaves the stack.
     ///
     /// # Safety
@@ -87,7 +101,8 @@ impl Iterator for Frames {
     }
 }
 
-/// Calls `entry(context, arguments..)` on another stack. The registers are cleared first, so that none pins anything.
+/// Calls `entry(context, arguments..)` on another stack, or on this one. The registers are cleared first, so that none
+/// pins anything.
 ///
 /// # Safety
 /// The entry has that signature, and the stack is unused and 16-aligned.
@@ -95,12 +110,13 @@ pub unsafe fn call_on_stack<T>(
     context: &mut T,
     arguments: &[u64; MAX_ARGUMENTS],
     entry: unsafe extern "C" fn(),
-    stack_top: usize,
+    stack_top: Option<usize>,
 ) -> u64 {
     #[unsafe(naked)]
     unsafe extern "C" fn switch(_: *mut c_void, _: *const u64, _: unsafe extern "C" fn(), _: usize) -> u64 {
         naked_asm!(
             "push rbp; push rbx; push r12; push r13; push r14; push r15",
+            "test rcx, rcx; cmovz rcx, rsp; and rcx, -16",
             "mov [rcx - 16], rsp",
             "lea rsp, [rcx - 16]",
             "mov rax, rdx",
@@ -114,7 +130,7 @@ pub unsafe fn call_on_stack<T>(
         )
     }
     // SAFETY: the caller's promise.
-    unsafe { switch(core::ptr::from_mut(context).cast(), arguments.as_ptr(), entry, stack_top) }
+    unsafe { switch(core::ptr::from_mut(context).cast(), arguments.as_ptr(), entry, stack_top.unwrap_or(0)) }
 }
 
 /// Exports `$name`, which saves its caller's registers where the collector can see them and then calls
@@ -166,7 +182,37 @@ macro_rules! preserving_stub {
     };
 }
 
-pub(crate) use {preserving_stub, safepoint_stub};
+/// Exports `$name(context, record)`, which begins the record with its caller's [`CalleeSaved`] registers and goes on to
+/// `$target(context, record, its caller's frame pointer)`.
+macro_rules! leaving_stub {
+    (fn $name:ident($context:ty, $record:ty) = $target:path) => {
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(_: $context, _: $record) {
+            core::arch::naked_asm!(
+                "mov [rsi], rbx; mov [rsi + 8], r12; mov [rsi + 16], r13; mov [rsi + 24], r14; mov [rsi + 32], r15",
+                "mov rdx, rbp",
+                "jmp {}",
+                sym $target,
+            )
+        }
+        const _: unsafe extern "C" fn($context, $record, usize) = $target;
+    };
+}
+
+/// Exports `$name()`, which goes on to `$target(its caller's frame pointer)`.
+macro_rules! entering_stub {
+    (fn $name:ident() -> $result:ty = $target:path) => {
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name() -> $result {
+            core::arch::naked_asm!("mov rdi, rbp", "jmp {}", sym $target)
+        }
+        const _: unsafe extern "C" fn(usize) -> $result = $target;
+    };
+}
+
+pub(crate) use {entering_stub, leaving_stub, preserving_stub, safepoint_stub};
 
 #[inline(always)]
 pub fn prefetch(address: usize) {

@@ -1,6 +1,6 @@
 //! The functions through which every call to C and from C goes.
 //!
-//! C has no chain of frames to follow, so each crossing leaves a record from which the collector takes up the walk.
+//! C has no chain of frames to follow, so each call of it leaves a record from which the collector takes up the walk.
 //! These functions are never inlined and hold no handle, which is what makes the record complete.
 
 use larva_abi::WORD;
@@ -34,8 +34,8 @@ fn normalized(out: &mut Builder<'_>, value: Value, ty: Type) -> Value {
     if ty == Type::BOOL { out.compare_constant(Comparison::Ne, value, 0) } else { value }
 }
 
-/// Adds the parameters and the record, and gives the arguments with their types.
-fn begin(out: &mut Builder<'_>, instance: &Instance, takes_context: bool) -> (Vec<(Value, Type)>, Value) {
+/// Adds the parameters, and gives the arguments with their types.
+fn begin(out: &mut Builder<'_>, instance: &Instance, takes_context: bool) -> Vec<(Value, Type)> {
     out.function.inlining = Inlining::Never;
     if takes_context {
         out.add_parameter(BlockId::ENTRY, ValueType::Address);
@@ -43,8 +43,7 @@ fn begin(out: &mut Builder<'_>, instance: &Instance, takes_context: bool) -> (Ve
     let typed = instance.body.parameters().filter_map(|ty| Some((scalar(ty)?, ty)));
     let arguments = typed.map(|(scalar, ty)| (out.add_parameter(BlockId::ENTRY, scalar), ty)).collect();
     out.function.parameter_facts = vec![Fact::None; out.function.parameters().len()];
-    let record = out.function.slots.push(Slot { bytes: TRANSITION_BYTES, alignment: WORD, roots: Vec::new() });
-    (arguments, out.value(ValueType::Address, Op::SlotAddress(record)))
+    arguments
 }
 
 fn end(out: &mut Builder<'_>, results: Vec<Value>) {
@@ -53,13 +52,15 @@ fn end(out: &mut Builder<'_>, results: Vec<Value>) {
 }
 
 pub(super) fn call_out(out: &mut Builder<'_>, instance: &Instance, import: Option<&(Name, Name)>, needs: &mut Needs) {
-    let (mut arguments, record) = begin(out, instance, true);
+    let mut arguments = begin(out, instance, true);
+    let record = out.function.slots.push(Slot { bytes: TRANSITION_BYTES, alignment: WORD, roots: Vec::new() });
+    let record = out.value(ValueType::Address, Op::SlotAddress(record));
+    out.call_runtime(functions::CALL_OUT, &[record]);
     let code = match import {
         Some((library, symbol)) => find_once(out, library, symbol, needs),
         None => arguments.pop().expect("the address is the last argument").0,
     };
     let arguments = arguments.into_iter().map(|(value, ty)| widened(out, value, ty)).collect();
-    out.call_runtime(functions::CALL_OUT, &[record]);
     let result = instance.body.result();
     let results = out
         .call(Call { callee: Callee::Indirect(code), arguments, may_collect: true, has_flag: false }, scalar(result));
@@ -86,8 +87,8 @@ fn find_once(out: &mut Builder<'_>, library: &str, symbol: &str, needs: &mut Nee
 }
 
 pub(super) fn call_in(out: &mut Builder<'_>, instance: &Instance, world: World<'_>, target: InstanceId) {
-    let (arguments, record) = begin(out, instance, false);
-    let context = out.call_runtime(functions::CALL_IN, &[record])[0];
+    let arguments = begin(out, instance, false);
+    let context = out.call_runtime(functions::CALL_IN, &[])[0];
     let arguments = std::iter::once(context).chain(arguments.into_iter().map(|(value, ty)| normalized(out, value, ty)));
     let callee = Callee::Direct(world.instances.table[target].symbol.clone());
     // The flag goes untested: the runtime finds the exception in the context.
@@ -96,7 +97,7 @@ pub(super) fn call_in(out: &mut Builder<'_>, instance: &Instance, world: World<'
     let results: SmallVec<_> = out.call(call, scalar(result));
     let RuntimeFunction { symbol, preserves_registers, .. } = functions::CALL_IN_END;
     let callee = Callee::External { symbol: symbol.into(), effect: Effect::Opaque, preserves_registers };
-    out.call(Call { callee, arguments: vec![context, record], may_collect: false, has_flag: false }, None);
+    out.call(Call { callee, arguments: vec![context], may_collect: false, has_flag: false }, None);
     let results = results.into_iter().map(|value| widened(out, value, result)).collect();
     end(out, results);
 }

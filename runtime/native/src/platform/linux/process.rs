@@ -47,6 +47,12 @@ pub fn exit(code: i32) -> ! {
     unsafe { libc::exit(code) }
 }
 
+/// Runs none of C's exit handlers.
+pub fn exit_at_once(code: i32) -> ! {
+    // SAFETY: it has no precondition.
+    unsafe { libc::_exit(code) }
+}
+
 pub fn abort() -> ! {
     die_of(libc::SIGABRT)
 }

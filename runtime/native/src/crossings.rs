@@ -1,0 +1,126 @@
+//! The crossings between compiled code and C, which cut a stack into segments.
+//!
+//! A segment is the frames from where C called in, or the program began, to the next call of C. One segment runs. Each
+//! other is suspended in a call of C, on this thread or another, and a record in its innermost frame keeps its state.
+//! Threads take turns: one holds [`TURN`] for as long as its segment runs, so they can all share one context.
+
+use core::{iter, ptr};
+
+use larva_abi::functions::TRANSITION_BYTES;
+
+use crate::heap::{Pins, Roots};
+use crate::platform::{self, CalleeSaved, Frame, Frames, Safepoint, Turn};
+use crate::thread::Thread;
+
+pub static TURN: Turn = Turn::new();
+
+/// The base of a segment whose chain of frames ends by itself.
+const NO_BASE: usize = usize::MAX;
+
+#[derive(Clone, Copy)]
+pub struct Segment {
+    pub safepoint: Safepoint,
+    /// The frame pointer of its outermost frame.
+    pub base: usize,
+}
+
+impl Segment {
+    pub fn frames(self) -> Frames {
+        self.safepoint.frames().ending_at(self.base)
+    }
+}
+
+/// The record of a call of C.
+#[repr(C)]
+pub struct Suspension {
+    /// The stub fills these in.
+    registers: CalleeSaved,
+    frame_pointer: usize,
+    base: usize,
+    thread: usize,
+    /// Pins are dropped in the reverse order of their making, which holds only within a segment.
+    pins: Pins,
+    older: *mut Suspension,
+}
+
+const _: () = assert!(size_of::<Suspension>() <= TRANSITION_BYTES as usize);
+
+impl Suspension {
+    fn segment(&self) -> Segment {
+        // SAFETY: the record lies in that frame, which holds no handle of its own and waits for C.
+        let safepoint = unsafe { Safepoint::in_frame(self.frame_pointer, ptr::from_ref(self).addr()) };
+        Segment { safepoint, base: self.base }
+    }
+}
+
+pub struct Segments {
+    /// Of the segment that runs.
+    pub base: usize,
+    newest_suspended: *mut Suspension,
+}
+
+impl Segments {
+    pub fn new() -> Self {
+        Self { base: NO_BASE, newest_suspended: ptr::null_mut() }
+    }
+
+    fn suspended(&self) -> impl Iterator<Item = &Suspension> + Clone {
+        // SAFETY: a record is in the list only while its frame waits for C.
+        iter::successors(unsafe { self.newest_suspended.as_ref() }, |record| unsafe { record.older.as_ref() })
+    }
+
+    /// Those of every thread, when the one that runs has stopped at `safepoint`.
+    pub fn all(&self, safepoint: Safepoint) -> impl Iterator<Item = Segment> {
+        iter::once(Segment { safepoint, base: self.base }).chain(self.suspended().map(Suspension::segment))
+    }
+
+    pub fn scan_pins(&self, roots: &mut Roots) {
+        self.suspended().for_each(|record| record.pins.scan(roots));
+    }
+
+    /// This thread's compiled frames. `innermost` is where its own chain starts, and is ignored if it is in C.
+    pub fn frames(&self, innermost: Frames) -> impl Iterator<Item = Frame> + Clone {
+        let thread = platform::current_thread();
+        let running = TURN.is_held_by(thread).then(|| innermost.ending_at(self.base));
+        let suspended = self.suspended().filter(move |record| record.thread == thread);
+        running.into_iter().chain(suspended.map(|record| record.segment().frames())).flatten()
+    }
+}
+
+/// Suspends the running segment. The context is a raw pointer, as another thread may have it before this returns.
+///
+/// # Safety
+/// The record lies in the frame, has its registers and is later given to [`resume`].
+pub unsafe fn suspend(thread: *mut Thread, record: *mut Suspension, frame_pointer: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let Thread { mutator, segments, .. } = &mut *thread;
+        record.write(Suspension {
+            registers: (*record).registers,
+            frame_pointer,
+            base: segments.base,
+            thread: platform::current_thread(),
+            pins: mutator.take_pins(),
+            older: segments.newest_suspended,
+        });
+        segments.newest_suspended = record;
+    }
+    TURN.give_up();
+}
+
+/// # Safety
+/// The two were given to [`suspend`] by this thread.
+pub unsafe fn resume(thread: *mut Thread, record: *mut Suspension) {
+    // SAFETY: the context is ours once we have the turn, and the record is in its list.
+    unsafe {
+        TURN.take((*record).thread);
+        let Thread { mutator, segments, .. } = &mut *thread;
+        let mut link = &raw mut segments.newest_suspended;
+        while *link != record {
+            link = &raw mut (**link).older;
+        }
+        let Suspension { base, pins, older, .. } = record.read();
+        (*link, segments.base) = (older, base);
+        mutator.restore_pins(pins);
+    }
+}
