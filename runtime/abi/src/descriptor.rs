@@ -35,8 +35,8 @@ pub struct Descriptor {
     pub interface_mask: u32,
     pub depth: u32,
     /// How many borrows lie outside the elements, and in each. Their offsets follow those of the handles. Each keeps
-    /// what it points into alive and in place. Such an object comes only from `larva_allocate`, and storing a borrow
-    /// has no barrier.
+    /// what it points into alive and in place. Such an object comes only from `larva_allocate`. Storing a borrow has
+    /// the same barrier as storing a handle.
     pub field_borrows: u16,
     pub element_borrows: u16,
 }

@@ -46,6 +46,11 @@ pub(crate) struct Part {
 }
 
 impl Shape {
+    /// Whether it holds a handle or a borrow, so that storing it needs a barrier.
+    pub(crate) fn holds_references(&self) -> bool {
+        self.layout.has_handles || self.layout.has_borrows
+    }
+
     /// The scalars of a result that comes back in registers. Any other is written through a pointer.
     pub(crate) fn result_parts(&self) -> Option<&[Part]> {
         let parts = self.parts.as_deref()?;

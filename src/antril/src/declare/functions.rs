@@ -220,7 +220,7 @@ impl<'a> Declarer<'_, 'a> {
     fn intrinsic_body(&self, function: &Function<'a>, name: &str) -> FunctionBody<'a> {
         let model = &*self.model;
         let Some(intrinsic) = Intrinsic::from_name(name) else {
-            model.error(1051, function.span, format!("the runtime has no service named '{name}'"));
+            model.error(1051, function.span, Intrinsic::refusal(name).replace('`', "'"));
             return FunctionBody::Abstract;
         };
         let signature = intrinsic.signature();
@@ -235,13 +235,15 @@ impl<'a> Declarer<'_, 'a> {
             Kind::Bool => ty == Ty::BOOL,
             Kind::I32 => ty == Ty::primitive(Primitive::I32),
             Kind::Utf16 => element(ty) == Some(Ty::primitive(Primitive::U16)),
-            Kind::RawU8 | Kind::RawI32 | Kind::RawI64 => false,
+            Kind::RawU8 => matches!(ty.kind(), TyKind::Pointer(target) if target == Ty::U8),
+            Kind::RawI32 => matches!(ty.kind(), TyKind::Pointer(target) if target == Ty::primitive(Primitive::I32)),
+            Kind::RawI64 => matches!(ty.kind(), TyKind::Pointer(target) if target == Ty::I64),
             Kind::U32 => ty == Ty::primitive(Primitive::U32),
             Kind::I64 => ty == Ty::I64,
             Kind::U64 => ty == Ty::U64,
             Kind::F32 => ty == Ty::F32,
             Kind::F64 => ty == Ty::F64,
-            Kind::Bytes => element(ty) == Some(Ty::U8),
+            Kind::Bytes | Kind::MutableBytes => element(ty) == Some(Ty::U8),
             Kind::Sequence => first_element.is_some() && element(ty) == first_element,
             Kind::Object => model.is_object(ty),
         };

@@ -207,6 +207,10 @@ impl Body<'_> {
             let target = ty.as_pointer().filter(|(kind, _)| !kind.is_raw()).map(|(_, target)| target);
             let fits = match kind {
                 Kind::Bytes => target.is_some_and(|target| module.is_bytes(target)),
+                Kind::MutableBytes => {
+                    target.is_some_and(|target| module.is_bytes(target))
+                        && !matches!(ty.as_pointer(), Some((PointerKind::Borrow, _)))
+                }
                 Kind::Utf16 => target == Some(Type::array(Primitive::U16.into())),
                 Kind::Sequence => target
                     .and_then(|target| module.element_type(target))
@@ -233,6 +237,8 @@ fn plain_type(kind: Kind) -> Type {
         Kind::U64 => Type::U64,
         Kind::F32 => Primitive::F32.into(),
         Kind::F64 => Type::F64,
-        Kind::Bytes | Kind::Utf16 | Kind::Sequence | Kind::Object => unreachable!("no intrinsic returns an object"),
+        Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object => {
+            unreachable!("no intrinsic returns an object")
+        }
     }
 }

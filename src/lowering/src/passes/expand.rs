@@ -61,7 +61,7 @@ impl Expander<'_> {
             (Abstract::StoreHandle { address, value, access, owner }, _) => {
                 self.out.store(address, value, access);
                 // Null and constant objects are not handles to the collector.
-                if self.out.type_of(value) == ValueType::Handle {
+                if matches!(self.out.type_of(value), ValueType::Handle | ValueType::Borrow) {
                     self.barrier(address, None, owner);
                 }
             }

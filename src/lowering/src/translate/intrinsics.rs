@@ -21,9 +21,13 @@ impl Translator<'_> {
             Intrinsic::ArrayCopy | Intrinsic::ArrayCompare => return self.range_intrinsic(intrinsic, operands),
             Intrinsic::ArrayHoldsReferences => {
                 let (_, sequence) = self.type_of(&operands[0]).as_pointer().expect("it is verified");
-                let holds_handles = self.element_shape(sequence)?.0.layout.has_handles;
-                return Ok(self.out.constant(ValueType::I8, holds_handles.into()).into());
+                let holds_references = self.element_shape(sequence)?.0.holds_references();
+                return Ok(self.out.constant(ValueType::I8, holds_references.into()).into());
             }
+            Intrinsic::RuntimeEnter
+            | Intrinsic::RuntimeLeave
+            | Intrinsic::RuntimeCallout
+            | Intrinsic::RuntimeCallin => return Ok(Held::Parts(Parts::new())),
             _ => self.scalar(&operands[0])?,
         };
         Ok(Held::from(match intrinsic {
@@ -52,7 +56,7 @@ impl Translator<'_> {
             let value = self.scalar(operand)?;
             arguments.push(match kind {
                 Kind::Bool => self.out.resize(value, false, ValueType::I32),
-                Kind::Bytes | Kind::Utf16 | Kind::Sequence | Kind::Object => {
+                Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object => {
                     self.follow(value, self.type_of(operand)).address.base
                 }
                 _ => value,
@@ -65,7 +69,9 @@ impl Translator<'_> {
             Kind::I64 | Kind::U64 => Some(ValueType::I64),
             Kind::F32 => Some(ValueType::F32),
             Kind::F64 => Some(ValueType::F64),
-            Kind::Bytes | Kind::Utf16 | Kind::Sequence | Kind::Object => unreachable!("no intrinsic returns an object"),
+            Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object => {
+                unreachable!("no intrinsic returns an object")
+            }
         };
         let callee = Callee::External { symbol: intrinsic.symbol().into(), effect, preserves_registers: false };
         let call = Call { callee, arguments, may_collect: effect == Effect::Collects, has_flag: false };
@@ -99,7 +105,7 @@ impl Translator<'_> {
         let count = self.scalar(count)?;
         let bytes = self.out.binary_constant(BinaryOp::Mul, count, stride.into());
         if intrinsic == Intrinsic::ArrayCopy {
-            self.copy(second, first, bytes, element.layout.has_handles);
+            self.copy(second, first, bytes, element.holds_references());
             return Ok(Held::Parts(Parts::new()));
         }
         if element.ty.as_primitive().is_none() {

@@ -242,7 +242,7 @@ impl Translator<'_> {
                 memory.address.plus(part.offset),
                 Access { fact: Fact::None, ..memory.access(part, self.world.instances.has_punning) },
             );
-            match memory.owner.filter(|_| part.ty == ValueType::Handle) {
+            match memory.owner.filter(|_| matches!(part.ty, ValueType::Handle | ValueType::Borrow)) {
                 Some(owner) => self.out.abstract_effect(Abstract::StoreHandle { address, value, access, owner }),
                 None => self.out.store(address, value, access),
             }
@@ -267,16 +267,16 @@ impl Translator<'_> {
             }
             Held::Memory(source) => {
                 let bytes = self.out.word(size);
-                self.copy(target, source, bytes, shape.layout.has_handles);
+                self.copy(target, source, bytes, shape.holds_references());
             }
             Held::Parts(_) => unreachable!("the type has no parts"),
         }
     }
 
-    pub(super) fn copy(&mut self, target: Memory, source: Memory, bytes: Value, has_handles: bool) {
+    pub(super) fn copy(&mut self, target: Memory, source: Memory, bytes: Value, holds_references: bool) {
         let (start, source) = (self.out.materialize(target.address), self.out.materialize(source.address));
         self.out.effect(Op::CopyMemory { target: start, source, bytes });
-        if let Some(owner) = target.owner.filter(|_| has_handles) {
+        if let Some(owner) = target.owner.filter(|_| holds_references) {
             self.out.abstract_effect(Abstract::Remember { start, bytes, owner });
         }
     }
