@@ -129,11 +129,8 @@ fn what_is_not_there_yet_says_so() {
     for line in ["lsp", "native --polly -o a.o hello.ant", "run --jit hello.ant", "build --target wasm hello.ant"] {
         folder.larva(line).fails(2, "is not supported yet");
     }
-    for input in ["a.lvm", "project.queen"] {
-        folder.write(input, "");
-        folder.larva(&format!("build {input}")).fails(1, "not supported yet");
-    }
-    folder.larva("build").fails(1, "no source files");
+    folder.write("a.lvm", "");
+    folder.larva("build a.lvm").fails(1, "not supported yet");
 }
 
 #[test]

@@ -4,24 +4,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use larva_queen::settings::TARGETS;
+
+use crate::{config, new};
 
 /// Commands that scripts written for other releases of Larva may use.
-pub const UNSUPPORTED_COMMANDS: &[&str] = &[
-    "link",
-    "config",
-    "new",
-    "lib",
-    "hive",
-    "tool",
-    "languages",
-    "bind",
-    "types",
-    "show",
-    "search",
-    "lsp",
-    "polyglot",
-    "queen",
-];
+pub const UNSUPPORTED_COMMANDS: &[&str] =
+    &["link", "lib", "hive", "tool", "languages", "bind", "types", "show", "search", "lsp", "polyglot", "queen"];
 
 /// Larva compiles Antril programs and Larva IR to native code.
 #[derive(Parser)]
@@ -34,14 +23,18 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compile source files to an executable (by default through LLVM, at -O3)
+    /// Compile a project or source files to an executable (by default through LLVM, at -O3)
     Build(Build),
-    /// Compile source files and run the program (by default through Cranelift, which starts soonest)
+    /// Build a project or source files, and run the program (source files go through Cranelift, which starts soonest)
     Run(Run),
     /// Compile modules to an object file (by default through LLVM, at -O2)
     Native(Native),
     /// Print a .lvo file as text IR
     Dis(Dis),
+    /// Make a project from a template
+    New(new::Arguments),
+    /// Show or change your default settings
+    Config(config::Arguments),
     /// Print the version
     Version,
 }
@@ -65,9 +58,9 @@ pub struct Run {
     /// The program's arguments
     #[arg(last = true, value_name = "WORDS")]
     pub words: Vec<OsString>,
-    /// Every run builds afresh.
-    #[arg(long = "rebuild", hide = true)]
-    _rebuild: bool,
+    /// Build a project even if its output is up to date
+    #[arg(long)]
+    pub rebuild: bool,
 }
 
 #[derive(Args)]
@@ -92,9 +85,9 @@ pub struct Dis {
     pub input: PathBuf,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 pub struct Flags {
-    /// Antril source files (.ant) and modules of Larva IR (.lir, .lvo)
+    /// Antril source files (.ant), Larva IR (.lir, .lvo), a project (.queen, or its folder) [default: the nearest project]
     #[arg(value_name = "FILES")]
     pub inputs: Vec<PathBuf>,
     /// Where to write the result; `-` is standard output
@@ -118,9 +111,9 @@ pub struct Flags {
     /// The code generator
     #[arg(long, value_name = "NAME")]
     pub backend: Option<Backend>,
-    /// The processor to compile for: generic, native, or a name such as x86-64-v3
-    #[arg(long, value_name = "NAME", default_value = "generic")]
-    pub cpu: String,
+    /// The processor to compile for: generic, native, or a name such as x86-64-v3 [default: generic]
+    #[arg(long, value_name = "NAME")]
+    pub cpu: Option<String>,
     /// How the collector finds references in LLVM's frames [default: precise for an object, else conservative]
     #[arg(long, value_name = "KIND")]
     pub roots: Option<Roots>,
@@ -140,8 +133,25 @@ pub struct Flags {
     pub unsupported: UnsupportedFlags,
 }
 
+impl Flags {
+    /// Whether there is any flag at all.
+    pub fn are_given(&self) -> bool {
+        *self != Flags { inputs: self.inputs.clone(), ..Flags::default() }
+    }
+
+    /// The settings that a flag replaces, among those that may ask for what is not supported.
+    pub fn overridden_keys(&self) -> Vec<&'static str> {
+        let keys = [
+            (self.debug || self.backend.is_some(), "backend"),
+            (self.unsupported.borrowcheck.is_some(), "borrowcheck"),
+            (self.unsupported.target.is_some(), "target"),
+        ];
+        keys.into_iter().filter_map(|(is_given, key)| is_given.then_some(key)).collect()
+    }
+}
+
 /// Flags that are known, so that asking for one gets a better answer than "unknown".
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 pub struct UnsupportedFlags {
     #[arg(long, hide = true)]
     jit: bool,
@@ -157,26 +167,25 @@ pub struct UnsupportedFlags {
     polly_plugin: Option<PathBuf>,
     #[arg(long, hide = true)]
     core: Option<PathBuf>,
-    #[arg(long, hide = true, default_value = "off", value_parser = ["off", "warn", "enforce"])]
-    borrowcheck: String,
-    #[arg(long, hide = true, default_value = "native", value_parser = TARGETS)]
-    target: String,
+    #[arg(long, hide = true, value_parser = ["off", "warn", "enforce"])]
+    borrowcheck: Option<String>,
+    #[arg(long, hide = true, value_parser = TARGETS)]
+    target: Option<String>,
 }
-
-const TARGETS: [&str; 8] =
-    ["native", "linux-x64", "linux-arm64", "windows-x64", "macos-x64", "macos-arm64", "wasm", "wasm-llvm"];
 
 impl UnsupportedFlags {
     /// The first of these flags that was given.
     pub fn given(&self) -> Option<String> {
+        let borrowcheck = self.borrowcheck.as_deref().unwrap_or("off");
+        let target = self.target.as_deref().unwrap_or("native");
         let flags = [
             (self.jit, "--jit"),
             (self.interpret, "--interpret"),
             (self.dll, "--dll"),
             (self.polly || self.polly_opt.is_some() || self.polly_plugin.is_some(), "--polly"),
             (self.core.is_some(), "--core"),
-            (self.borrowcheck != "off", &format!("--borrowcheck {}", self.borrowcheck)),
-            (!matches!(&*self.target, "native" | "linux-x64"), &format!("--target {}", self.target)),
+            (borrowcheck != "off", &format!("--borrowcheck {borrowcheck}")),
+            (!matches!(target, "native" | "linux-x64"), &format!("--target {target}")),
         ];
         flags.into_iter().find(|&(is_given, _)| is_given).map(|(_, flag)| flag.to_owned())
     }

@@ -12,6 +12,7 @@ use crate::output;
 use crate::tier::{Form, Generator, Tier};
 
 /// How a build makes its code.
+#[derive(Debug)]
 pub struct Route {
     pub main: Side,
     /// The side that takes the chosen functions from the main one.
@@ -19,6 +20,7 @@ pub struct Route {
 }
 
 /// A code generator, and the lowering that it needs.
+#[derive(Debug)]
 pub struct Side {
     pub lowering: Options,
     pub generator: Generator,

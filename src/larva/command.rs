@@ -16,8 +16,9 @@ use crate::inputs::Inputs;
 use crate::output::{self, Mode};
 use crate::pipeline::Built;
 use crate::plan::{self, Plan, Product, Request};
+use crate::project::Delivery;
 use crate::report::Clock;
-use crate::{inputs, modules, pipeline, run, summary};
+use crate::{config, inputs, modules, new, pipeline, run, summary};
 
 /// Runs the `larva` command on a command line that begins with the command's own name.
 ///
@@ -35,6 +36,8 @@ pub fn command(words: impl IntoIterator<Item = OsString>) -> ExitCode {
         Ok(Command::Run(arguments)) => run(&arguments),
         Ok(Command::Native(arguments)) => native(&arguments),
         Ok(Command::Dis(arguments)) => dis(&arguments),
+        Ok(Command::New(arguments)) => pipeline::on_compiler_stack(|| new::command(&arguments)),
+        Ok(Command::Config(arguments)) => config::command(&arguments),
         Ok(Command::Version) => output::print(Arguments::command().render_version().as_bytes()),
         Err(_) if UNSUPPORTED_COMMANDS.contains(&name) => Err(Error::unsupported(format_args!("`larva {name}`"))),
         Err(refusal) if is_command(name) || refusal.kind() == ErrorKind::DisplayVersion => explain(refusal),
@@ -78,46 +81,70 @@ fn print_usage(refusal: &clap::Error) -> ExitCode {
 fn build(arguments: &Build) -> Result<(), Error> {
     let flags = &arguments.flags;
     let plan = Plan::new(flags, Request::build(arguments.emit))?;
-    let path = flags.output.clone().unwrap_or_else(|| plan.default_output());
+    let path = &plan.output;
     let lines = timed(flags, |clock| {
-        let inputs = inputs::read(&plan.inputs, &plan.name)?;
         if arguments.check {
+            let inputs = plan.read()?;
             let count = inputs.file_count();
             modules::check(inputs, plan.entry.as_deref(), &clock.timings)?;
             Ok(summary::checked(count, clock))
         } else {
-            Ok(summary::built(&plan, &path, &produce(&plan, inputs, Some(&path), clock)?))
+            let delivery = Delivery::plan(&plan, flags.output.is_none())?;
+            let built = produce(&plan, plan.read()?, Some(path), clock)?;
+            delivery.finish()?;
+            Ok(summary::built(&plan, path, &built))
         }
     })?;
-    report(&lines, &path)
+    report(&lines, path)
 }
 
 fn native(arguments: &Native) -> Result<(), Error> {
     let flags = &arguments.flags;
     let emit = if arguments.exe { Emit::Exe } else { arguments.emit };
     let plan = Plan::new(flags, Request::native(emit, if arguments.library { Scope::Apart } else { Scope::Whole }))?;
-    let path = flags.output.clone().unwrap_or_else(|| plan.default_output());
+    let path = &plan.output;
     let lines = timed(flags, |clock| {
-        let inputs = inputs::read(&plan.inputs, &plan.name)?;
+        let inputs = plan.read()?;
         let count = inputs.projects.len().min(1) + inputs.modules.len();
-        Ok(summary::native(&plan, emit, count, &path, &produce(&plan, inputs, Some(&path), clock)?))
+        Ok(summary::native(&plan, emit, count, path, &produce(&plan, inputs, Some(path), clock)?))
     })?;
-    report(&lines, &path)
+    report(&lines, path)
 }
 
 fn run(arguments: &Run) -> Result<(), Error> {
     let flags = &arguments.flags;
     let plan = Plan::new(flags, Request::run())?;
+    if let Some(project) = plan.setup.project() {
+        if project.is_library {
+            return Err(Error::file(&project.file, "a library cannot be run: name it with `proj` in a program's DEPS"));
+        }
+        return run_project(arguments, &plan);
+    }
     let mut executable = Vec::new();
     output::print_to_stderr(&timed(flags, |clock| {
         let path = flags.output.as_deref();
-        let built = produce(&plan, inputs::read(&plan.inputs, &plan.name)?, path, clock)?;
+        let built = produce(&plan, plan.read()?, path, clock)?;
         let line = summary::built(&plan, path.unwrap_or(Path::new(&plan.name)), &built);
         executable = built.bytes;
         Ok(line)
     })?);
     let Err(error) = run::replace_process(&plan.name, &executable, &arguments.words);
     Err(Error::Failed(format!("cannot start the program: {error}")))
+}
+
+/// A project's program runs from its output file, beside the files that it needs.
+fn run_project(arguments: &Run, plan: &Plan) -> Result<(), Error> {
+    let (flags, path) = (&arguments.flags, &plan.output);
+    if plan::is_standard_output(path) {
+        return Err(Error::Usage("a project runs from its output, so `-o` must name a file".into()));
+    }
+    let delivery = Delivery::plan(plan, flags.output.is_none())?;
+    if arguments.rebuild || flags.are_given() || !delivery.is_current() {
+        let build = |clock: &Clock| Ok(summary::built(plan, path, &produce(plan, plan.read()?, Some(path), clock)?));
+        output::print_to_stderr(&timed(flags, build)?);
+    }
+    delivery.finish()?;
+    Err(Error::io(path, "start it", &run::replace_process_with_file(path, &arguments.words)))
 }
 
 fn dis(arguments: &Dis) -> Result<(), Error> {
@@ -128,7 +155,7 @@ fn dis(arguments: &Dis) -> Result<(), Error> {
 /// Builds, and writes the result if it has a `path`.
 fn produce(plan: &Plan, inputs: Inputs, path: Option<&Path>, clock: &Clock) -> Result<Built, Error> {
     if let Some(file) = path.filter(|path| !plan::is_standard_output(path)) {
-        output::check(file, &plan.inputs)?;
+        output::check(file, &plan.setup.files())?;
     }
     let built = pipeline::build(plan, inputs, &clock.timings)?;
     match path {

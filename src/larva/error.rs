@@ -18,6 +18,9 @@ pub enum Error {
     /// What the parser or the verifier of Larva IR says.
     #[error("{0}")]
     InvalidIr(String),
+    /// The diagnostics of project files.
+    #[error("{0}")]
+    Project(String),
     #[error("larva: {}: {problem}", .path.display())]
     File { path: PathBuf, problem: String },
     #[error("larva: {0}")]

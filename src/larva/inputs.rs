@@ -74,11 +74,10 @@ pub fn identity(metadata: &Metadata) -> (u64, u64) {
 
 fn kind_of(path: &Path) -> Result<Kind, Error> {
     let problem = match path.extension().and_then(OsStr::to_str).map(str::to_ascii_lowercase).as_deref() {
-        _ if path.is_dir() => "this is a folder, and projects are not supported yet: name the source files",
+        _ if path.is_dir() => "this is a folder, not a file",
         Some(SOURCE_EXTENSION) => return Ok(Kind::Source),
         Some("lir") => return Ok(Kind::TextIr),
         Some("lvo") => return Ok(Kind::Lvo),
-        Some("queen") => "projects are not supported yet: name the source files",
         Some("lvm") => "bytecode modules are not supported yet",
         Some("dll" | "lva") => "compiled libraries are not supported yet",
         Some("o" | "a" | "so") => "this is native code, which `larva link` takes",

@@ -1,24 +1,29 @@
 //! Chooses the functions of a mixed build that go through LLVM.
 
+use std::collections::BTreeSet;
+
 use larva_lowering::FunctionName;
 use wildmatch::WildMatch;
 
 /// A function is chosen if any of these says so.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Choice {
     /// Chooses about half of all functions.
     pub seed: Option<u64>,
     pub patterns: Vec<Pattern>,
+    /// Chooses every function that was not written in one of these files.
+    pub outside: Option<BTreeSet<String>>,
 }
 
 impl Choice {
     pub fn is_empty(&self) -> bool {
-        self.seed.is_none() && self.patterns.is_empty()
+        self.seed.is_none() && self.patterns.is_empty() && self.outside.is_none()
     }
 
     pub fn has(&self, function: FunctionName<'_>) -> bool {
         self.seed.is_some_and(|seed| is_drawn(seed, function.short))
             || self.patterns.iter().any(|pattern| pattern.matches(function))
+            || self.outside.as_ref().is_some_and(|files| function.file.is_none_or(|file| !files.contains(file)))
     }
 }
 
@@ -31,6 +36,7 @@ fn is_drawn(seed: u64, name: &str) -> bool {
 }
 
 /// A glob, with `*` and `?`.
+#[derive(Debug)]
 pub struct Pattern(WildMatch);
 
 impl Pattern {

@@ -1,18 +1,23 @@
-//! Turns flags and environment variables into a plan for one build, or refuses them before any work is done.
+//! Turns flags, settings and environment variables into a plan for one build, or refuses them before any work is done.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use larva_lowering::{Scope, low};
+use larva_queen::settings::DEPENDENCY_LEVEL;
 
 use crate::arguments::{Backend, Emit, Flags, Roots};
 use crate::code::{Route, Side};
 use crate::error::Error;
+use crate::inputs::Inputs;
 use crate::mix::{Choice, Pattern};
+use crate::output;
+use crate::project::Setup;
 use crate::tier::{Form, Generator, Tier};
 
 pub struct Plan {
-    pub inputs: Vec<PathBuf>,
+    pub setup: Setup,
+    pub output: PathBuf,
     /// The name of the module that the source files make.
     pub name: String,
     pub entry: Option<String>,
@@ -25,7 +30,7 @@ pub struct Plan {
 pub struct Request {
     pub emit: Emit,
     pub scope: Scope,
-    /// It serves when no flag implies one.
+    /// It serves loose files when no flag implies one and no setting names one.
     pub default_backend: Backend,
     pub default_level: u8,
     /// The code may end up beside any other, so it polls and by default has precise roots.
@@ -74,46 +79,49 @@ impl Plan {
         if request.scope == Scope::Apart && product == Product::Executable {
             return Err(Error::Usage("`--library` makes an object for `larva link`, not an executable".into()));
         }
-        let route = route(flags, request)?;
-        let Some(first_input) = flags.inputs.first() else {
-            return Err(Error::Failed("no source files given (projects are not supported yet)".into()));
-        };
-        Ok(Plan {
-            inputs: flags.inputs.clone(),
-            name: module_name(flags.output.as_deref().filter(|path| !is_standard_output(path)).unwrap_or(first_input)),
-            entry: flags.entry.clone(),
-            route,
-            product,
-        })
+        let setup = Setup::find(&flags.inputs, &flags.overridden_keys())?;
+        let route = route(flags, request, &setup)?;
+        let extension = product.extension(route.main.generator.tier);
+        let output = flags.output.clone().unwrap_or_else(|| setup.default_output(extension));
+        let name = setup.module_name(flags.output.as_deref().filter(|path| !is_standard_output(path)));
+        Ok(Plan { setup, output, name, entry: flags.entry.clone(), route, product })
     }
 
-    /// In the current folder, named after the first input.
-    pub fn default_output(&self) -> PathBuf {
-        let mut name = self.inputs[0].file_stem().unwrap_or_default().to_owned();
-        name.push(match self.product {
-            Product::LarvaIr => ".lir",
-            Product::Lvo => ".lvo",
-            Product::LowIr => ".low",
-            Product::Code(Form::OwnIr) if self.route.main.generator.tier == Tier::Cranelift => ".clif",
-            Product::Code(Form::OwnIr) => ".ll",
-            Product::Code(Form::Assembly) => ".s",
-            Product::Code(Form::Object) => ".o",
-            Product::Executable => "",
-        });
-        name.into()
+    pub fn read(&self) -> Result<Inputs, Error> {
+        self.setup.read(&self.name, self.route.scope())
     }
 }
 
-fn route(flags: &Flags, request: Request) -> Result<Route, Error> {
+impl Product {
+    fn extension(self, tier: Tier) -> &'static str {
+        match self {
+            Product::LarvaIr => "lir",
+            Product::Lvo => "lvo",
+            Product::LowIr => "low",
+            Product::Code(Form::OwnIr) if tier == Tier::Cranelift => "clif",
+            Product::Code(Form::OwnIr) => "ll",
+            Product::Code(Form::Assembly) => "s",
+            Product::Code(Form::Object) => "o",
+            Product::Executable => "",
+        }
+    }
+}
+
+fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error> {
+    let usual_backend = match setup.setting("backend") {
+        Some("cranelift" | "x64") => Backend::Cranelift,
+        None if setup.project().is_none() => request.default_backend,
+        _ => Backend::Llvm,
+    };
+    let dependency_level = dependency_level(flags, request, setup, usual_backend);
+    let level = flags.level.or(dependency_level).or(setup.level("optimization")).unwrap_or(request.default_level);
+    let cpu = flags.cpu.as_deref().or(setup.setting("cpu")).unwrap_or("generic");
     let verify = is_switched_on("LARVA_VERIFY");
     let side = |backend| {
         let default_roots = if request.is_object { Roots::Precise } else { Roots::Conservative };
         let (tier, roots) = match backend {
             Backend::Cranelift => (Tier::Cranelift, Roots::Precise),
-            Backend::Llvm => (
-                Tier::Llvm { level: flags.level.unwrap_or(request.default_level) },
-                flags.roots.unwrap_or(default_roots),
-            ),
+            Backend::Llvm => (Tier::Llvm { level }, flags.roots.unwrap_or(default_roots)),
         };
         let lowering = larva_lowering::Options {
             scope: request.scope,
@@ -123,11 +131,15 @@ fn route(flags: &Flags, request: Request) -> Result<Route, Error> {
             always_polls: request.is_object,
             verify,
         };
-        Side { lowering, generator: Generator { tier, cpu: flags.cpu.clone(), verify } }
+        Side { lowering, generator: Generator { tier, cpu: cpu.into(), verify } }
     };
-    let choice = Choice { seed: flags.mix, patterns: flags.optimize.iter().map(|text| Pattern::new(text)).collect() };
+    let choice = Choice {
+        seed: flags.mix,
+        patterns: flags.optimize.iter().map(|text| Pattern::new(text)).collect(),
+        outside: dependency_level.map(|_| setup.own_files().iter().map(|it| it.to_string_lossy().into()).collect()),
+    };
     if choice.is_empty() {
-        let backend = implied_backend(flags, request.emit)?.unwrap_or(request.default_backend);
+        let backend = implied_backend(flags, request.emit)?.unwrap_or(usual_backend);
         return Ok(Route { main: side(backend), mix: None });
     }
     let problem = match request.emit {
@@ -138,6 +150,24 @@ fn route(flags: &Flags, request: Request) -> Result<Route, Error> {
     };
     let flag = if flags.mix.is_some() { "--mix" } else { "--optimize" };
     Err(Error::Usage(format!("`{flag}` uses both code generators, and {problem}")))
+}
+
+/// The level at which all but the project's own code goes through LLVM, if this is a Cranelift build that asks for it.
+fn dependency_level(flags: &Flags, request: Request, setup: &Setup, usual_backend: Backend) -> Option<u8> {
+    let level = setup.level(DEPENDENCY_LEVEL.name)?;
+    let backend = if flags.debug { Ok(Some(Backend::Cranelift)) } else { implied_backend(flags, request.emit) };
+    if backend.is_ok_and(|backend| backend.unwrap_or(usual_backend) == Backend::Llvm) {
+        return None;
+    }
+    match request.emit {
+        _ if request.scope == Scope::Apart || flags.backend == Some(Backend::Llvm) => None,
+        Emit::Obj | Emit::Ll | Emit::Clif => {
+            let problem = "this kind of output holds the code of one back end, so build an executable";
+            output::print_to_stderr(&format!("larva: warning: `{}` has no effect: {problem}\n", DEPENDENCY_LEVEL.name));
+            None
+        }
+        _ => Some(level),
+    }
 }
 
 /// Several flags make sense for one code generator only. They choose it, and must agree.

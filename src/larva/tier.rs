@@ -6,7 +6,7 @@ use larva_lowering::{Timings, low};
 
 use crate::error::Error;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
     Cranelift,
     Llvm { level: u8 },
@@ -30,6 +30,7 @@ pub enum Form {
     Object,
 }
 
+#[derive(Debug)]
 pub struct Generator {
     pub tier: Tier,
     pub cpu: String,

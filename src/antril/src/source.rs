@@ -56,7 +56,7 @@ impl Sources {
         let text = text.into();
         assert!(text.len() <= MAX_FILE_SIZE, "callers refuse oversized files");
         let id = FileId(self.files.len() as u32);
-        self.files.push(SourceFile { id, path: path.into(), text, index: OnceLock::new() });
+        self.files.push(SourceFile { id, path: path.into(), text, denies_unsafe: false, index: OnceLock::new() });
         id
     }
 
@@ -65,6 +65,11 @@ impl Sources {
         for file in other.files {
             self.files.push(SourceFile { id: FileId(self.files.len() as u32), ..file });
         }
+    }
+
+    /// Makes `unsafe` an error in the files that are here so far.
+    pub fn deny_unsafe(&mut self) {
+        self.files.iter_mut().for_each(|file| file.denies_unsafe = true);
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {
@@ -91,6 +96,7 @@ pub struct SourceFile {
     id: FileId,
     path: String,
     text: Cow<'static, str>,
+    pub(crate) denies_unsafe: bool,
     index: OnceLock<LineIndex>,
 }
 

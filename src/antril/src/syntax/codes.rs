@@ -20,3 +20,4 @@ pub const RESULT_BEFORE_NAME: Code = Code(20);
 pub const TWO_ACCESS_WORDS: Code = Code(38);
 pub const TOO_DEEP: Code = Code(40);
 pub const ABSURD_EXPONENT: Code = Code(41);
+pub const DENIED_UNSAFE: Code = Code(90);

@@ -131,6 +131,7 @@ impl<'a> Parser<'a, '_> {
                 } else {
                     words.push((modifier, self.span()));
                 }
+                self.refuse_if_denied();
                 self.bump();
                 if modifier == Modifier::Extern {
                     modifiers.extern_name = Some(self.parenthesized(|parser| parser.text_value(Str))?);
@@ -142,6 +143,14 @@ impl<'a> Parser<'a, '_> {
             }
         }
         Ok(Modifiers { words: self.alloc_list(&words), ..modifiers })
+    }
+
+    /// At a modifier, or at the word that marks a block.
+    pub(super) fn refuse_if_denied(&mut self) {
+        if self.denies_unsafe && self.word(0) == "unsafe" {
+            let error = Diagnostic::new(codes::DENIED_UNSAFE, self.span(), "unsafe code is refused by `unsafe: deny`");
+            self.report(error.with_hint("set `unsafe: allow` in the project's BUILD chunk, or with `larva config`"));
+        }
     }
 
     pub(super) fn repeated_word(&mut self) {

@@ -30,6 +30,7 @@ pub fn parse<'a>(file: &'a SourceFile, tokens: Tokens<'a>, arena: &'a Arena, err
     let mut parser = Parser {
         file: file.id(),
         text: file.text(),
+        denies_unsafe: file.denies_unsafe,
         tokens,
         at: 0,
         arena,
@@ -65,6 +66,7 @@ struct Context {
 struct Parser<'a, 'e> {
     file: FileId,
     text: &'a str,
+    denies_unsafe: bool,
     tokens: Tokens<'a>,
     /// The index of the current token.
     at: usize,

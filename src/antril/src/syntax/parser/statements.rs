@@ -65,6 +65,7 @@ impl<'a> Parser<'a, '_> {
             Try => self.try_statement()?,
             Static if matches!(self.peek(1), Loop | If) => self.static_statement()?,
             Ident if let Some(marker) = self.block_marker() => {
+                self.refuse_if_denied();
                 self.bump();
                 StmtKind::Marked { marker, block: self.block()? }
             }

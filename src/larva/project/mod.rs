@@ -1,0 +1,192 @@
+//! What a build takes from project files and from the configuration. The crate `larva_queen` reads the former.
+
+mod copies;
+mod stamp;
+
+use std::path::{Path, PathBuf};
+
+use larva_lowering::Scope;
+use larva_queen::settings::{self, Settings};
+use larva_queen::{Project, Severity, search};
+
+use self::copies::Copies;
+use self::stamp::Stamp;
+use crate::config::Config;
+use crate::error::Error;
+use crate::inputs::{self, Inputs};
+use crate::output;
+use crate::plan::{self, Plan, Product};
+
+pub struct Setup {
+    /// The one to build comes last, after all that it depends on. Loose files have none.
+    pub projects: Vec<Project>,
+    /// The files of the command line. If there is a project, they join it.
+    pub loose: Vec<PathBuf>,
+    /// From the last project's BUILD, or else from the configuration.
+    pub settings: Settings,
+}
+
+impl Setup {
+    /// `inputs` are those of the command line, whose flags take the place of the `overridden` keys.
+    pub fn find(inputs: &[PathBuf], overridden: &[&str]) -> Result<Setup, Error> {
+        let is_project = |path: &PathBuf| path.is_dir() || search::has_extension(path, "queen");
+        let (named, loose): (Vec<_>, Vec<_>) = inputs.iter().cloned().partition(is_project);
+        let projects = match &named[..] {
+            [] if loose.is_empty() => load(&nearest()?, overridden)?,
+            [] => Vec::new(),
+            [named] => load(&project_at(named)?, overridden)?,
+            [first, second, ..] => {
+                let (first, second) = (first.display(), second.display());
+                return Err(Error::Usage(format!("{first} and {second} both name a project: build one at a time")));
+            }
+        };
+        let mut settings = projects.last().map(Project::settings).unwrap_or_default();
+        let config = Config::load()?;
+        for (key, value) in config.settings() {
+            if !settings.contains_key(key) && !overridden.contains(&key) {
+                object_to(key, &value, &config.path)?;
+                settings.insert(key, value);
+            }
+        }
+        Ok(Setup { projects, loose, settings })
+    }
+
+    pub fn project(&self) -> Option<&Project> {
+        self.projects.last()
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.project().is_some_and(|project| project.is_library)
+    }
+
+    pub fn setting(&self, key: &str) -> Option<&str> {
+        self.settings.get(key).map(String::as_str)
+    }
+
+    pub fn level(&self, key: &str) -> Option<u8> {
+        self.setting(key)?.parse().ok()
+    }
+
+    /// For loose files it is in the current folder, and named after the first.
+    pub fn default_output(&self, extension: &str) -> PathBuf {
+        let mut path = match self.project() {
+            Some(Project { output: Some(output), .. }) => output.clone(),
+            Some(project) => project.folder().join("bin").join(&project.name),
+            None => self.loose[0].file_stem().unwrap_or_default().into(),
+        };
+        if !extension.is_empty() && !search::has_extension(&path, extension) {
+            path.add_extension(extension);
+        }
+        path
+    }
+
+    /// A program is named after its output. A library keeps the name by which other projects import from it.
+    pub fn module_name(&self, output: Option<&Path>) -> String {
+        let Some(project) = self.project() else { return plan::module_name(output.unwrap_or_else(|| &self.loose[0])) };
+        let name = output.or(project.output.as_deref()).filter(|_| !project.is_library).map(plan::module_name);
+        let is_free = |name: &String| !name.is_empty() && self.projects.iter().all(|other| other.name != *name);
+        name.filter(is_free).unwrap_or_else(|| project.name.clone())
+    }
+
+    /// All that the build reads.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let named = self.projects.iter().flat_map(|it| [&it.file].into_iter().chain(&it.sources).chain(&it.objects));
+        named.chain(&self.loose).cloned().collect()
+    }
+
+    /// The files that are not a dependency's.
+    pub fn own_files(&self) -> Vec<PathBuf> {
+        self.project().into_iter().flat_map(|project| &project.sources).chain(&self.loose).cloned().collect()
+    }
+
+    /// `name` is for the module of the program's own sources. A project that is compiled apart leaves the `larvaobj`
+    /// files of its dependencies to their objects.
+    pub fn read(&self, name: &str, scope: Scope) -> Result<Inputs, Error> {
+        let skipped = if scope == Scope::Apart { self.projects.len().saturating_sub(1) } else { 0 };
+        let objects = self.projects[skipped..].iter().flat_map(|project| project.objects.clone());
+        let mut own = inputs::read(&objects.chain(self.own_files()).collect::<Vec<_>>(), name)?;
+        if self.setting("unsafe") == Some("deny") {
+            own.projects.iter_mut().for_each(|project| project.sources.deny_unsafe());
+        }
+        let Some((project, dependencies)) = self.projects.split_last() else { return Ok(own) };
+        if own.file_count() == 0 && dependencies.is_empty() {
+            return Err(Error::file(&project.file, "the project has no source files (.ant)"));
+        }
+        let with_sources = |project: &Project, name: &str, mut read: Vec<larva_antril::Project>| {
+            let sources = read.pop().map(|read| read.sources).unwrap_or_default();
+            larva_antril::Project { name: name.into(), sources, dependencies: project.dependencies.clone() }
+        };
+        let mut projects = Vec::new();
+        for project in dependencies {
+            projects.push(with_sources(project, &project.name, inputs::read(&project.sources, "")?.projects));
+        }
+        projects.push(with_sources(project, name, own.projects));
+        Ok(Inputs { projects, ..own })
+    }
+}
+
+/// The files that go beside a project's program or library.
+#[derive(Default)]
+pub struct Delivery {
+    copies: Copies,
+    stamp: Option<Stamp>,
+}
+
+impl Delivery {
+    /// Call it before the build. Only the project's usual output gets a stamp, since `larva run` reuses no other.
+    pub fn plan(plan: &Plan, is_usual_output: bool) -> Result<Delivery, Error> {
+        let is_file = !plan::is_standard_output(&plan.output) && (plan.output.is_file() || !plan.output.exists());
+        if plan.setup.project().is_none() || plan.product != Product::Executable || !is_file {
+            return Ok(Delivery::default());
+        }
+        let stamp = (is_usual_output && !plan.setup.is_library()).then(|| Stamp::take(plan)).transpose()?;
+        Ok(Delivery { copies: Copies::plan(&plan.setup, &plan.output)?, stamp })
+    }
+
+    /// Whether the output is what a build would make now.
+    pub fn is_current(&self) -> bool {
+        self.stamp.as_ref().is_some_and(Stamp::is_current)
+    }
+
+    /// Call it once the output is there.
+    pub fn finish(&self) -> Result<(), Error> {
+        self.copies.make()?;
+        self.stamp.iter().try_for_each(Stamp::save)
+    }
+}
+
+fn nearest() -> Result<PathBuf, Error> {
+    let problem = "there is no project (a .queen file) in this folder or above it: \
+                   name the source files, or make a project with `larva new`";
+    search::nearest().and_then(|file| file.ok_or(problem.into())).map_err(Error::Failed)
+}
+
+fn project_at(named: &Path) -> Result<PathBuf, Error> {
+    let path = search::join(Path::new(""), named);
+    if !named.is_dir() {
+        return Ok(path);
+    }
+    let missing = || Error::file(named, "this is a folder without a project (a .queen file): name the source files");
+    search::project_in(&path).map_err(Error::Failed)?.ok_or_else(missing)
+}
+
+fn load(file: &Path, overridden: &[&str]) -> Result<Vec<Project>, Error> {
+    let (projects, report) = larva_queen::load(file, overridden);
+    if report.has_errors {
+        return Err(Error::Project(report.text.trim_end().to_owned()));
+    }
+    output::print_to_stderr(&report.text);
+    Ok(projects)
+}
+
+/// For a setting of the configuration in `file`.
+fn object_to(key: &str, value: &str, file: &Path) -> Result<(), Error> {
+    match settings::objection(key, value) {
+        Some((Severity::Error, problem)) => return Err(Error::file(file, problem)),
+        Some((Severity::Warning, problem)) => {
+            output::print_to_stderr(&format!("larva: {}: warning: {problem}\n", file.display()));
+        }
+        None => {}
+    }
+    Ok(())
+}
