@@ -1,85 +1,23 @@
 //! The `larva` command as a user meets it: flags, printed lines, exit codes, files and bad input.
 
+mod support;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use object::{Object, ObjectKind};
+use support::{Folder, Outcome};
 
 const HELLO: &str = "import System;\n\ninto namespace Demo\n{\n\tMain() { Console.WriteLine(\"hello\"); }\n}\n";
 
-/// An empty folder to work in, but for `hello.ant`.
-struct Folder(tempfile::TempDir);
-
-#[derive(Debug)]
-struct Outcome {
-    code: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
-
-impl Folder {
-    fn new() -> Folder {
-        let folder = Folder(tempfile::tempdir().unwrap());
-        folder.write("hello.ant", HELLO);
-        folder
-    }
-
-    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
-        fs::write(self.path(name), contents).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap()
-    }
-
-    fn names(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.0.path()).unwrap();
-        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().display().to_string()).collect();
-        names.sort();
-        names
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut larva = Command::new(env!("CARGO_BIN_EXE_larva"));
-        larva.current_dir(self.0.path()).args(shlex::split(line).unwrap());
-        larva
-    }
-
-    fn larva(&self, line: &str) -> Outcome {
-        Outcome::of(&mut self.command(line))
-    }
-
-    fn execute(&self, name: &str) -> Outcome {
-        Outcome::of(&mut Command::new(self.path(name)))
-    }
-}
-
-impl Outcome {
-    fn of(command: &mut Command) -> Outcome {
-        let output = command.output().unwrap();
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Outcome { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
-    }
-
-    /// The standard output of a command that must have succeeded.
-    #[track_caller]
-    fn success(self) -> String {
-        assert_eq!(self.code, Some(0), "{self:?}");
-        self.stdout
-    }
-
-    #[track_caller]
-    fn fails(&self, code: i32, saying: &str) {
-        assert!(self.code == Some(code) && self.stderr.contains(saying) && self.stdout.is_empty(), "{self:?}");
-    }
+fn with_hello() -> Folder {
+    let folder = Folder::new();
+    folder.write("hello.ant", HELLO);
+    folder
 }
 
 /// Replaces every number with `N`.
@@ -91,7 +29,7 @@ fn without_numbers(text: &str) -> String {
 
 #[test]
 fn version_and_help() {
-    let folder = Folder::new();
+    let folder = with_hello();
     for line in ["--version", "version"] {
         assert_eq!(folder.larva(line).success(), format!("larva {}\n", env!("CARGO_PKG_VERSION")));
     }
@@ -103,7 +41,7 @@ fn version_and_help() {
 
 #[test]
 fn bad_flags_are_usage_errors() {
-    let folder = Folder::new();
+    let folder = with_hello();
     for (flags, saying) in [
         ("--fast", "--fast"),
         ("-O4", "'4'"),
@@ -125,7 +63,7 @@ fn bad_flags_are_usage_errors() {
 
 #[test]
 fn what_is_not_there_yet_says_so() {
-    let folder = Folder::new();
+    let folder = with_hello();
     for line in ["lsp", "native --polly -o a.o hello.ant", "run --jit hello.ant", "build --target wasm hello.ant"] {
         folder.larva(line).fails(2, "is not supported yet");
     }
@@ -135,7 +73,7 @@ fn what_is_not_there_yet_says_so() {
 
 #[test]
 fn a_debug_build_is_named_after_its_source() {
-    let folder = Folder::new();
+    let folder = with_hello();
     for flags in ["--debug", "--backend cranelift", "--backend x64 --cpu native --no-bce --no-cache --target native"] {
         let summary = folder.larva(&format!("build {flags} hello.ant")).success();
         assert_eq!(summary, "hello (cranelift back end, entry hello::Demo.$Module.Main)\n");
@@ -147,7 +85,7 @@ fn a_debug_build_is_named_after_its_source() {
 #[test]
 #[cfg(feature = "llvm")]
 fn the_default_build_is_llvm_at_o3() {
-    let folder = Folder::new();
+    let folder = with_hello();
     let summary = folder.larva("build hello.ant -o out/new/sum.exe").success();
     assert_eq!(summary, "out/new/sum.exe (llvm back end, O3, entry sum::Demo.$Module.Main)\n");
     assert_eq!(folder.execute("out/new/sum.exe").success(), "hello\n");
@@ -157,12 +95,12 @@ fn the_default_build_is_llvm_at_o3() {
 #[test]
 #[cfg(not(feature = "llvm"))]
 fn without_llvm_optimizing_says_what_is_missing() {
-    Folder::new().larva("build -O2 hello.ant").fails(1, "needs LLVM 22");
+    with_hello().larva("build -O2 hello.ant").fails(1, "needs LLVM 22");
 }
 
 #[test]
 fn executables_are_position_independent_reproducible_and_need_only_c_libraries() {
-    let folder = Folder::new();
+    let folder = with_hello();
     Outcome::of(folder.command("build --debug hello.ant").env_clear()).success();
     let bytes = folder.read("hello");
     let executable = object::File::parse(&*bytes).unwrap();
@@ -180,7 +118,7 @@ fn executables_are_position_independent_reproducible_and_need_only_c_libraries()
 
 #[test]
 fn every_stage_can_be_written() {
-    let folder = Folder::new();
+    let folder = with_hello();
     for (flags, file, contents) in [
         ("--emit ir", "hello.lir", "Main"),
         ("--emit low", "hello.low", "Main"),
@@ -201,7 +139,7 @@ fn every_stage_can_be_written() {
 #[test]
 #[cfg(feature = "llvm")]
 fn llvm_takes_its_environment_variables() {
-    let folder = Folder::new();
+    let folder = with_hello();
     let mut build = folder.command("build hello.ant");
     let outcome = Outcome::of(build.env("LARVA_DUMP", "dump").env("LARVA_LLVM_ARGS", " -x86-asm-syntax=intel "));
     outcome.success();
@@ -211,7 +149,7 @@ fn llvm_takes_its_environment_variables() {
 
 #[test]
 fn check_writes_nothing_and_needs_no_main() {
-    let folder = Folder::new();
+    let folder = with_hello();
     folder.write("part.ant", "Twice(i32 n) : i32 => n * 2;");
     let line = folder.larva("build --check part.ant").success();
     assert_eq!(without_numbers(&line), "no errors (N file; frontend N ms; total N ms)\n");
@@ -222,7 +160,7 @@ fn check_writes_nothing_and_needs_no_main() {
 
 #[test]
 fn timings_follow_the_result() {
-    let outcome = Outcome::of(Folder::new().command("build --debug --timings hello.ant").env("LARVA_TIMINGS", "1"));
+    let outcome = Outcome::of(with_hello().command("build --debug --timings hello.ant").env("LARVA_TIMINGS", "1"));
     assert!(without_numbers(&outcome.stderr).starts_with("[timing] frontend: N.N ms\n"), "{outcome:?}");
     assert!(outcome.stderr.contains("\n[timing]   "), "{outcome:?}");
     let lines = without_numbers(&outcome.success());
@@ -231,7 +169,7 @@ fn timings_follow_the_result() {
 
 #[test]
 fn run_passes_words_in_and_the_exit_code_out() {
-    let folder = Folder::new();
+    let folder = with_hello();
     folder.write("echo.ant", "import System; Main(str[] words) : i32 { loop (str w in words) Show(w); return 7; }");
     folder.write("show.ant", "import System; Show(str word) => Console.WriteLine(word);");
     let outcome = folder.larva("run echo.ant show.ant -- --debug 'two words' '' --");
@@ -242,7 +180,7 @@ fn run_passes_words_in_and_the_exit_code_out() {
 
 #[test]
 fn another_function_can_be_the_entry() {
-    let folder = Folder::new();
+    let folder = with_hello();
     folder.write("a.ant", "into namespace A { static class B { public Answer() : i32 => 42; } Main() { } }");
     assert!(folder.larva("build --debug --entry A.B.Answer a.ant").success().ends_with("entry a::A.B.Answer)\n"));
     folder.larva("build --debug --entry A.B.Question a.ant").fails(1, "A.B.Question");
@@ -250,7 +188,7 @@ fn another_function_can_be_the_entry() {
 
 #[test]
 fn unreadable_inputs_are_named() {
-    let folder = Folder::new();
+    let folder = with_hello();
     fs::create_dir(folder.path("sources.ant")).unwrap();
     folder.write("latin.ant", b"// one\n// caf\xe9\n");
     folder.write("notes.txt", HELLO);
@@ -268,7 +206,7 @@ fn unreadable_inputs_are_named() {
 
 #[test]
 fn files_as_people_save_them_build_alike() {
-    let folder = Folder::new();
+    let folder = with_hello();
     folder.larva("build --debug hello.ant").success();
     let clean = folder.read("hello");
     let as_saved = |text: &str| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"));
@@ -287,7 +225,7 @@ fn files_as_people_save_them_build_alike() {
 #[test]
 fn odd_paths_work() {
     let tiers: &[&str] = if cfg!(feature = "llvm") { &["--debug", "-O1"] } else { &["--debug"] };
-    let folder = Folder::new();
+    let folder = with_hello();
     for name in [
         "my é 😀.ant".as_bytes(),
         b"-x.ant",
@@ -310,7 +248,7 @@ fn odd_paths_work() {
 
 #[test]
 fn outputs_destroy_nothing() {
-    let folder = Folder::new();
+    let folder = with_hello();
     symlink("hello.ant", folder.path("alias")).unwrap();
     folder.write("old", "precious");
     folder.write("wrong.ant", "Main() { x }");
@@ -331,7 +269,7 @@ fn outputs_destroy_nothing() {
 
 #[test]
 fn links_and_pipes_stay_what_they_are() {
-    let folder = Folder::new();
+    let folder = with_hello();
     folder.write("real", "");
     symlink("real", folder.path("link")).unwrap();
     folder.larva("build --debug hello.ant -o link").success();
@@ -348,7 +286,7 @@ fn links_and_pipes_stay_what_they_are() {
 
 #[test]
 fn a_closed_standard_output_is_no_error() {
-    let folder = Folder::new();
+    let folder = with_hello();
     for line in ["--version", "build --debug hello.ant", "build --emit ir -o - hello.ant"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
@@ -358,7 +296,7 @@ fn a_closed_standard_output_is_no_error() {
 
 #[test]
 fn deep_and_long_programs_build_and_deeper_ones_are_refused() {
-    let folder = Folder::new();
+    let folder = with_hello();
     let nested = |levels: usize| {
         let value = format!("{}n{}", "-(1 + ".repeat(levels), ")".repeat(levels));
         let statement = format!("{}n = {value};{}", "if (n > 0) { ".repeat(levels), "}".repeat(levels));
@@ -370,4 +308,40 @@ fn deep_and_long_programs_build_and_deeper_ones_are_refused() {
     folder.larva("run deep.ant -- 3").fails(1, "error AN0040");
     folder.write("long.ant", format!("Main(i32 n) : i32 => n{};", " + n".repeat(100_000)));
     assert_eq!(folder.larva("run long.ant -- 3").success(), "300003\n");
+}
+
+#[test]
+fn native_counts_the_bounds_checks() {
+    let folder = Folder::new();
+    let sum = "Sum(i32[] a, i32 k) : i32 { i32 t = a[k]; loop (i32 i = 0..a.Length) t += a[i] * a[i]; return t; }";
+    folder.write("sum.ant", format!("{sum} Main(i32 n, i32 k) : i32 => Sum(new i32[n], k) + n;"));
+    for (flags, expected) in [
+        #[cfg(feature = "llvm")]
+        ("", "(obj, x86_64-unknown-linux-gnu, O2; bounds checks: 1 kept, 2 eliminated)"),
+        #[cfg(feature = "llvm")]
+        ("-O0 --emit asm --no-bce", "(asm, x86_64-unknown-linux-gnu, O0; bounds checks: 3 kept, 0 eliminated)"),
+        ("--backend x64", " functions; bounds checks: 1 kept, 2 eliminated)"),
+    ] {
+        let line = folder.larva(&format!("native -o out sum.ant {flags}")).success();
+        assert!(line.starts_with("compiled 1 object(s) to out (") && line.trim_end().ends_with(expected), "{line}");
+    }
+    let line = folder.larva("native --debug --exe --emit asm -o sum sum.ant").success();
+    assert_eq!(line, "linked 1 object(s) into sum (cranelift back end, entry sum::$Module.Main)\n");
+    assert_eq!(Outcome::of(&mut folder.tool(folder.path("sum"), "3 1")).success(), "3\n");
+}
+
+#[test]
+fn native_refuses_bad_usage() {
+    let folder = with_hello();
+    for (line, saying) in [
+        ("hello.ant", "-o"),
+        ("-o a.o", "FILES"),
+        ("-o a.o --library --exe hello.ant", "--exe"),
+        ("-o a.o --library --emit exe hello.ant", "not an executable"),
+        ("-o a.o --backend x64 --emit ll hello.ant", "give only one"),
+        ("-o a.o --mix 1 hello.ant", "an object file holds only one's code"),
+    ] {
+        folder.larva(&format!("native {line}")).fails(2, saying);
+    }
+    assert_eq!(folder.names(), ["hello.ant"]);
 }
