@@ -60,11 +60,11 @@ pub fn read(paths: &[PathBuf], name: &str) -> Result<Inputs, Error> {
 }
 
 fn text_ir(path: &Path) -> Result<Module, Error> {
-    Err(Error::file(path, "text IR is not supported yet"))
+    larva_ir::parse(&path.to_string_lossy(), &text_of(path)?).map_err(|error| Error::InvalidIr(error.to_string()))
 }
 
 pub fn lvo(path: &Path) -> Result<Module, Error> {
-    Err(Error::file(path, ".lvo files are not supported yet"))
+    larva_ir::lvo::read(&bytes_of(path)?).map_err(|error| Error::file(path, error.to_string()))
 }
 
 /// Equal for all paths to one file.

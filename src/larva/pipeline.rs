@@ -27,7 +27,7 @@ pub fn build(plan: &Plan, inputs: Inputs, timings: &Timings) -> Result<Built, Er
     let (entry, scope) = (plan.entry.as_deref(), plan.route.scope());
     let bytes = match plan.product {
         Product::LarvaIr => modules::single(inputs, entry, scope, timings)?.to_string().into_bytes(),
-        Product::Lvo => return Err(Error::unsupported("`--emit lvo`")),
+        Product::Lvo => larva_ir::lvo::write(&modules::single(inputs, entry, Scope::Apart, timings)?),
         _ => return compile(plan, modules::linked(inputs, entry, scope, timings)?, timings),
     };
     Ok(Built { bytes, ..Built::default() })

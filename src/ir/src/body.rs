@@ -13,19 +13,19 @@ pub struct Position {
     pub column: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Block {
     pub statements: Vec<Statement>,
     pub terminator: Terminator,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Statement {
     pub kind: StatementKind,
     pub position: Position,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
     /// Evaluates the rvalue, then the place (with its checks), then stores.
     Assign(Place, Rvalue),
@@ -199,6 +199,12 @@ impl BinaryOp {
         [Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le, Gt, Ge]
     };
 
+    /// As the text form spells it.
+    pub(crate) fn name(self) -> &'static str {
+        ["Add", "Sub", "Mul", "Div", "Rem", "And", "Or", "Xor", "Shl", "Shr", "Eq", "Ne", "Lt", "Le", "Gt", "Ge"]
+            [self as usize]
+    }
+
     /// The name of the requirement that this operator meets on primitives.
     pub fn requirement(self) -> &'static str {
         [
@@ -219,7 +225,7 @@ pub enum UnaryOp {
     Not,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Rvalue {
     Use(Operand),
     /// Both sides are primitives of one type, except that an integer on the right is first converted to an integer
@@ -296,13 +302,13 @@ pub enum Rvalue {
     Caught,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Terminator {
     pub kind: TerminatorKind,
     pub position: Position,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum TerminatorKind {
     Goto(BlockId),
     If {
@@ -333,7 +339,7 @@ pub enum TerminatorKind {
     Unreachable,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub callee: Callee,
     pub arguments: Vec<Operand>,
@@ -353,7 +359,7 @@ pub struct Catch {
     pub handler: BlockId,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Callee {
     Direct(FunctionRef),
     /// A virtual, interface or constraint call; the first argument is the receiver. A handle dispatches on its object.
@@ -433,6 +439,20 @@ impl TerminatorKind {
         }
     }
 
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        let (first, rest): (_, &[Operand]) = match self {
+            Self::If { condition: operand, .. }
+            | Self::Switch { value: operand, .. }
+            | Self::Throw { exception: operand, .. } => (Some(operand), &[]),
+            Self::Call(call) => match &call.callee {
+                Callee::Indirect(code) | Callee::Native(code) => (Some(code), &call.arguments),
+                _ => (None, &call.arguments),
+            },
+            Self::Goto(_) | Self::Resume { .. } | Self::Return | Self::Unreachable => (None, &[]),
+        };
+        first.into_iter().chain(rest)
+    }
+
     /// The blocks that may follow when nothing is thrown.
     pub fn normal_successors(&self) -> impl Iterator<Item = BlockId> {
         let (many, first, second): (&[BlockId], _, _) = match self {
@@ -443,6 +463,19 @@ impl TerminatorKind {
             Self::Throw { .. } | Self::Resume { .. } | Self::Return | Self::Unreachable => (&[], None, None),
         };
         many.iter().copied().chain(first).chain(second)
+    }
+
+    /// In the order of [`Self::successors`].
+    pub(crate) fn successors_mut(&mut self) -> impl Iterator<Item = &mut BlockId> {
+        let (many, last, catches): (&mut [BlockId], _, &mut [Catch]) = match self {
+            Self::Goto(target) => (&mut [], Some(target), &mut []),
+            Self::If { then, otherwise, .. } => (std::slice::from_mut(then), Some(otherwise), &mut []),
+            Self::Switch { targets, otherwise, .. } => (targets, Some(otherwise), &mut []),
+            Self::Call(call) => (&mut [], Some(&mut call.next), &mut call.catches),
+            Self::Throw { catches, .. } | Self::Resume { catches } => (&mut [], None, catches),
+            Self::Return | Self::Unreachable => (&mut [], None, &mut []),
+        };
+        many.iter_mut().chain(last).chain(catches.iter_mut().map(|catch| &mut catch.handler))
     }
 
     pub fn successors(&self) -> impl Iterator<Item = BlockId> {

@@ -53,8 +53,22 @@ impl Group {
         [Int, Uint, Integer, Float, Numeric, Unmanaged, Managed, FixedSize, Copy, Plain, Object, Value, Unborrowed]
     };
 
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+    pub fn name(self) -> &'static str {
+        [
+            "int",
+            "uint",
+            "integer",
+            "float",
+            "numeric",
+            "unmanaged",
+            "managed",
+            "fixedsize",
+            "copy",
+            "plain",
+            "object",
+            "value",
+            "unborrowed",
+        ][self as usize]
     }
 
     fn admits(self, ty: Type, layout: &Layout) -> bool {
@@ -127,7 +141,7 @@ impl Module {
     ) -> Option<String> {
         let mut pairs = bounds.iter().map(|bound| (bound, arguments[bound.parameter as usize]));
         let (bound, ty) = pairs.find(|&(bound, ty)| !ty.is_generic() && !bound.constraint.admits(ty, layouts))?;
-        let (ty, constraint) = (self.short_type_name(ty), self.constraint_text(&bound.constraint));
+        let (ty, constraint) = (self.short_type_name(ty), self.constraint_text(&bound.constraint, &[]));
         Some(format!("`{ty}` does not meet the constraint `{constraint}` of `{item}`"))
     }
 }

@@ -1,7 +1,8 @@
 //! Larva IR: a typed, generic control-flow graph over mutable locals, with classes as constructs.
 //!
-//! Nothing here knows a source language or a code generator. A [`Module`] prints through `Display`, is checked by
-//! [`verify`] and is joined with others by [`link`]. [`Layouts`] gives every concrete type its size and shape.
+//! Nothing here knows a source language or a code generator. A [`Module`] prints through `Display`, is read back by
+//! [`parse`], is stored by [`lvo`], is checked by [`verify`] and is joined with others by [`link`]. [`Layouts`] gives
+//! every concrete type its size and shape.
 
 mod body;
 mod bounds;
@@ -10,10 +11,13 @@ mod hierarchy;
 mod ids;
 mod layout;
 mod link;
+pub mod lvo;
 mod module;
 mod names;
+mod parse;
 mod print;
 mod rewrite;
+mod spelling;
 mod types;
 mod typing;
 mod verify;
@@ -35,5 +39,6 @@ pub use module::{
     StructKind,
 };
 pub use names::{short_name, symbol};
+pub use parse::{ParseError, parse};
 pub use types::{InlineLength, PointerKind, Primitive, Type, TypeKind};
 pub use verify::{Verifier, VerifyError, verify};

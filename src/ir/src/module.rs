@@ -6,7 +6,7 @@ use crate::{Block, BlockId, Bound, Constant, FunctionId, GlobalId, LocalId, Stru
 
 pub type Name = Arc<str>;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Module {
     pub name: Name,
     pub structs: Table<StructId, Struct>,
@@ -32,7 +32,7 @@ pub enum Linkage {
 }
 
 /// A value type, class or interface. Names are unique among a module's structs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Struct {
     pub name: Name,
     pub linkage: Linkage,
@@ -109,7 +109,7 @@ pub struct MethodSlot {
 /// root class as its base. So a class needs a table for itself (the bodies of its own slots), one for each ancestor
 /// whose slots it overrides, and one for each interface that it adds, inherited interfaces of interfaces included.
 /// Entries that the program never calls may be left out.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct MethodTable {
     /// A primitive, or a struct applied to its own parameters in order. They are in scope in the rest of the table.
     pub subject: Type,
@@ -147,14 +147,14 @@ impl From<FunctionId> for FunctionRef {
 }
 
 /// Offers `function` for the requirements of this name that its signature can be made to match.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Implementation {
     pub requirement: Name,
     pub function: FunctionId,
 }
 
 /// A static variable of any sized type. A generic one has an instance for each list of type arguments.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Global {
     pub name: Name,
     pub linkage: Linkage,
@@ -166,7 +166,7 @@ pub struct Global {
 }
 
 /// Names are unique among a module's functions. A method lists the type parameters of its type first.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     pub name: Name,
     pub linkage: Linkage,
@@ -215,7 +215,7 @@ impl Function {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Local {
     pub ty: Type,
     /// Its name in the source. A debug build keeps what a named local holds alive to the end of its scope.
@@ -237,7 +237,7 @@ pub struct Source {
     pub line: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     /// It is not generic, takes at most four primitives and returns a primitive or unit.
     pub function: FunctionId,

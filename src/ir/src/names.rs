@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use crate::spelling::quoted;
 use crate::{Module, Name, PointerKind, Type, TypeKind};
 
 /// A linked name without its module. A link-once item may name the module that it comes from, which goes too.
@@ -92,6 +93,7 @@ impl Module {
             TypeKind::Struct(id, arguments) => {
                 match (self.structs.get(id), style) {
                     (None, _) => write!(f, "struct#{}", id.0)?,
+                    (Some(item), Style::Text(names)) if names.contains(&item.name) => write!(f, "struct#{}", id.0)?,
                     (Some(item), Style::Text(_)) => write!(f, "{}", quoted(&item.name))?,
                     (Some(item), Style::Linked) => f.write_str(&item.name)?,
                     (Some(item), Style::Short) => f.write_str(short_name(&item.name))?,
@@ -103,18 +105,14 @@ impl Module {
                 write!(f, "fn({}) -> {}", parameters.join(", "), part(result))
             }
             TypeKind::Parameter(index) => match style {
-                Style::Text(names) if (index as usize) < names.len() => quoted(&names[index as usize]).fmt(f),
+                Style::Text(names) if let Some(name) = names.get(index as usize) => {
+                    let is_hidden = names[..index as usize].contains(name);
+                    if is_hidden { write!(f, "param#{index}") } else { quoted(name).fmt(f) }
+                }
                 _ => write!(f, "T{index}"),
             },
         }
     }
-}
-
-/// A name as the text form spells it: in quotes, unless it is a plain path.
-pub(crate) fn quoted(name: &str) -> impl Display {
-    let is_plain = name.starts_with(|first: char| first.is_alphabetic() || first == '$')
-        && name.replace("::", ".").chars().all(|letter| letter.is_alphanumeric() || "_.$".contains(letter));
-    fmt::from_fn(move |f| if is_plain { f.write_str(name) } else { write!(f, "{name:?}") })
 }
 
 #[cfg(test)]

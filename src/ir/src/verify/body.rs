@@ -1,14 +1,17 @@
 //! Checks the locals, places, statements and control flow of a function.
 
-use super::{Checked, Scope, Signature, VerifyError, fault, require};
+use super::{Checked, Item, Part, Scope, Signature, VerifyError, fault, require};
 use crate::{
     Block, BlockId, Call, Callee, Catch, Constraint, Function, LocalId, Operand, Place, PlaceBase, PointerKind,
     Primitive, Projection, Rvalue, StatementKind, Table, TerminatorKind, Type, TypeKind,
 };
 
-pub(super) fn check(scope: Scope<'_>, function: &Function) -> Result<(), VerifyError> {
+pub(super) fn check(scope: Scope<'_>, item: Item, function: &Function) -> Result<(), VerifyError> {
     for (id, local) in function.locals.iter() {
-        scope.sized(local.ty).map_err(|fault| fault.at(format_args!("{} _{}", function.name, id.0)))?;
+        scope.sized(local.ty).map_err(|fault| VerifyError {
+            part: Part::Local(id),
+            ..fault.at(item, format_args!("{} _{}", function.name, id.0))
+        })?;
     }
     let mut is_handler = Table::filled(false, function.blocks.len());
     for catch in function.blocks.values().flat_map(|block| block.terminator.kind.catches()) {
@@ -20,7 +23,10 @@ pub(super) fn check(scope: Scope<'_>, function: &Function) -> Result<(), VerifyE
     for (id, block) in function.blocks.iter() {
         let statements = block.statements.iter().enumerate().map(|(index, it)| body.statement(&it.kind, id, index));
         for (index, checked) in statements.chain(std::iter::once_with(|| body.terminator(block))).enumerate() {
-            checked.map_err(|fault| fault.at(format_args!("{} bb{}[{index}]", function.name, id.0)))?;
+            checked.map_err(|fault| VerifyError {
+                part: Part::Statement(id, index),
+                ..fault.at(item, format_args!("{} bb{}[{index}]", function.name, id.0))
+            })?;
         }
     }
     Ok(())

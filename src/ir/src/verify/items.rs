@@ -1,9 +1,11 @@
 //! Checks everything in a module but the bodies of its functions.
 
+use std::fmt::Display;
+
 use larva_abi::entry::MAX_ARGUMENTS;
 use rustc_hash::FxHashSet;
 
-use super::{Checked, Scope, Verifier, VerifyError, fault, require};
+use super::{Checked, Item, Scope, Verifier, VerifyError, fault, require};
 use crate::{
     Attribute, AttributeArgument, Bound, Constant, Entry, EntryStyle, Function, FunctionId, Global, Linkage, MethodRef,
     MethodTable, MethodTarget, Name, Native, Primitive, Struct, StructKind, Type, TypeKind,
@@ -17,26 +19,26 @@ pub(super) fn declarations(verifier: &Verifier<'_>) -> Vec<VerifyError> {
     let module = verifier.module;
     let mut errors = Vec::new();
     let mut names = FxHashSet::default();
-    let mut report = |kind: &'static str, name: &Name, checked: Checked| {
+    let mut report = |item: Item, kind: &'static str, name: &Name, checked: Checked| {
         let is_unique = names.insert((kind, name.clone()));
         let checked = if is_unique { checked } else { Err(fault!(LinkageViolation, "another {kind} has this name")) };
-        errors.extend(checked.err().map(|fault| fault.at(name)));
+        errors.extend(checked.err().map(|fault| fault.at(item, name)));
     };
-    for item in module.structs.values() {
-        report("struct", &item.name, verifier.scope(&item.generics).structure(item));
+    for (id, item) in module.structs.iter() {
+        report(Item::Struct(id), "struct", &item.name, verifier.scope(&item.generics).structure(item));
     }
-    for global in module.globals.values() {
-        report("global", &global.name, verifier.scope(&global.generics).sized(global.ty));
+    for (id, global) in module.globals.iter() {
+        report(Item::Global(id), "global", &global.name, verifier.scope(&global.generics).sized(global.ty));
     }
-    for function in module.functions.values() {
-        report("function", &function.name, verifier.scope(&function.generics).signature(function));
+    for (id, function) in module.functions.iter() {
+        report(Item::Function(id), "function", &function.name, verifier.scope(&function.generics).signature(function));
     }
-    for table in &module.tables {
+    for (index, table) in module.tables.iter().enumerate() {
         let checked = verifier.scope(table_generics(verifier, table)).table_head(table);
-        errors.extend(checked.err().map(|fault| fault.at("a method table")));
+        errors.extend(checked.err().map(|fault| fault.at(Item::Table(index), "a method table")));
     }
-    if let Some(second) = module.structs.values().filter(|item| item.kind == StructKind::Root).nth(1) {
-        errors.push(fault!(InvalidClass, "there is a root class already").at(&second.name));
+    if let Some((id, second)) = module.structs.iter().filter(|(_, item)| item.kind == StructKind::Root).nth(1) {
+        errors.push(fault!(InvalidClass, "there is a root class already").at(Item::Struct(id), &second.name));
     }
     errors
 }
@@ -45,24 +47,38 @@ pub(super) fn declarations(verifier: &Verifier<'_>) -> Vec<VerifyError> {
 pub(super) fn relations(verifier: &Verifier<'_>) -> Vec<VerifyError> {
     let module = verifier.module;
     let mut errors = Vec::new();
-    for item in module.structs.values() {
-        errors.extend(verifier.scope(&item.generics).inheritance(item).err().map(|fault| fault.at(&item.name)));
+    for (id, item) in module.structs.iter() {
+        let checked = verifier.scope(&item.generics).inheritance(item);
+        errors.extend(checked.err().map(|fault| fault.at(Item::Struct(id), &item.name)));
     }
     if !errors.is_empty() {
         return errors;
     }
-    for global in module.globals.values() {
-        errors.extend(verifier.scope(&global.generics).initial(global).err().map(|fault| fault.at(&global.name)));
+    let mut report = |item: Item, place: &dyn Display, checked: Checked| {
+        errors.extend(checked.err().map(|fault| fault.at(item, place)));
+    };
+    for (id, global) in module.globals.iter() {
+        report(Item::Global(id), &global.name, verifier.scope(&global.generics).initial(global));
     }
     let mut pairs = FxHashSet::default();
-    for table in &module.tables {
+    for (index, table) in module.tables.iter().enumerate() {
         let scope = verifier.scope(table_generics(verifier, table));
         let is_first = pairs.insert((table.subject, table.owner));
         let checked = if is_first { scope.table(table) } else { Err(fault!(InvalidClass, "this table is repeated")) };
-        let place = || format!("table {} as {}", scope.name(table.subject), scope.name(table.owner));
-        errors.extend(checked.err().map(|fault| fault.at(place())));
+        let (subject, owner) = (scope.name(table.subject), scope.name(table.owner));
+        report(Item::Table(index), &format_args!("table {subject} as {owner}"), checked);
     }
-    errors.extend(verifier.scope(&[]).roots().err().map(|fault| fault.at(&module.name)));
+    let scope = verifier.scope(&[]);
+    for (index, offer) in module.implementations.iter().enumerate() {
+        report(Item::Implementation(index), &offer.requirement, scope.known_function(offer.function).map(drop));
+    }
+    for (index, &id) in module.initializers.iter().enumerate() {
+        report(Item::Initializer(index), &module.name, scope.initializer(id));
+    }
+    if let Some(entry) = &module.entry {
+        let name = module.functions.get(entry.declared).map_or(&module.name, |function| &function.name);
+        report(Item::Entry, name, scope.entry(entry));
+    }
     errors
 }
 
@@ -245,19 +261,15 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Checks the functions that the module itself names.
-    fn roots(self) -> Checked {
-        let known = |id: FunctionId| {
-            self.module.functions.get(id).map(drop).ok_or_else(|| fault!(UnknownItem, "there is no fn#{}", id.0))
-        };
-        self.module.implementations.iter().try_for_each(|it| known(it.function))?;
-        for &id in &self.module.initializers {
-            let signature = self.function_signature(&id.into())?;
-            let is_plain = signature.parameters.is_empty() && signature.result == Type::UNIT;
-            require!(is_plain, TypeMismatch, "an initializer has no arguments and no result");
-        }
-        let Some(Entry { function, declared, style }) = self.module.entry else { return Ok(()) };
-        known(declared)?;
+    fn initializer(self, id: FunctionId) -> Checked {
+        let signature = self.function_signature(&id.into())?;
+        let is_plain = signature.parameters.is_empty() && signature.result == Type::UNIT;
+        require!(is_plain, TypeMismatch, "an initializer has no arguments and no result");
+        Ok(())
+    }
+
+    fn entry(self, &Entry { function, declared, style }: &Entry) -> Checked {
+        self.known_function(declared)?;
         let signature = self.function_signature(&function.into())?;
         let most = if style == EntryStyle::Program { 0 } else { MAX_ARGUMENTS };
         let is_primitive = |ty: &Type| ty.as_primitive().is_some();

@@ -12,7 +12,10 @@ mod rvalue;
 use std::fmt::Display;
 
 use crate::names::Style;
-use crate::{Bound, Function, FunctionRef, Hierarchy, Layouts, MethodRef, Module, Name, Type, TypeKind};
+use crate::{
+    BlockId, Bound, Function, FunctionId, FunctionRef, GlobalId, Hierarchy, Layouts, LocalId, MethodRef, Module, Name,
+    StructId, Type, TypeKind,
+};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("error[{kind}]: {message}\n   --> {place}")]
@@ -21,13 +24,38 @@ pub struct VerifyError {
     pub message: String,
     /// The item and, in a function, the block and statement.
     pub place: String,
+    pub(crate) item: Item,
+    pub(crate) part: Part,
+}
+
+/// What an error is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Item {
+    /// A function that is not one of the module's.
+    Instance,
+    Struct(StructId),
+    Global(GlobalId),
+    Function(FunctionId),
+    Table(usize),
+    Implementation(usize),
+    Initializer(usize),
+    Entry,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Whole,
+    Local(LocalId),
+    /// The terminator's index is the number of statements.
+    Statement(BlockId, usize),
 }
 
 pub fn verify(module: &Module) -> Result<(), Vec<VerifyError>> {
     let verifier = Verifier::new(module);
     // Each step relies on those before it.
     let steps: [fn(&Verifier<'_>) -> Vec<VerifyError>; 3] = [items::declarations, items::relations, |verifier| {
-        verifier.module.functions.values().filter_map(|function| verifier.function(function).err()).collect()
+        let check = |(id, function)| verifier.body(Item::Function(id), function).err();
+        verifier.module.functions.iter().filter_map(check).collect()
     }];
     steps.iter().map(|step| step(&verifier)).find(|errors| !errors.is_empty()).map_or(Ok(()), Err)
 }
@@ -46,7 +74,11 @@ impl<'m> Verifier<'m> {
 
     /// The function need not be one of the module's: it may be an instance of one.
     pub fn function(&self, function: &Function) -> Result<(), VerifyError> {
-        body::check(Scope { layouts: Some(&self.layouts), ..self.scope(&function.generics) }, function)
+        self.body(Item::Instance, function)
+    }
+
+    fn body(&self, item: Item, function: &Function) -> Result<(), VerifyError> {
+        body::check(Scope { layouts: Some(&self.layouts), ..self.scope(&function.generics) }, item, function)
     }
 
     fn scope<'a>(&'a self, generics: &'a [Name]) -> Scope<'a> {
@@ -63,8 +95,8 @@ struct Fault {
 type Checked<T = ()> = Result<T, Fault>;
 
 impl Fault {
-    fn at(self, place: impl Display) -> VerifyError {
-        VerifyError { kind: self.kind, message: self.message, place: place.to_string() }
+    fn at(self, item: Item, place: impl Display) -> VerifyError {
+        VerifyError { kind: self.kind, message: self.message, place: place.to_string(), item, part: Part::Whole }
     }
 }
 
@@ -86,7 +118,12 @@ macro_rules! require {
 use {fault, require};
 
 /// Types larger than this are refused, which bounds every recursion over one.
-const MAX_TYPE_NODES: u32 = 4096;
+pub(crate) const MAX_TYPE_NODES: u32 = 4096;
+
+/// How deeply the readers follow types and constraints. No valid type is deeper.
+pub(crate) const MAX_NESTING: u32 = MAX_TYPE_NODES;
+
+pub(crate) const MAX_TYPE_PARAMETERS: usize = 1024;
 
 /// The module, seen from inside an item with these type parameters.
 #[derive(Clone, Copy)]
@@ -167,9 +204,13 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
+    fn known_function(self, id: FunctionId) -> Checked<&'a Function> {
+        self.module.functions.get(id).ok_or_else(|| fault!(UnknownItem, "there is no fn#{}", id.0))
+    }
+
     fn function_signature(self, function: &FunctionRef) -> Checked<Signature> {
         let FunctionRef { id, type_arguments } = function;
-        let callee = self.module.functions.get(*id).ok_or_else(|| fault!(UnknownItem, "there is no fn#{}", id.0))?;
+        let callee = self.known_function(*id)?;
         self.type_arguments(&callee.name, &callee.generics, &callee.bounds, type_arguments)?;
         let parameters = callee.parameters().map(|ty| ty.substitute(type_arguments)).collect();
         Ok(Signature { parameters, result: callee.result().substitute(type_arguments) })
