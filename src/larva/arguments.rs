@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use larva_queen::settings::TARGETS;
 
-use crate::{config, new};
+use crate::{config, link, new};
 
 /// Commands that scripts written for other releases of Larva may use.
 pub const UNSUPPORTED_COMMANDS: &[&str] =
-    &["link", "lib", "hive", "tool", "languages", "bind", "types", "show", "search", "lsp", "polyglot", "queen"];
+    &["lib", "hive", "tool", "languages", "bind", "types", "show", "search", "lsp", "polyglot", "queen"];
 
 /// Larva compiles Antril programs and Larva IR to native code.
 #[derive(Parser)]
@@ -29,6 +29,8 @@ pub enum Command {
     Run(Run),
     /// Compile modules to an object file (by default through LLVM, at -O2)
     Native(Native),
+    /// Link objects of either tier, and C objects and libraries, into an executable
+    Link(link::Link),
     /// Print a .lvo file as text IR
     Dis(Dis),
     /// Make a project from a template

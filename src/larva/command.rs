@@ -35,6 +35,7 @@ pub fn command(words: impl IntoIterator<Item = OsString>) -> ExitCode {
         Ok(Command::Build(arguments)) => build(&arguments),
         Ok(Command::Run(arguments)) => run(&arguments),
         Ok(Command::Native(arguments)) => native(&arguments),
+        Ok(Command::Link(arguments)) => crate::link::command(&arguments),
         Ok(Command::Dis(arguments)) => dis(&arguments),
         Ok(Command::New(arguments)) => pipeline::on_compiler_stack(|| new::command(&arguments)),
         Ok(Command::Config(arguments)) => config::command(&arguments),

@@ -1,6 +1,6 @@
 //! Chooses where a program of IR modules starts.
 
-use larva_ir::{Entry, EntryStyle, FunctionId, Linkage, Module};
+use larva_ir::{Attribute, Entry, EntryStyle, Function, FunctionId, Linkage, Module};
 
 use crate::error::Error;
 
@@ -25,6 +25,7 @@ pub fn choose(modules: &mut [Module], name: Option<&str>) -> Result<bool, Error>
         let chosen = found.first().filter(|found| found.0 == position).map(|found| found.1);
         if chosen != declared(module) {
             module.entry = chosen.map(|function| start_at(module, function));
+            module.use_spare_initializers();
         }
     }
     Ok(!found.is_empty())
@@ -41,20 +42,26 @@ fn candidates(modules: &[Module], find: impl Fn(&Module) -> Option<FunctionId>) 
     modules.iter().enumerate().filter_map(|(position, module)| Some((position, find(module)?))).collect()
 }
 
-/// The parameter list that tells overloads apart and generated parts such as `$Module` may be left out.
+/// Of several that the name fits, one that a program can start at is preferred, and then one with exactly this name.
 fn named(module: &Module, name: &str) -> Option<FunctionId> {
     let name = name.strip_prefix(&format!("{}::", module.name)).unwrap_or(name);
-    let defined = || module.functions.iter().filter(|(_, function)| !matches!(function.linkage, Linkage::Import(_)));
-    let is_short_for = |full: &str| {
-        let plain = full.split('(').next().unwrap_or_default();
-        plain == name || plain.split('.').filter(|part| !part.starts_with('$')).eq(name.split('.'))
+    let defined = module.functions.iter().filter(|(_, function)| !matches!(function.linkage, Linkage::Import(_)));
+    let fitting = defined.filter(|(_, function)| &*function.name == name || is_short_for(&function.name, name));
+    let rank = |&(id, function): &(FunctionId, &Function)| {
+        let is_declared = module.entry.as_ref().is_some_and(|entry| entry.declared == id);
+        (!is_declared && function.parameters().any(|ty| ty.as_primitive().is_none()), &*function.name != name)
     };
-    let exact = defined().find(|(_, function)| &*function.name == name);
-    exact.or_else(|| defined().find(|(_, function)| is_short_for(&function.name))).map(|(id, _)| id)
+    fitting.min_by_key(rank).map(|(id, _)| id)
+}
+
+/// The parameter list that tells overloads apart and generated parts such as `$Module` may be left out.
+pub fn is_short_for(full: &str, name: &str) -> bool {
+    let plain = full.split('(').next().unwrap_or_default();
+    plain == name || plain.split('.').filter(|part| !part.starts_with('$')).eq(name.split('.'))
 }
 
 fn start_at(module: &Module, function: FunctionId) -> Entry {
-    let is_program = module.functions[function].attributes.iter().any(|it| &*it.name == "Larva.Program");
+    let is_program = module.functions[function].has_attribute(Attribute::PROGRAM);
     Entry {
         function,
         declared: function,

@@ -8,6 +8,7 @@ mod command;
 mod config;
 mod entry;
 mod error;
+mod initializers;
 mod inputs;
 mod link;
 mod mix;

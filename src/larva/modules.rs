@@ -1,11 +1,14 @@
 //! From a build's inputs to one verified, linked module, which the lowering can trust.
 
+use std::collections::HashMap;
+
 use larva_antril::Start;
 use larva_ir::{Linkage, Module, VerifyError};
 use larva_lowering::{Scope, Timings};
 
 use crate::entry;
 use crate::error::Error;
+use crate::initializers::{self, Turn};
 use crate::inputs::Inputs;
 
 const IR_ERRORS_SHOWN: usize = 20;
@@ -61,9 +64,11 @@ pub fn linked(inputs: Inputs, entry: Option<&str>, scope: Scope, timings: &Timin
         compiled.push(timings.time("frontend", || larva_antril::compile_project(&projects, position, start))?);
     }
     compiled.iter().try_for_each(verify_generated)?;
+    // Whether a mere `main` of an object is the entry is decided when it is linked.
+    let needs_entry = scope == Scope::Whole || entry.is_some() || modules.iter().any(|module| module.entry.is_some());
     if compiled.iter().any(|module| module.entry.is_some()) {
         modules.iter_mut().for_each(|module| module.entry = None);
-    } else if !entry::choose(&mut modules, entry)? && (scope == Scope::Whole || entry.is_some()) {
+    } else if needs_entry && !entry::choose(&mut modules, entry)? {
         return Err(entry::missing(entry));
     }
     compiled.extend(modules);
@@ -90,31 +95,30 @@ fn link(modules: Vec<Module>, scope: Scope, timings: &Timings) -> Result<Module,
     linked.map_err(|error| Error::Failed(error.to_string()))
 }
 
-/// The order in which initializers run. Modules that import from each other stay as they were given.
-fn dependencies_first(mut waiting: Vec<Module>) -> Vec<Module> {
+/// The order in which initializers run.
+fn dependencies_first(modules: Vec<Module>) -> Vec<Module> {
+    let positions: HashMap<_, _> = modules.iter().zip(0..).map(|(module, at)| (&*module.name, at)).collect();
     let imports = |module: &Module| {
         let structs = module.structs.values().map(|it| &it.linkage);
         let globals = module.globals.values().map(|it| &it.linkage);
         let linkages = structs.chain(globals).chain(module.functions.values().map(|it| &it.linkage));
-        let is_imported = |name: &str| {
-            linkages.clone().any(|linkage| match linkage {
-                Linkage::Import(symbol) => symbol.strip_prefix(name).is_some_and(|rest| rest.starts_with("::")),
-                _ => false,
-            })
+        let home = |linkage: &Linkage| match linkage {
+            Linkage::Import(symbol) => positions.get(symbol.split_once("::")?.0).copied(),
+            _ => None,
         };
-        let others = waiting.iter().map(|other| &other.name).filter(|&name| *name != module.name);
-        others.filter(|name| is_imported(name)).cloned().collect::<Vec<_>>()
+        linkages.filter_map(home).collect()
     };
-    let mut needs: Vec<_> = waiting.iter().map(imports).collect();
-    let mut ordered = Vec::with_capacity(waiting.len());
-    while !waiting.is_empty() {
-        let next = needs.iter().position(Vec::is_empty).unwrap_or(0);
-        needs.remove(next);
-        let module = waiting.remove(next);
-        needs.iter_mut().for_each(|names| names.retain(|name| *name != module.name));
-        ordered.push(module);
-    }
-    ordered
+    let imports: Vec<_> = modules.iter().map(imports).collect();
+    let turns = initializers::turns(&imports, modules.iter().position(|module| module.entry.is_some()));
+    let mut waiting: Vec<_> = modules.into_iter().map(Some).collect();
+    let take = |turn: Turn| {
+        let mut module = waiting[turn.position].take()?;
+        if turn.needs_spares {
+            module.use_spare_initializers();
+        }
+        Some(module)
+    };
+    turns.into_iter().filter_map(take).collect()
 }
 
 /// Its faults are its author's.

@@ -3,7 +3,7 @@
 use std::thread;
 
 use larva_ir::{Module, Name};
-use larva_lowering::{Scope, Timings, low};
+use larva_lowering::{Timings, low};
 
 use crate::error::Error;
 use crate::inputs::Inputs;
@@ -33,10 +33,7 @@ pub fn build(plan: &Plan, inputs: Inputs, timings: &Timings) -> Result<Built, Er
     Ok(Built { bytes, ..Built::default() })
 }
 
-fn compile(plan: &Plan, mut module: Module, timings: &Timings) -> Result<Built, Error> {
-    if plan.route.scope() == Scope::Apart {
-        module.entry = None;
-    }
+fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Error> {
     let programs = plan.route.lower(&module, timings)?;
     let bytes = match plan.product {
         Product::Code(form) => plan.route.generate(&programs, form, timings)?.concat(),

@@ -17,8 +17,6 @@ pub struct Entry {
 pub fn find(model: &Model, name: Option<&str>) -> Result<Entry, String> {
     let is_wanted = |&id: &FunctionId| {
         let (function, owner) = (&model.functions[id], &model.types[model.functions[id].owner]);
-        let is_candidate =
-            function.kind == FunctionKind::Method && function.is_static && model.is_own(function.span.file);
         let is_loose = owner.kind == TypeKind::Module;
         let is_named = |name: &str| {
             let (home, short) = name.rsplit_once('.').unwrap_or(("", name));
@@ -26,7 +24,7 @@ pub fn find(model: &Model, name: Option<&str>) -> Result<Entry, String> {
                 && (home == model.qualified_name(function.owner)
                     || is_loose && home == model.namespace_name(owner.namespace))
         };
-        is_candidate && name.map_or(is_loose && function.name == "Main", is_named)
+        is_candidate(model, id) && name.map_or(is_loose && function.name == "Main", is_named)
     };
     let mut found: Vec<_> = model.functions.ids().filter(is_wanted).collect();
     match name {
@@ -56,7 +54,12 @@ pub fn find(model: &Model, name: Option<&str>) -> Result<Entry, String> {
     })
 }
 
-fn form(model: &Model, id: FunctionId) -> Option<Entry> {
+pub fn is_candidate(model: &Model, id: FunctionId) -> bool {
+    let function = &model.functions[id];
+    function.kind == FunctionKind::Method && function.is_static && model.is_own(function.span.file)
+}
+
+pub fn form(model: &Model, id: FunctionId) -> Option<Entry> {
     let function = &model.functions[id];
     let takes_words = function.params == [model.tys.array(model.known().str)];
     let gives_code = function.result == Ty::VOID || function.result.is_integer();

@@ -130,6 +130,12 @@ impl<'m> Hierarchy<'m> {
         None
     }
 
+    /// Whether a table of exactly this type, and not of a base, has an entry for the slot.
+    pub fn has_own_answer(&self, ty: Type, method: MethodRef) -> bool {
+        let has_entry = |table: &MethodTable| table.entries.iter().any(|(slot, _)| *slot == method.slot);
+        self.own_tables(ty).any(|(owner, table, _)| owner == method.owner && has_entry(table))
+    }
+
     /// Each table of exactly this type, after its owner and before the type's arguments.
     fn own_tables(&self, ty: Type) -> impl Iterator<Item = (Type, &'m MethodTable, &'static [Type])> {
         subject(ty).into_iter().flat_map(|(subject, arguments)| {

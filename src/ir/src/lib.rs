@@ -17,6 +17,7 @@ mod names;
 mod parse;
 mod print;
 mod rewrite;
+mod spare;
 mod spelling;
 mod types;
 mod typing;

@@ -18,9 +18,8 @@ pub struct Files {
 }
 
 impl Files {
-    /// Gives the path by which the linker finds `bytes`.
-    pub fn add(&mut self, name: &str, bytes: Cow<'static, [u8]>) -> String {
-        let path = format!("/<memory>/{name}");
+    /// Puts `bytes` in the place of any file at `path`, and gives that back.
+    pub fn add(&mut self, path: String, bytes: Cow<'static, [u8]>) -> String {
         self.inputs.push((PathBuf::from(&path), Arc::new(bytes)));
         path
     }

@@ -1,60 +1,89 @@
-//! Links objects with the runtime, in this process and in memory.
+//! Links objects with the runtime, in this process and in memory unless `cc` is asked for.
 //!
-//! The result is a position-independent executable that needs only the system's C libraries.
+//! The result is position-independent, and needs only the system's C libraries and the shared libraries that were given.
 
+mod agreement;
+mod builtin;
+mod cc;
+mod command;
 mod files;
+mod input;
+mod line;
+mod problems;
+mod program;
+mod start;
 mod system;
 
-use std::borrow::Cow;
+use std::path::PathBuf;
 
-use libwild::{Args, Linker};
+use clap::ValueEnum;
 
-use self::files::Files;
-use self::system::CLibrary;
+pub use self::command::{Link, command};
+pub use self::input::Input;
+use self::program::Program;
 use crate::error::Error;
 
-/// The linker reads an object's tables in place.
-#[repr(C, align(8))]
-struct Aligned<Bytes: ?Sized>(Bytes);
-
-/// Made by `build.rs`.
-static RUNTIME: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o")));
-
-const FLAGS: &[&str] = &[
-    "-pie",
-    "--gc-sections",
-    "--eh-frame-hdr",
-    "--as-needed",
-    "--hash-style=gnu",
-    "-z",
-    "now",
-    "-z",
-    "noexecstack",
-    "--dynamic-linker",
-    system::DYNAMIC_LINKER,
-];
-
-pub fn executable(objects: Vec<Vec<u8>>) -> Result<Vec<u8>, Error> {
-    let c_library = CLibrary::find()?;
-    let mut files = Files::default();
-    let mut words: Vec<String> = ["ld"].iter().chain(FLAGS).map(|&word| word.to_owned()).collect();
-    words.extend(c_library.before_objects);
-    for (index, object) in objects.into_iter().enumerate() {
-        words.push(files.add(&format!("program{index}.o"), object.into()));
-    }
-    words.push(files.add("runtime.o", Cow::Borrowed(&RUNTIME.0)));
-    words.extend(c_library.after_objects);
-
-    // There are too few objects for a second thread to earn its start.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-    let pool = pool.map_err(|error| Error::Failed(format!("cannot start the linker's thread: {error}")))?;
-    pool.install(|| run(&words, files)).map_err(|error| Error::Failed(format!("linking failed\n{}", error.to_string())))
+#[derive(Default)]
+pub struct Options<'a> {
+    pub kind: Kind<'a>,
+    pub linker: Linker,
+    /// Where a linker script among the inputs finds the libraries that it names.
+    pub folders: &'a [PathBuf],
 }
 
-fn run(words: &[String], files: Files) -> libwild::error::Result<Vec<u8>> {
-    let mut args = Args::new(|| words.iter())?;
-    args.parse(|| words.iter())?;
-    let linker = Linker::with_file_system(files);
-    linker.run(&args)?;
-    Ok(linker.file_system().take_output())
+#[derive(Clone, Copy, Default)]
+pub enum Kind<'a> {
+    /// It starts where its objects say.
+    #[default]
+    Executable,
+    /// An executable that starts at this `[module::]name`.
+    StartingAt(&'a str),
+    /// A shared library that has the objects' exports to C and no other symbol. It is loaded by the name `soname`.
+    SharedLibrary { soname: &'a str },
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Linker {
+    /// In this process, without a C compiler
+    #[default]
+    Builtin,
+    /// Whichever `cc` chooses
+    Cc,
+    /// GNU ld
+    Bfd,
+    /// LLVM's
+    Lld,
+    /// mold
+    Mold,
+}
+
+pub struct Linked {
+    pub bytes: Vec<u8>,
+    /// The entry's linked name, if it was chosen here.
+    pub entry: Option<String>,
+    /// The functions that C can call.
+    pub exports: Vec<String>,
+}
+
+/// Links the objects of one whole program, or any that were compiled apart, with C objects and libraries.
+pub fn link(inputs: &[Input], options: &Options<'_>) -> Result<Linked, Error> {
+    let program = Program::new(inputs, options.kind)?;
+    let parts = line::parts(&program, options)?;
+    let bytes = match options.linker {
+        Linker::Builtin => builtin::link(parts, options.kind, inputs.iter().any(|input| input.larva().is_none())),
+        Linker::Cc => cc::link(parts, None),
+        Linker::Bfd => cc::link(parts, Some("bfd")),
+        Linker::Lld => cc::link(parts, Some("lld")),
+        Linker::Mold => cc::link(parts, Some("mold")),
+    }?;
+    Ok(Linked { bytes, entry: program.entry.map(Into::into), exports: program.c_exports().cloned().collect() })
+}
+
+/// Objects that have no names of their own.
+pub fn numbered(objects: Vec<Vec<u8>>) -> Result<Vec<Input>, Error> {
+    objects.into_iter().zip(1..).map(|(bytes, number)| Input::in_memory(format!("object{number}.o"), bytes)).collect()
+}
+
+pub fn executable(objects: Vec<Vec<u8>>) -> Result<Vec<u8>, Error> {
+    Ok(link(&numbered(objects)?, &Options::default())?.bytes)
 }

@@ -6,7 +6,9 @@
 mod data;
 mod effects;
 mod instances;
+pub mod interface;
 pub mod low;
+pub mod native_address;
 mod partition;
 mod passes;
 mod shapes;
@@ -52,8 +54,8 @@ impl Default for Options {
 pub enum Scope {
     /// All of it. Only what the entry and the exports to C reach is kept. Without an entry it is a library for C.
     Whole,
-    /// One object among several. Its imports are left to the linker and all its exports are kept. Its initializers run
-    /// only if it has an entry; otherwise whatever links it must call them.
+    /// One object among several. Its imports are left to the linker and all its exports are kept. It holds an
+    /// [`interface`], by which whatever links it finds its initializers and its entry.
     Apart,
 }
 
@@ -153,9 +155,10 @@ fn lower_mixed_as_one(
 
     let data = timings.time("data", || needs.fulfil(&types, &instances, options.scope));
     let mut data = data.map_err(|why| Error::Refused(why.0))?;
-    if options.scope == Scope::Whole || module.entry.is_some() {
-        data.push(data::entry_info(instances::entry_info(module)));
-    }
+    data.push(match options.scope {
+        Scope::Whole => data::entry_info(instances::entry_info(module)),
+        Scope::Apart => data::interface(interface::describe(&types, &instances).to_bytes()),
+    });
     let bounds_checks = low::BoundsChecks {
         kept: units.iter().map(|unit| unit.bounds_checks.kept).sum(),
         eliminated: units.iter().map(|unit| unit.bounds_checks.eliminated).sum(),

@@ -19,17 +19,15 @@ fn call(builder: &mut BodyBuilder, callee: Callee, arguments: Vec<Operand>, resu
     destination.into()
 }
 
+fn giving(mut builder: BodyBuilder, result: Operand) -> ir::Function {
+    builder.assign(ir::LocalId::RESULT, Rvalue::Use(result));
+    builder.terminate(TerminatorKind::Return);
+    builder.finish()
+}
+
 impl<'a> Emitter<'_, '_, 'a> {
-    fn add(
-        &mut self,
-        mut builder: BodyBuilder,
-        result: Operand,
-        generics: Vec<ir::Name>,
-        origin: Span,
-    ) -> ir::FunctionId {
-        builder.assign(ir::LocalId::RESULT, Rvalue::Use(result));
-        builder.terminate(TerminatorKind::Return);
-        let function = builder.finish();
+    fn add(&mut self, builder: BodyBuilder, result: Operand, generics: Vec<ir::Name>, origin: Span) -> ir::FunctionId {
+        let function = giving(builder, result);
         let (name, linkage) = self.identity(function.name.to_string(), origin, true);
         self.functions.push(Some(ir::Function { name, generics, linkage, ..function }))
     }
@@ -42,13 +40,14 @@ impl<'a> Emitter<'_, '_, 'a> {
         let to_array = model.system_method(system_type("List", 1), "ToArray", 0);
 
         let result = self.lower(function.result);
-        let mut builder = start("$Entry".into(), &[], result);
+        let (name, linkage) = self.function_name(main);
+        let mut builder = start(format!("{name}.$Entry"), &[], result);
         let mut operands = Vec::new();
         for (id, type_args) in [(fetch, &[][..]), (to_array, &[model.known().str]), (main, &[])] {
             let result = self.lower(model.tys.substitute(model.functions[id].result, type_args));
             operands = vec![call(&mut builder, Callee::Direct(self.function_ref(id, type_args)), operands, result)];
         }
-        self.add(builder, operands.remove(0), Vec::new(), function.span)
+        self.functions.push(Some(ir::Function { linkage, ..giving(builder, operands.remove(0)) }))
     }
 
     /// Makes an object with this constructor, for `new T(...)`.

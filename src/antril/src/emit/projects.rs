@@ -5,11 +5,12 @@
 //! every table is complete.
 
 use larva_ir::{self as ir, Linkage, Name};
+use rustc_hash::FxHashSet;
 
 use super::Emitter;
 use crate::check::Bodies;
-use crate::entry::Entry;
-use crate::model::Model;
+use crate::entry::{self, Entry};
+use crate::model::{FunctionId, Model, TypeId};
 use crate::source::{Sources, Span};
 
 /// The module of the last project. Without an entry it is a library.
@@ -19,7 +20,36 @@ pub fn project<'m, 'a>(
     sources: &Sources,
     entry: Option<Entry>,
 ) -> ir::Module {
-    // Which types are initialised, and in what order, also depends on the calls that dependencies make back.
+    let needed = own_statics(model, bodies, sources, entry);
+    let mut spare = if entry.is_some() { own_statics(model, bodies, sources, None) } else { Vec::new() };
+    let is_needed: FxHashSet<_> = needed.iter().collect();
+    spare.retain(|id| !is_needed.contains(id));
+
+    let mut emitter = Emitter::new(model, bodies, sources, true);
+    entry.inspect(|&entry| emitter.start_at(entry));
+    emitter.c_exports();
+    emitter.define_own_items();
+    let programs = emitter.other_programs(entry);
+    emitter.run_jobs();
+    for id in programs {
+        let attribute = ir::Attribute::plain(ir::Attribute::PROGRAM);
+        emitter.functions[id].iter_mut().for_each(|function| function.attributes.push(attribute.clone()));
+    }
+    let mut statics = emitter.initialized_types();
+    statics.retain(|&id| model.is_library(model.types[id].span.file));
+    statics.extend(needed);
+    emitter.initialize_for_other_entries(&spare);
+    emitter.finish_with(&statics)
+}
+
+/// The project's types that the entry reaches, or else all of them, in the order of their initialisation.
+fn own_statics<'m, 'a>(
+    model: &'m Model<'a>,
+    bodies: &mut Bodies<'m, 'a>,
+    sources: &Sources,
+    entry: Option<Entry>,
+) -> Vec<TypeId> {
+    // That also depends on the calls that dependencies make back.
     let mut whole = Emitter::new(model, bodies, sources, false);
     match entry {
         Some(entry) => whole.start_at(entry),
@@ -27,18 +57,9 @@ pub fn project<'m, 'a>(
     }
     whole.c_exports();
     whole.run_jobs();
-    let mut own_statics = whole.initialized_types();
-    own_statics.retain(|&id| model.is_own(model.types[id].span.file));
-
-    let mut emitter = Emitter::new(model, bodies, sources, true);
-    entry.inspect(|&entry| emitter.start_at(entry));
-    emitter.c_exports();
-    emitter.define_own_items();
-    emitter.run_jobs();
-    let mut statics = emitter.initialized_types();
-    statics.retain(|&id| model.is_library(model.types[id].span.file));
-    statics.extend(own_statics);
-    emitter.finish_with(&statics)
+    let mut statics = whole.initialized_types();
+    statics.retain(|&id| model.is_own(model.types[id].span.file));
+    statics
 }
 
 impl Emitter<'_, '_, '_> {
@@ -60,6 +81,34 @@ impl Emitter<'_, '_, '_> {
                 self.instantiate(def.this);
             }
         }
+    }
+
+    /// The entry may be chosen anew when the module is linked, and then these types need their turn too.
+    fn initialize_for_other_entries(&mut self, statics: &[TypeId]) {
+        if statics.is_empty() || self.model.error_count() > 0 {
+            return;
+        }
+        let mut builder = ir::BodyBuilder::new("$OtherStatics".into(), [], ir::Type::UNIT);
+        for initializer in statics.iter().filter_map(|&id| self.model.types[id].static_initializer) {
+            let callee = ir::Callee::Direct(self.function_ids[&initializer].into());
+            builder.call(ir::LocalId::RESULT, callee, Vec::new(), Vec::new());
+        }
+        builder.terminate(ir::TerminatorKind::Return);
+        let attributes = vec![ir::Attribute::plain(ir::Attribute::SPARE_INITIALIZER)];
+        self.functions.push(Some(ir::Function { attributes, ..builder.finish() }));
+    }
+
+    /// Readies the project's other functions for becoming the entry when the module is linked, and gives those whose
+    /// integer result would be an exit code.
+    fn other_programs(&mut self, entry: Option<Entry>) -> Vec<ir::FunctionId> {
+        let model = self.model;
+        let is_other = |id: &FunctionId| entry::is_candidate(model, *id) && entry.is_none_or(|it| it.function != *id);
+        let forms = model.functions.ids().filter(is_other).filter_map(|id| entry::form(model, id));
+        let programs =
+            forms.filter(|it| it.style == ir::EntryStyle::Program && !model.functions[it.function].is_abstract());
+        let start =
+            |it: Entry| if it.takes_words { self.entry_wrapper(it.function) } else { self.function_id(it.function) };
+        programs.map(start).collect()
     }
 
     /// Whether another module defines what is declared there, unless it is generic.

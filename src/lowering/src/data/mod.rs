@@ -25,8 +25,8 @@ pub(crate) enum Need {
     Cell(Type),
     /// Read-only bytes.
     Bytes(Arc<[u8]>),
-    /// A writable word that starts as zero.
-    Word,
+    /// See [`crate::native_address`].
+    NativeAddress,
     /// A constant object. Its symbol is the address of its header.
     Text(Type, Arc<[u8]>),
     Global(GlobalId, Vec<Type>),
@@ -40,8 +40,8 @@ impl Need {
         let declared = match self {
             Self::Descriptor(ty) => types.linkage(*ty),
             Self::Global(id, arguments) => arguments.is_empty().then(|| &types.module.globals[*id].linkage),
-            Self::Cell(_) | Self::Text(..) => None,
-            Self::Bytes(_) | Self::Word | Self::Origin(_) => Some(&Declared::Internal),
+            Self::Cell(_) | Self::Text(..) | Self::NativeAddress => None,
+            Self::Bytes(_) | Self::Origin(_) => Some(&Declared::Internal),
         };
         match declared {
             Some(Declared::Import(_)) => None,
@@ -89,9 +89,8 @@ impl Needs {
         self.add(format!("larva.data.{}", &blake3::hash(&bytes).to_hex()[..32]).into(), Need::Bytes(bytes.into()))
     }
 
-    /// A word that belongs to a function.
-    pub(crate) fn word(&mut self, function: &Symbol) -> Symbol {
-        self.add(format!("larva.word.{function}").into(), Need::Word)
+    pub(crate) fn native_address(&mut self, library: &str, function: &str) -> Symbol {
+        self.add(crate::native_address::symbol(library, function), Need::NativeAddress)
     }
 
     pub(crate) fn text(&mut self, types: &Types<'_>, class: Type, bytes: &Arc<[u8]>) -> Result<Symbol, Refusal> {
@@ -123,7 +122,8 @@ impl Needs {
         let mut numbers = 0..;
         while let Some((symbol, need)) = numbers.next().and_then(|number| self.0.get_index(number)) {
             let (symbol, need) = (symbol.clone(), need.clone());
-            let linkage = if scope == Scope::Apart { need.linkage_apart(types) } else { Some(Linkage::Internal) };
+            let is_shared = scope == Scope::Apart || matches!(need, Need::NativeAddress);
+            let linkage = if is_shared { need.linkage_apart(types) } else { Some(Linkage::Internal) };
             let Some(linkage) = linkage else { continue };
             let item = match need {
                 Need::Descriptor(ty) => descriptors::describe(types, instances, &mut self, scope, ty)?,
@@ -131,7 +131,9 @@ impl Needs {
                 Need::Bytes(bytes) => {
                     Blob { bytes: bytes.to_vec(), pointers: Vec::new() }.finish(symbol, Section::ReadOnly, WORD)
                 }
-                Need::Word => Data { size: WORD.into(), ..Blob::default().finish(symbol, Section::Writable, WORD) },
+                Need::NativeAddress => {
+                    Data { size: WORD.into(), ..Blob::default().finish(symbol, Section::Writable, WORD) }
+                }
                 Need::Text(class, bytes) => {
                     let mut blob = Blob::default();
                     blob.push_pointer(self.descriptor(types, class)?, 0);
@@ -195,6 +197,10 @@ impl Needs {
 pub(crate) fn entry_info(info: larva_abi::entry::Info) -> Data {
     let blob = Blob { bytes: info.to_bytes().to_vec(), pointers: Vec::new() };
     Data { linkage: Linkage::Export, ..blob.finish(larva_abi::entry::INFO_SYMBOL.into(), Section::ReadOnly, 1) }
+}
+
+pub(crate) fn interface(bytes: Vec<u8>) -> Data {
+    Blob { bytes, pointers: Vec::new() }.finish("larva.interface".into(), Section::Interface, 1)
 }
 
 /// Data under construction.

@@ -48,7 +48,9 @@ impl Instances {
 impl Collector<'_> {
     fn reach_roots(&mut self) -> Result<(), String> {
         let module = self.types.module;
-        if self.scope == Scope::Whole || module.entry.is_some() {
+        if self.scope == Scope::Apart {
+            self.reach_starts()?;
+        } else {
             let name = larva_abi::entry::FUNCTION_SYMBOL;
             let id = self.add(wrappers::entry(module), Code::Body, name.into(), name.into());
             self.instances.table[id].linkage = Linkage::Export;
@@ -74,7 +76,7 @@ impl Collector<'_> {
         Ok(())
     }
 
-    fn add(&mut self, body: Function, code: Code, linked_name: String, symbol: Symbol) -> InstanceId {
+    pub(super) fn add(&mut self, body: Function, code: Code, linked_name: String, symbol: Symbol) -> InstanceId {
         let (has_body, linkage) =
             (code == Code::Body, if code == Code::Imported { Linkage::Export } else { Linkage::Internal });
         let id =

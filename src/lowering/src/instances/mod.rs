@@ -10,15 +10,17 @@ mod prune;
 mod requirements;
 mod resolve;
 mod shortcuts;
+mod starts;
 mod wrappers;
 
 use indexmap::{IndexMap, IndexSet};
 use larva_ir::{Function, FunctionRef, MethodRef, Name, Operand, Requirement, Table, Type};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::low::{Linkage, Symbol};
 use crate::shapes::Types;
 
+pub(crate) use starts::Purpose;
 pub(crate) use wrappers::entry_info;
 
 larva_ir::define_id!(InstanceId);
@@ -60,6 +62,8 @@ pub(crate) struct Instances {
     pub(crate) dispatches: IndexMap<Dispatch, IndexSet<InstanceId, FxBuildHasher>, FxBuildHasher>,
     answers: FxHashMap<(Type, MethodRef), InstanceId>,
     pub(crate) shortcuts: shortcuts::Shortcuts,
+    /// Empty in a whole program.
+    pub(crate) starts: Vec<starts::Start>,
     /// Some cast lets memory be read as a type that it was not written as, so alias classes do not hold.
     pub(crate) has_punning: bool,
 }
@@ -80,6 +84,11 @@ pub(crate) enum Key {
 impl Instances {
     pub(crate) fn of(&self, key: Key) -> InstanceId {
         self.by_key[&key]
+    }
+
+    /// The types whose method tables were consulted, each once, in no order.
+    pub(crate) fn answering_types(&self) -> FxHashSet<Type> {
+        self.answers.keys().map(|&(ty, _)| ty).collect()
     }
 
     /// What belongs in this slot of the type's method table, if the program can ever look there.

@@ -2,8 +2,8 @@
 
 use larva_abi::entry::{Info, MAX_ARGUMENTS, Outcome};
 use larva_ir::{
-    BodyBuilder, Callee, Entry, EntryStyle, Function, FunctionRef, Intrinsic, Local, LocalId, Module, Operand, Place,
-    PointerKind, Primitive, Requirement, Rvalue, Table, TerminatorKind, Type,
+    BodyBuilder, Callee, Entry, EntryStyle, Function, FunctionId, FunctionRef, Intrinsic, Local, LocalId, Module,
+    Operand, Place, PointerKind, Primitive, Requirement, Rvalue, Table, TerminatorKind, Type,
 };
 
 fn unnamed(ty: Type) -> Local {
@@ -60,6 +60,15 @@ pub(crate) fn entry_info(module: &Module) -> Info {
         Some(_) => Outcome::Unsigned,
     };
     Info { accepts_any_words: is_program, argument_count: target.argument_count as u8, result }
+}
+
+/// Only calls a function that is not generic.
+pub(super) fn forwarding(module: &Module, id: FunctionId) -> Function {
+    let target = &module.functions[id];
+    let mut body = BodyBuilder::new(target.name.clone(), target.parameters().map(unnamed), target.result());
+    body.call(LocalId::RESULT, Callee::Direct(id.into()), target.arguments().map(Operand::from).collect(), Vec::new());
+    body.terminate(TerminatorKind::Return);
+    body.finish()
 }
 
 /// Takes the receiver of `method` by reference, and passes it on by value.

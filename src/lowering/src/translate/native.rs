@@ -70,7 +70,7 @@ pub(super) fn call_out(out: &mut Builder<'_>, instance: &Instance, import: Optio
 }
 
 fn find_once(out: &mut Builder<'_>, library: &str, symbol: &str, needs: &mut Needs) -> Value {
-    let cache = needs.word(&out.function.symbol);
+    let cache = needs.native_address(library, symbol);
     let cache = out.symbol(cache).into();
     let known = out.load(ValueType::Address, cache, Alias::Any);
     let (missing, done) = (out.new_cold_block(), out.new_block());

@@ -1,0 +1,42 @@
+//! Links with wild, in this process and in memory.
+
+use libwild::{Args, Linker};
+
+use super::Kind;
+use super::files::Files;
+use super::line::Part;
+use super::system::{self, CLibrary};
+use crate::error::Error;
+
+/// What `cc` would add.
+const FLAGS: [&str; 3] = ["ld", "--eh-frame-hdr", "--hash-style=gnu"];
+
+pub fn link(parts: Vec<Part>, kind: Kind<'_>, has_c: bool) -> Result<Vec<u8>, Error> {
+    let c_library = if has_c { CLibrary::find()?.with_c_compiler_support() } else { CLibrary::find()? };
+    let mut files = Files::default();
+    let mut words = Vec::from(FLAGS.map(String::from));
+    if !matches!(kind, Kind::SharedLibrary { .. }) {
+        words.extend(["--dynamic-linker".into(), system::DYNAMIC_LINKER.into(), c_library.start]);
+    }
+    words.extend(c_library.before_objects);
+    words.extend(parts.into_iter().map(|part| match part {
+        Part::Mode(word) => word.to_owned(),
+        Part::Word(word) => word,
+        Part::File { path, bytes, .. } => files.add(path.display().to_string(), bytes),
+    }));
+    words.extend(c_library.after_objects);
+
+    // There are too few objects for a second thread to earn its start.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+    let pool = pool.map_err(|error| Error::Failed(format!("cannot start the linker's thread: {error}")))?;
+    let failed = |error: libwild::error::Error| format!("linking failed\n{}", error.to_string().trim_end());
+    pool.install(|| run(&words, files)).map_err(|error| Error::Failed(failed(error)))
+}
+
+fn run(words: &[String], files: Files) -> libwild::error::Result<Vec<u8>> {
+    let mut args = Args::new(|| words.iter())?;
+    args.parse(|| words.iter())?;
+    let linker = Linker::with_file_system(files);
+    linker.run(&args)?;
+    Ok(linker.file_system().take_output())
+}

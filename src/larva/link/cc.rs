@@ -1,0 +1,39 @@
+//! Links through the system's C compiler, which knows where its own start-up files and libraries are.
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use super::line::Part;
+use crate::error::Error;
+use crate::output;
+
+/// `linker` is what `-fuse-ld` takes; without it `cc` chooses.
+pub fn link(parts: Vec<Part>, linker: Option<&str>) -> Result<Vec<u8>, Error> {
+    let failed = |action: &str, error: std::io::Error| Error::Failed(format!("cannot {action}: {error}"));
+    let folder = tempfile::tempdir().map_err(|error| failed("make a temporary folder", error))?;
+    let result = folder.path().join("result");
+    let mut cc = Command::new("cc");
+    // Without `-z text`, mold would let the loader write to code.
+    cc.args(linker.map(|name| format!("-fuse-ld={name}"))).args(["-z", "text", "-o"]).arg(&result);
+    for (index, part) in parts.into_iter().enumerate() {
+        // `-Wl,` would split a word at its commas, and `cc` would take a file with some suffixes for a source.
+        match part {
+            Part::Mode(flag) => cc.arg(flag),
+            Part::Word(word) => cc.arg("-Xlinker").arg(word),
+            Part::File { path, is_on_disk: true, .. } => cc.arg("-Xlinker").arg(path),
+            Part::File { path, bytes, .. } => {
+                let copy = folder.path().join(format!("{index}-{}", path.file_name().unwrap_or_default().display()));
+                fs::write(&copy, bytes).map_err(|error| failed("write a temporary file", error))?;
+                cc.arg("-Xlinker").arg(copy)
+            }
+        };
+    }
+    let ran = cc.arg("-lm").stdin(Stdio::null()).output();
+    let ran = ran.map_err(|error| failed("start `cc`, which --linker needs", error))?;
+    let log = String::from_utf8_lossy(&ran.stderr) + String::from_utf8_lossy(&ran.stdout);
+    if !ran.status.success() {
+        return Err(Error::Failed(format!("linking failed\n{}", log.trim_end())));
+    }
+    output::print_to_stderr(&log);
+    fs::read(&result).map_err(|error| failed("read what `cc` linked", error))
+}

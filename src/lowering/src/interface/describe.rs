@@ -1,0 +1,104 @@
+//! Makes the interface of a module that is compiled apart.
+
+use larva_ir::{Function, Linkage, Module, Name, Struct, StructKind, Type};
+
+use super::{Entry, Initializer, Interface, Item, Kind, Role, methods};
+use crate::instances::{Instances, Purpose};
+use crate::shapes::Types;
+
+pub(crate) fn describe(types: &Types<'_>, instances: &Instances) -> Interface {
+    let module = types.module;
+    let mut interface =
+        Interface { items: items(module), answers: methods::answers(types, instances), ..Interface::default() };
+    for start in &instances.starts {
+        let (function, symbol) = (&module.functions[start.function], start.symbol.to_string());
+        match start.purpose {
+            Purpose::Initializer { is_spare } => {
+                interface.initializers.push(Initializer { name: function.name.to_string(), symbol, is_spare });
+            }
+            Purpose::Entry { known_as, style, is_declared } => interface.entries.push(Entry {
+                name: module.functions[known_as].name.to_string(),
+                symbol,
+                parameters: function.parameters().filter_map(Type::as_primitive).collect(),
+                result: function.result().as_primitive(),
+                style,
+                is_declared,
+            }),
+        }
+    }
+    interface
+}
+
+fn items(module: &Module) -> Vec<Item> {
+    let types = module.structs.values().map(|it| item(Kind::Type, &it.name, &it.linkage, || structure(module, it)));
+    let roots = module.structs.values().filter(|it| it.kind == StructKind::Root);
+    let globals = module.globals.values().map(|it| {
+        let declaration = || format!("global{}: {}", generics(module, &it.generics), module.linked_type_name(it.ty));
+        item(Kind::Global, &it.name, &it.linkage, declaration)
+    });
+    let functions =
+        module.functions.values().map(|it| item(Kind::Function, &it.name, &it.linkage, || signature(module, it)));
+    let roots = roots.map(|it| item(Kind::Root, &it.name, &it.linkage, String::new));
+    types.chain(globals).chain(functions).chain(roots).collect()
+}
+
+fn item(kind: Kind, name: &str, linkage: &Linkage, declaration: impl FnOnce() -> String) -> Item {
+    let role = match linkage {
+        Linkage::Internal => Role::Internal,
+        Linkage::Export => Role::Export,
+        Linkage::Import(_) => Role::Import,
+        Linkage::LinkOnce => Role::LinkOnce,
+    };
+    Item {
+        kind,
+        role,
+        name: name.into(),
+        declaration: if role == Role::Internal { String::new() } else { declaration() },
+    }
+}
+
+fn word_if(condition: bool, word: &str) -> &str {
+    if condition { word } else { "" }
+}
+
+/// `<T0, T1>`: the names that a module gives its type parameters mean nothing to another.
+fn generics(module: &Module, names: &[Name]) -> String {
+    module.linked_instance_name("", &(0..names.len() as u32).map(Type::parameter).collect::<Vec<_>>())
+}
+
+fn parameters_and_result(module: &Module, parameters: impl Iterator<Item = Type>, result: Type) -> String {
+    let parameters: Vec<_> = parameters.map(|ty| module.linked_type_name(ty).to_string()).collect();
+    format!("({}) -> {}", parameters.join(", "), module.linked_type_name(result))
+}
+
+/// With the attributes that callers act on: one decides the symbol, and the other who tests the receiver.
+fn signature(module: &Module, function: &Function) -> String {
+    format!(
+        "{}{}fn{}{}",
+        word_if(function.is_mangled(), "[larva.mangled] "),
+        word_if(function.has_receiver, "[larva.receiver] "),
+        generics(module, &function.generics),
+        parameters_and_result(module, function.parameters(), function.result()),
+    )
+}
+
+/// With the names of fields and slots, so that swapping two of one type is noticed.
+fn structure(module: &Module, item: &Struct) -> String {
+    let generics = generics(module, &item.generics);
+    let head = match &item.kind {
+        StructKind::Value => format!("struct{generics}"),
+        StructKind::Root => "root class".into(),
+        StructKind::Interface => format!("interface{generics}"),
+        StructKind::Class(class) => {
+            let base = class.base.map_or(String::new(), |base| format!(": {}", module.linked_type_name(base)));
+            let (is_abstract, is_final) = (word_if(class.is_abstract, "abstract "), word_if(class.is_final, "final "));
+            format!("{is_abstract}{is_final}class{generics}{base}")
+        }
+    };
+    let fields = item.fields.iter().map(|field| format!("{}: {}", field.name, module.linked_type_name(field.ty)));
+    let slots = item.slots.iter().map(|slot| {
+        let signature = parameters_and_result(module, slot.parameters.iter().copied(), slot.result);
+        format!("{}fn {}{signature}", word_if(slot.is_static, "static "), slot.name)
+    });
+    format!("{head} {{ {} }}", fields.chain(slots).collect::<Vec<_>>().join(", "))
+}

@@ -1,0 +1,101 @@
+//! What an object that was compiled apart tells `larva link`: what it defines, what it takes for granted of other
+//! objects, and where a program may start in it.
+//!
+//! Names are linked names. A declaration is text that is only compared and shown, and is equal in two objects exactly
+//! if their code agrees about the item.
+
+mod describe;
+mod format;
+mod methods;
+
+use larva_ir::{EntryStyle, Primitive};
+
+pub(crate) use describe::describe;
+pub use format::{FormatError, read};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Interface {
+    pub items: Vec<Item>,
+    pub answers: Vec<Answer>,
+    /// In the order in which they run.
+    pub initializers: Vec<Initializer>,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Item {
+    pub kind: Kind,
+    pub role: Role,
+    pub name: String,
+    /// Empty for an internal item.
+    pub declaration: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Type,
+    Global,
+    Function,
+    /// The root class, which is also listed as a type.
+    Root,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Internal,
+    Export,
+    Import,
+    LinkOnce,
+}
+
+/// One fact from the method tables of a type, leaving its bases aside. The object that exports the type lists all.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    pub subject: String,
+    /// A slot, an interface, or [`Answer::ALL_INTERFACES`].
+    pub question: String,
+    /// Empty if the tables have nothing, and the object relies on that.
+    pub answer: String,
+}
+
+impl Answer {
+    pub const ALL_INTERFACES: &str = "its interfaces";
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Initializer {
+    /// Several objects may list the same one. It runs once.
+    pub name: String,
+    /// By which another object calls it.
+    pub symbol: String,
+    /// The object's own entry does without it.
+    pub is_spare: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub name: String,
+    /// By which another object calls it.
+    pub symbol: String,
+    pub parameters: Vec<Primitive>,
+    pub result: Option<Primitive>,
+    pub style: EntryStyle,
+    /// The module says that it starts here.
+    pub is_declared: bool,
+}
+
+/// The module that a linked name belongs to. A link-once item may name the one that it comes from.
+pub fn module_of(name: &str) -> Option<&str> {
+    name.strip_prefix("*::").unwrap_or(name).split_once("::").map(|(module, _)| module)
+}
+
+impl Interface {
+    /// The modules that were compiled into the object, each once.
+    pub fn modules(&self) -> Vec<&str> {
+        let own = self.items.iter().filter(|item| matches!(item.role, Role::Internal | Role::Export));
+        let mut modules: Vec<_> = own.filter_map(|item| module_of(&item.name)).collect();
+        modules.sort_unstable();
+        modules.dedup();
+        modules
+    }
+}
