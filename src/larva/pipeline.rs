@@ -3,7 +3,7 @@
 use std::thread;
 
 use larva_ir::{Module, Name};
-use larva_lowering::{Timings, low};
+use larva_lowering::{Scope, Timings, low};
 
 use crate::error::Error;
 use crate::inputs::Inputs;
