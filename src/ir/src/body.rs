@@ -272,7 +272,7 @@ pub enum Rvalue {
     AllocSequence(Type, Operand),
     /// A `fn`.
     FunctionAddress(FunctionRef),
-    /// A `*fn` through which C can call the function. Its types must [cross to C](Type::crosses_to_c).
+    /// A `*fn` through which C can call the function. Its types are those of a [`Native`](crate::Native).
     NativeAddress(FunctionRef),
     /// A `fn` that meets the requirement.
     RequirementAddress(Requirement),

@@ -187,7 +187,7 @@ pub struct Function {
     pub source: Option<Source>,
 }
 
-/// Ties a function to C. It is not generic, and all its types [cross to C](Type::crosses_to_c).
+/// Ties a function to C. It is not generic, and its types [cross to C](Type::crosses_to_c) or are values of such.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Native {
     /// C can call it by this symbol. An exception that leaves it that way ends the program.

@@ -232,7 +232,7 @@ impl Type {
         }
     }
 
-    /// Whether C can take or return it: a primitive, a raw pointer or unit.
+    /// Whether C can take or return it as a scalar: a primitive, a raw pointer or unit.
     pub fn crosses_to_c(self) -> bool {
         self == Self::UNIT || self.as_primitive().is_some() || self.as_pointer().is_some_and(|(kind, _)| kind.is_raw())
     }

@@ -115,6 +115,8 @@ pub unsafe fn call_on_stack<T>(
     #[unsafe(naked)]
     unsafe extern "C" fn switch(_: *mut c_void, _: *const u64, _: unsafe extern "C" fn(), _: usize) -> u64 {
         naked_asm!(
+            // The first caller that a debugger is shown.
+            ".cfi_startproc; .cfi_undefined rip",
             "push rbp; push rbx; push r12; push r13; push r14; push r15",
             "test rcx, rcx; cmovz rcx, rsp; and rcx, -16",
             "mov [rcx - 16], rsp",
@@ -126,7 +128,7 @@ pub unsafe fn call_on_stack<T>(
             "call rax",
             "mov rsp, [rsp]",
             "pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp",
-            "ret",
+            "ret; .cfi_endproc",
         )
     }
     // SAFETY: the caller's promise.
@@ -150,13 +152,16 @@ macro_rules! safepoint_stub {
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($(_: $parameter),*) $(-> $result)? {
             core::arch::naked_asm!(
-                "push rbp; mov rbp, rsp",
+                ".cfi_startproc",
+                "push rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16",
+                "mov rbp, rsp; .cfi_def_cfa_register rbp",
                 "push rbx; push r12; push r13; push r14; push r15",
                 $save,
                 "mov r8, rdx; mov rcx, rsi; mov rdx, rdi; mov rdi, rbp; mov rsi, rsp",
                 "call {}",
                 $restore,
-                "leave; ret",
+                "leave; .cfi_def_cfa rsp, 8; .cfi_restore rbp",
+                "ret; .cfi_endproc",
                 sym $target,
             )
         }
@@ -171,10 +176,15 @@ macro_rules! preserving_stub {
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($(_: $parameter),*) {
             core::arch::naked_asm!(
-                "push rdi; push rsi; push rdx; push rcx; push r8; push r9; push r10",
+                ".cfi_startproc",
+                ".irp register, rdi, rsi, rdx, rcx, r8, r9, r10",
+                r"push \register; .cfi_adjust_cfa_offset 8",
+                ".endr",
                 "call {}",
-                "pop r10; pop r9; pop r8; pop rcx; pop rdx; pop rsi; pop rdi",
-                "ret",
+                ".irp register, r10, r9, r8, rcx, rdx, rsi, rdi",
+                r"pop \register; .cfi_adjust_cfa_offset -8",
+                ".endr",
+                "ret; .cfi_endproc",
                 sym $target,
             )
         }
@@ -190,9 +200,10 @@ macro_rules! leaving_stub {
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name(_: $context, _: $record) {
             core::arch::naked_asm!(
+                ".cfi_startproc",
                 "mov [rsi], rbx; mov [rsi + 8], r12; mov [rsi + 16], r13; mov [rsi + 24], r14; mov [rsi + 32], r15",
                 "mov rdx, rbp",
-                "jmp {}",
+                "jmp {}; .cfi_endproc",
                 sym $target,
             )
         }
@@ -206,7 +217,7 @@ macro_rules! entering_stub {
         #[unsafe(naked)]
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name() -> $result {
-            core::arch::naked_asm!("mov rdi, rbp", "jmp {}", sym $target)
+            core::arch::naked_asm!(".cfi_startproc", "mov rdi, rbp", "jmp {}; .cfi_endproc", sym $target)
         }
         const _: unsafe extern "C" fn(usize) -> $result = $target;
     };

@@ -134,7 +134,9 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn crosses_to_c(self, parameters: &[Type], result: Type) -> Checked {
-        match parameters.iter().chain([&result]).find(|ty| !ty.crosses_to_c()) {
+        // Whether a value's fields cross is known once it is laid out.
+        let is_value = |ty: Type| !ty.is_generic() && self.hierarchy.kind(ty) == Some(&StructKind::Value);
+        match parameters.iter().chain([&result]).find(|&&ty| !ty.crosses_to_c() && !is_value(ty)) {
             Some(&ty) => Err(fault!(TypeMismatch, "`{}` cannot cross to C", self.name(ty))),
             None => Ok(()),
         }

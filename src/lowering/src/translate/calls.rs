@@ -3,6 +3,7 @@
 use larva_ir::{self as ir, Type};
 
 use super::memory::{Held, Location};
+use super::system_v::Signature;
 use super::{Translated, Translator};
 use crate::effects::Summary;
 use crate::instances::{Dispatch, InstanceId, Key};
@@ -70,6 +71,9 @@ impl Translator<'_> {
                 return Ok(Some(self.direct_target(id)));
             }
             ir::Callee::Native(code) => {
+                // The function that crosses is shared, so only this call has a place for a refusal.
+                let (parameters, result) = self.type_of(code).as_function().expect("it is verified");
+                Signature::of(self.types, parameters, result)?;
                 return Ok(Some(self.direct_target(instances.of(Key::call_out(self.types, self.body, code)))));
             }
             ir::Callee::Indirect(code) => {

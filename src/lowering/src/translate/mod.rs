@@ -11,6 +11,7 @@ mod memory;
 mod native;
 mod objects;
 mod rvalues;
+mod system_v;
 
 use std::sync::Arc;
 
@@ -55,11 +56,14 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
     };
     if instance.code != Code::Body {
         let (out, mut needs) = (&mut Builder::new(&mut function, entry), Needs::default());
-        match &instance.code {
-            Code::CallOut(import) => native::call_out(out, instance, import.as_ref(), &mut needs),
+        let crossing = match &instance.code {
+            Code::CallOut(import) => native::call_out(out, instance, world, import.as_ref(), &mut needs),
             &Code::CallIn(target) => native::call_in(out, instance, world, target),
             Code::Body | Code::Imported => unreachable!("an import is not translated"),
-        }
+        };
+        let declared =
+            if let Code::CallIn(target) = instance.code { &world.instances.table[target].body } else { body };
+        crossing.map_err(|why| Error::at(declared, ir::Position::default(), why.0))?;
         return Ok((unit(function, Table::new()), needs));
     }
     let blocks = body.blocks.ids().map(|_| function.new_block(false)).collect();
