@@ -159,6 +159,13 @@ fn produce(plan: &Plan, inputs: Inputs, path: Option<&Path>, clock: &Clock) -> R
         output::check(file, &plan.setup.files())?;
     }
     let built = pipeline::build(plan, inputs, &clock.timings)?;
+    for (file, _) in &built.beside {
+        output::check(file, &plan.setup.files())?;
+        if Some(file.as_path()) == path {
+            return Err(Error::file(file, "two results of the build would have this name: give `-o` another"));
+        }
+    }
+    built.beside.iter().try_for_each(|(file, bytes)| output::write(file, bytes, Mode::Data))?;
     match path {
         Some(path) if plan::is_standard_output(path) => output::print(&built.bytes)?,
         Some(path) => {

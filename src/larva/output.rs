@@ -19,7 +19,7 @@ pub enum Mode {
 /// Refuses a place that no result should go to.
 pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
     let identity = |path: &Path| fs::metadata(path).ok().as_ref().map(inputs::identity);
-    let problem = if path.is_dir() || path.file_name().is_none() || path.as_os_str().as_bytes().ends_with(b"/") {
+    let problem = if is_folder(path) {
         "the output is a folder: name a file with -o"
     } else if identity(path).is_some_and(|output| inputs.iter().any(|input| identity(input) == Some(output))) {
         "the output would overwrite an input"
@@ -29,6 +29,11 @@ pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
         return Ok(());
     };
     Err(Error::file(path, problem))
+}
+
+/// Whether it names one, which need not exist.
+pub fn is_folder(path: &Path) -> bool {
+    path.is_dir() || path.file_name().is_none() || path.as_os_str().as_bytes().ends_with(b"/")
 }
 
 pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<(), Error> {

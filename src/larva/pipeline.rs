@@ -1,13 +1,15 @@
 //! The stages of a build, from its inputs to the bytes of the result. Nothing here touches the user's files.
 
+use std::path::PathBuf;
 use std::thread;
 
-use larva_ir::{Module, Name};
+use larva_antril::Start;
+use larva_ir::{Module, Name, lvo};
 use larva_lowering::{Scope, Timings, low};
 
 use crate::error::Error;
 use crate::inputs::Inputs;
-use crate::plan::{Plan, Product};
+use crate::plan::{self, Plan, Product};
 use crate::tier::Form;
 use crate::{link, modules};
 
@@ -18,6 +20,8 @@ const STACK_SIZE: usize = 1 << 30;
 #[derive(Default)]
 pub struct Built {
     pub bytes: Vec<u8>,
+    /// Other files that belong to it.
+    pub beside: Vec<(PathBuf, Vec<u8>)>,
     pub entry: Option<Name>,
     pub function_count: usize,
     pub bounds_checks: low::BoundsChecks,
@@ -27,10 +31,26 @@ pub fn build(plan: &Plan, inputs: Inputs, timings: &Timings) -> Result<Built, Er
     let (entry, scope) = (plan.entry.as_deref(), plan.route.scope());
     let bytes = match plan.product {
         Product::LarvaIr => modules::single(inputs, entry, scope, timings)?.to_string().into_bytes(),
-        Product::Lvo => larva_ir::lvo::write(&modules::single(inputs, entry, Scope::Apart, timings)?),
+        Product::Lvo => return lvo_files(plan, inputs, timings),
         _ => return compile(plan, modules::linked(inputs, entry, scope, timings)?, timings),
     };
     Ok(Built { bytes, ..Built::default() })
+}
+
+/// One for each project.
+fn lvo_files(plan: &Plan, inputs: Inputs, timings: &Timings) -> Result<Built, Error> {
+    let projects = inputs.projects.clone();
+    let dependencies = &projects[..projects.len().saturating_sub(1)];
+    if !dependencies.is_empty() && plan::is_standard_output(&plan.output) {
+        return Err(Error::Usage("`--emit lvo` writes one file for each project, so `-o` cannot be `-`".into()));
+    }
+    let bytes = lvo::write(&modules::single(inputs, plan.entry.as_deref(), Scope::Apart, timings)?);
+    let mut beside = Vec::new();
+    for (position, project) in dependencies.iter().enumerate() {
+        let module = timings.time("frontend", || larva_antril::compile_project(&projects, position, Start::Nowhere))?;
+        beside.push((plan::lvo_in(plan.output.parent().unwrap_or(&plan.output), &project.name), lvo::write(&module)));
+    }
+    Ok(Built { bytes, beside, ..Built::default() })
 }
 
 fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Error> {
@@ -45,6 +65,7 @@ fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Erro
     };
     Ok(Built {
         bytes,
+        beside: Vec::new(),
         entry: module.entry.as_ref().map(|entry| module.functions[entry.declared].name.clone()),
         function_count: programs.iter().map(|program| program.functions.len()).sum(),
         bounds_checks: programs[0].bounds_checks,

@@ -63,7 +63,7 @@ pub enum Product {
 }
 
 impl Plan {
-    pub fn new(flags: &Flags, request: Request) -> Result<Plan, Error> {
+    pub fn new(flags: &Flags, mut request: Request) -> Result<Plan, Error> {
         if let Some(flag) = flags.unsupported.given() {
             return Err(Error::unsupported(format_args!("`{flag}`")));
         }
@@ -80,15 +80,28 @@ impl Plan {
             return Err(Error::Usage("`--library` makes an object for `larva link`, not an executable".into()));
         }
         let setup = Setup::find(&flags.inputs, &flags.overridden_keys())?;
+        if setup.is_library() && product != Product::Executable {
+            request.scope = Scope::Apart;
+        }
         let route = route(flags, request, &setup)?;
         let extension = product.extension(route.main.generator.tier);
-        let output = flags.output.clone().unwrap_or_else(|| setup.default_output(extension));
-        let name = setup.module_name(flags.output.as_deref().filter(|path| !is_standard_output(path)));
+        let given = flags.output.as_deref().map(|path| match setup.project() {
+            Some(project) if product == Product::Lvo && output::is_folder(path) => lvo_in(path, &project.name),
+            _ => path.to_owned(),
+        });
+        let name = setup.module_name(given.as_deref().filter(|path| !is_standard_output(path)));
+        let output = given.unwrap_or_else(|| setup.default_output(extension));
         Ok(Plan { setup, output, name, entry: flags.entry.clone(), route, product })
     }
 
     pub fn read(&self) -> Result<Inputs, Error> {
-        self.setup.read(&self.name, self.route.scope())
+        // A project that is compiled apart leaves its dependencies' files of IR to their objects.
+        let linked_projects = match (self.product, self.route.scope()) {
+            (Product::LarvaIr | Product::Lvo, _) => 0,
+            (_, Scope::Apart) => 1,
+            _ => usize::MAX,
+        };
+        self.setup.read(&self.name, linked_projects)
     }
 }
 
@@ -191,6 +204,10 @@ fn implied_backend(flags: &Flags, emit: Emit) -> Result<Option<Backend>, Error> 
         (Some(_), None) => Ok(Some(Backend::Cranelift)),
         (None, llvm) => Ok(llvm.map(|_| Backend::Llvm)),
     }
+}
+
+pub fn lvo_in(folder: &Path, project: &str) -> PathBuf {
+    folder.join(format!("{project}.lvo"))
 }
 
 pub fn module_name(path: &Path) -> String {

@@ -18,7 +18,10 @@ pub fn checked(file_count: usize, clock: &Clock) -> String {
 
 pub fn built(plan: &Plan, path: &Path, built: &Built) -> String {
     match (plan.product, &built.entry) {
-        (Product::LarvaIr | Product::Lvo, _) => format!("{} (Larva IR)\n", path.display()),
+        (Product::LarvaIr | Product::Lvo, _) => {
+            let files = built.beside.iter().map(|(file, _)| file.as_path()).chain([path]);
+            files.map(|file| format!("{} (Larva IR)\n", file.display())).collect()
+        }
         (_, Some(entry)) => format!("{} ({}, entry {entry})\n", path.display(), plan.route),
         (_, None) => format!("{} ({})\n", path.display(), plan.route),
     }

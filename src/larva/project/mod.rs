@@ -5,7 +5,6 @@ mod stamp;
 
 use std::path::{Path, PathBuf};
 
-use larva_lowering::Scope;
 use larva_queen::settings::{self, Settings};
 use larva_queen::{Project, Severity, search};
 
@@ -99,10 +98,9 @@ impl Setup {
         self.project().into_iter().flat_map(|project| &project.sources).chain(&self.loose).cloned().collect()
     }
 
-    /// `name` is for the module of the program's own sources. A project that is compiled apart leaves the `larvaobj`
-    /// files of its dependencies to their objects.
-    pub fn read(&self, name: &str, scope: Scope) -> Result<Inputs, Error> {
-        let skipped = if scope == Scope::Apart { self.projects.len().saturating_sub(1) } else { 0 };
+    /// `name` is for the module of the program's own sources. Only the last `linked_projects` bring their `larvaobj` files.
+    pub fn read(&self, name: &str, linked_projects: usize) -> Result<Inputs, Error> {
+        let skipped = self.projects.len().saturating_sub(linked_projects);
         let objects = self.projects[skipped..].iter().flat_map(|project| project.objects.clone());
         let mut own = inputs::read(&objects.chain(self.own_files()).collect::<Vec<_>>(), name)?;
         if self.setting("unsafe") == Some("deny") {
