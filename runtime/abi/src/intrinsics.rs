@@ -60,6 +60,8 @@ const UNCHECKED: Provider = Provider::Unchecked;
 const PURE: Provider = Provider::Runtime(Effect::Pure);
 const SERVICE: Provider = Provider::Runtime(Effect::Opaque);
 const COLLECTS: Provider = Provider::Runtime(Effect::Collects);
+/// Other threads run meanwhile, and may collect.
+const WAITS: Provider = COLLECTS;
 
 macro_rules! intrinsics {
     ($($(#[$doc:meta])* $variant:ident = $name:literal ($($parameter:ident),*) -> $result:ident, $provider:ident;)*) => {
@@ -195,7 +197,7 @@ intrinsics! {
     MemCopy = "mem.copy" (RawU8, RawU8, I64) -> Unit, SERVICE;
     MemCmp = "mem.cmp" (RawU8, RawU8, I64) -> I64, SERVICE;
 
-    NativeSymbol = "native.symbol" (Utf16, Utf16) -> U64, SERVICE;
+    NativeSymbol = "native.symbol" (Utf16, Utf16) -> U64, WAITS;
     HandleNew = "handle.new" (RawU8) -> U64, SERVICE;
     HandleGet = "handle.get" (U64) -> RawU8, SERVICE;
     HandleFree = "handle.free" (U64) -> Unit, SERVICE;
@@ -205,8 +207,7 @@ intrinsics! {
     RuntimeLeave = "runtime.leave" () -> Unit, INLINE;
     RuntimeCallout = "runtime.callout" () -> Unit, INLINE;
     RuntimeCallin = "runtime.callin" () -> Unit, INLINE;
-    /// While it waits, other threads run and may collect.
-    InitLock = "init.lock" () -> Unit, COLLECTS;
+    InitLock = "init.lock" () -> Unit, WAITS;
     InitUnlock = "init.unlock" () -> Unit, SERVICE;
 
     AtomicLoadI64 = "atomic.load.i64" (RawI64) -> I64, SERVICE;
@@ -227,7 +228,7 @@ intrinsics! {
     /// Ticks of 100 ns since 1970.
     TimeUtc = "time.utc" () -> I64, SERVICE;
     TimeOffset = "time.offset" (I64) -> I64, SERVICE;
-    TimeSleep = "time.sleep" (I64) -> Unit, SERVICE;
+    TimeSleep = "time.sleep" (I64) -> Unit, WAITS;
     /// 1 on the first thread.
     ThreadId = "thread.id" () -> I64, SERVICE;
     CpuCount = "cpu.count" () -> I64, SERVICE;

@@ -4,6 +4,7 @@
 //! other is suspended in a call of C, on this thread or another, and a record in its innermost frame keeps its state.
 //! Threads take turns: one holds [`TURN`] for as long as its segment runs, so they can all share one context.
 
+use core::mem::MaybeUninit;
 use core::{iter, ptr};
 
 use larva_abi::functions::TRANSITION_BYTES;
@@ -123,4 +124,19 @@ pub unsafe fn resume(thread: *mut Thread, record: *mut Suspension) {
         (*link, segments.base) = (older, base);
         mutator.restore_pins(pins);
     }
+}
+
+/// Waits as a call of C would, so that other threads run meanwhile. They may collect.
+///
+/// # Safety
+/// The context is ours, and a stub has just made the safepoint.
+pub unsafe fn without_turn<T>(thread: *mut Thread, safepoint: Safepoint, action: impl FnOnce() -> T) -> T {
+    // It lies under the stub's frame, so the registers that the stub has saved are between the two.
+    let mut record = MaybeUninit::<Suspension>::zeroed();
+    // SAFETY: the caller's promise.
+    unsafe { suspend(thread, record.as_mut_ptr(), safepoint.frame_pointer()) };
+    let result = action();
+    // SAFETY: they were given to `suspend`.
+    unsafe { resume(thread, record.as_mut_ptr()) };
+    result
 }

@@ -24,6 +24,11 @@ pub fn general(out: &mut String, number: f64) {
     write_as_g(out, number, &rounded.unwrap_or_else(|| format!("{number:e}")), 15);
 }
 
+/// C's `%.15g`.
+pub fn fifteen_digits(out: &mut String, number: f64) {
+    write_as_g(out, number, &format!("{number:.14e}"), 15);
+}
+
 /// C's `%.17g`.
 pub fn seventeen_digits(out: &mut String, number: f64) {
     write_as_g(out, number, &format!("{number:.16e}"), 17);
@@ -133,6 +138,7 @@ mod tests {
             assert_eq!(parse(ours.as_bytes()), Some(number));
             let fifteen = printf(c"%.*g", 15, number);
             assert!(ours == fifteen || fifteen.parse() != Ok(number), "{ours} is not {fifteen}");
+            assert_eq!(text(|out| fifteen_digits(out, number)), fifteen);
             assert_eq!(text(|out| seventeen_digits(out, number)), printf(c"%.*g", 17, number));
 
             let decimals = if round % 101 == 0 { 1100 } else { random.usize(..5) };

@@ -18,6 +18,7 @@ mod float_text;
 mod heap;
 mod output;
 mod platform;
+mod services;
 mod settings;
 mod stack;
 mod start;

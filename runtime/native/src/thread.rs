@@ -7,8 +7,9 @@ use crate::code::CodeTables;
 use crate::crossings::Segments;
 use crate::endings;
 use crate::exceptions::ThrowTraces;
-use crate::heap::{Failure, Heap, Mutator, RootScan, Roots, Slot};
+use crate::heap::{Failure, Heap, Mutator, RootScan, Roots};
 use crate::platform::{Lock, Safepoint};
+use crate::services::Buffers;
 use crate::stack::FrameIndex;
 
 pub struct Runtime {
@@ -30,12 +31,14 @@ pub struct Thread {
     pub traces: ThrowTraces,
     /// What the last intrinsic that yields text has left for `text.take`.
     pub text: String,
+    pub buffers: Buffers,
 }
 
 impl Thread {
     pub fn new(runtime: &'static Runtime, id: i64) -> Self {
         let mutator = runtime.heap.lock().new_mutator();
-        Self { mutator, runtime, id, segments: Segments::new(), traces: ThrowTraces::default(), text: String::new() }
+        let (traces, text, buffers) = Default::default();
+        Self { mutator, runtime, id, segments: Segments::new(), traces, text, buffers }
     }
 
     /// Does something to the heap that may collect. A failure ends the program.
@@ -49,10 +52,8 @@ impl Thread {
             let mut frames = runtime.frames.lock();
             segments.all(safepoint).for_each(|segment| frames.scan(segment, roots));
             segments.scan_pins(roots);
-            for &address in runtime.global_roots.iter().filter(|&&address| address != 0) {
-                // SAFETY: the program lists only the addresses of handles.
-                roots.add_handle(unsafe { Slot::new(address) });
-            }
+            // SAFETY: this is the program's section of global roots.
+            unsafe { roots.add_globals(runtime.global_roots) };
             traces.scan(roots);
         };
         let result = action(&mut runtime.heap.lock(), mutator, &mut scan);

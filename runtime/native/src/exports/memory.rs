@@ -20,13 +20,15 @@ extern "C" fn allocate(
     descriptor: &'static Descriptor,
     length: i64,
 ) -> Object {
-    let length = if descriptor.stride == 0 { 0 } else { length };
-    let Ok(length) = usize::try_from(length) else {
-        endings::panic(thread, safepoint, format_args!("invalid array length {length}"))
-    };
+    let length = checked_length(safepoint, thread, if descriptor.stride == 0 { 0 } else { length });
     thread.mutator.try_allocate(descriptor, length).unwrap_or_else(|| {
         thread.at_safepoint(safepoint, |heap, mutator, scan| heap.allocate(mutator, scan, descriptor, length))
     })
+}
+
+pub fn checked_length(safepoint: Safepoint, thread: &mut Thread, length: i64) -> usize {
+    usize::try_from(length)
+        .unwrap_or_else(|_| endings::panic(thread, safepoint, format_args!("invalid array length {length}")))
 }
 
 safepoint_stub!(fn larva_memory_exhausted(&mut Thread) = memory_exhausted);

@@ -1,11 +1,12 @@
-//! The C functions that compiled code calls: those of [`larva_abi::functions`] and the runtime's
-//! [intrinsics](larva_abi::intrinsics), which is where they are documented. They trust their arguments to be what those
-//! tables say.
+//! The C functions that compiled code calls: those of [`larva_abi::functions`], which is where they are documented,
+//! and the intrinsics of the collector and of mathematics. They trust their arguments to be what the tables say.
 
 mod control;
 mod math;
 mod memory;
 mod native;
-mod services;
 #[cfg(test)]
 mod tests;
+
+pub use memory::checked_length;
+pub use native::larva_find_native;

@@ -1,6 +1,7 @@
 //! The exports are exactly those that the ABI's tables name, with the same signatures and conventions.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicI32, AtomicI64};
 
 use larva_abi::Scalar::{self, F32, F64, I32, I64, Pointer};
 use larva_abi::descriptor::Descriptor;
@@ -11,12 +12,14 @@ use super::control::*;
 use super::math::*;
 use super::memory::*;
 use super::native::*;
-use super::services::*;
 use crate::code::CodeTables;
 use crate::crossings::Suspension;
 use crate::exceptions::Origin;
 use crate::heap::{self, Heap, Object};
 use crate::platform::Lock;
+use crate::services::{
+    Bytes, Utf16, atomics::*, files::*, foreign::*, memory::*, streams::*, text::*, threads::*, time::*, utf16::*,
+};
 use crate::settings::Settings;
 use crate::stack::FrameIndex;
 use crate::thread::{Runtime, Thread};
@@ -39,6 +42,7 @@ passed! {
     Some(F32) => f32;
     Some(F64) => f64;
     Some(Pointer) => &mut Thread, &Descriptor, Object, Origin, Bytes, *const u8, *mut u8, *mut Thread, *mut Suspension;
+    Some(Pointer) => Utf16, &AtomicI32, &AtomicI64;
 }
 
 macro_rules! signature_readers {
@@ -49,7 +53,7 @@ macro_rules! signature_readers {
     )*};
 }
 
-signature_readers! { none(); one(A); two(A, B); three(A, B, C); four(A, B, C, D); }
+signature_readers! { none(); one(A); two(A, B); three(A, B, C); four(A, B, C, D); five(A, B, C, D, E); }
 
 fn exported() -> BTreeMap<String, Signature> {
     macro_rules! table {
@@ -70,17 +74,30 @@ fn exported() -> BTreeMap<String, Signature> {
             larva_math_pow;
         three: larva_allocate larva_remember_at larva_trace_call larva_panic_index larva_text_fixed larva_text_scientific;
         four: larva_remember larva_throw larva_rethrow;
+        one: larva_read_line larva_handle_count larva_init_lock larva_init_unlock;
+        two: larva_print_f64 larva_print_str larva_read_unit larva_args_length larva_env_get larva_env_unit
+            larva_format_f64 larva_format_unit larva_parse_f64 larva_file_read larva_file_take larva_file_kind
+            larva_file_delete larva_file_time larva_dir_create larva_dir_list larva_dir_length larva_stream_close
+            larva_stream_length larva_stream_flush larva_process_run larva_proc_wait larva_gc_domain larva_mem_alloc
+            larva_mem_free larva_free_raw larva_handle_new larva_handle_get larva_handle_free larva_time_offset
+            larva_time_sleep larva_atomic_load_i64 larva_atomic_load_i32;
+        three: larva_args_unit larva_dir_unit larva_stream_open larva_proc_start larva_native_symbol larva_allocate_raw
+            larva_atomic_store_i64 larva_atomic_add_i64 larva_atomic_xchg_i64 larva_atomic_store_i32
+            larva_atomic_add_i32 larva_atomic_xchg_i32;
+        four: larva_file_write larva_stream_seek larva_mem_copy larva_mem_cmp larva_atomic_cas_i64 larva_atomic_cas_i32;
+        five: larva_stream_read larva_stream_write;
     }
 }
 
 fn scalar(kind: Kind) -> Option<Scalar> {
     match kind {
         Kind::Unit => None,
-        Kind::Bool | Kind::U32 => Some(I32),
+        Kind::Bool | Kind::I32 | Kind::U32 => Some(I32),
         Kind::I64 | Kind::U64 => Some(I64),
         Kind::F32 => Some(F32),
         Kind::F64 => Some(F64),
-        Kind::Bytes | Kind::Sequence | Kind::Object => Some(Pointer),
+        Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object => Some(Pointer),
+        Kind::RawU8 | Kind::RawI32 | Kind::RawI64 => Some(Pointer),
     }
 }
 

@@ -3,7 +3,8 @@
 use alloc::vec::Vec;
 use core::mem;
 
-use super::object::{KEPT, Object, UNLOGGED};
+use super::map::Kind;
+use super::object::{BORROWED, KEPT, Object, UNLOGGED};
 use super::roots::{RootScan, Roots};
 use super::tracer::{Outcome, Tracer};
 use super::{Failure, Heap, Mutator};
@@ -11,6 +12,8 @@ use crate::platform;
 
 /// Scanning a frame takes about as long as copying this many bytes.
 const WORK_PER_FRAME: usize = 16;
+/// Looking through this many bytes for roots takes about as long as copying one.
+const SCANNED_BYTES_PER_WORK: usize = 4;
 
 impl Heap {
     /// `wanted_bytes` is the size of the large object that is waiting for this collection, if one is.
@@ -30,21 +33,27 @@ impl Heap {
         let mut roots = Roots::new(self.map, is_full, self.settings.verify);
         scan(&mut roots);
         mutator.scan(&mut roots);
+        mutator.borrowers.scan(&mut roots, &mutator.remembered, is_full);
+        self.raw.scan(&mut roots);
+        self.anchors.scan(&mut roots);
         if self.settings.verify {
             self.verify("before", &roots.handles, &mutator.remembered)?;
         }
 
         let pinned = self.find_objects(&mut roots.addresses);
+        let borrowed = self.find_objects(&mut roots.borrowed);
         let work = roots.frame_count * WORK_PER_FRAME
+            + roots.scanned_bytes / SCANNED_BYTES_PER_WORK
             + mutator.remembered.iter().map(|object| object.cards().len() / 16).sum::<usize>();
         self.nursery.begin_collection(&self.map);
         let outcome = if is_full {
             self.old.begin_full_collection(&self.map, self.settings.stress);
-            self.trace::<true>(&roots, &pinned, &mut mutator.remembered)
+            self.trace::<true>(&roots, &pinned, &borrowed, &mut mutator.remembered)
         } else {
-            self.trace::<false>(&roots, &pinned, &mut mutator.remembered)
+            self.trace::<false>(&roots, &pinned, &borrowed, &mut mutator.remembered)
         };
-        self.sweep(&pinned, is_full);
+        self.sweep(&pinned, &borrowed, is_full);
+        mutator.borrowers.sweep(&self.map, is_full);
         for slot in &outcome.old_to_young {
             mutator.remember_at(slot.address(), size_of::<usize>());
         }
@@ -60,7 +69,7 @@ impl Heap {
         Ok(())
     }
 
-    /// The objects that these addresses lie in, each once.
+    /// The objects that these addresses lie in, each once and in ascending order.
     fn find_objects(&self, addresses: &mut [usize]) -> Vec<Object> {
         if addresses.is_empty() {
             return Vec::new();
@@ -72,10 +81,16 @@ impl Heap {
         objects
     }
 
-    fn trace<const FULL: bool>(&mut self, roots: &Roots, pinned: &[Object], remembered: &mut Vec<Object>) -> Outcome {
+    fn trace<const FULL: bool>(
+        &mut self,
+        roots: &Roots,
+        pinned: &[Object],
+        borrowed: &[Object],
+        remembered: &mut Vec<Object>,
+    ) -> Outcome {
         let survivor_limit = self.pacer.survivor_limit();
         let mut tracer =
-            Tracer::<FULL>::new(self.map, &mut self.pages, &mut self.nursery, &mut self.old, survivor_limit);
+            Tracer::<FULL>::new(self.map, &mut self.pages, &mut self.nursery, &mut self.old, borrowed, survivor_limit);
         tracer.pin(pinned);
         // What old objects hold goes first, so that it is promoted and they need not be remembered again.
         for object in remembered.drain(..) {
@@ -92,9 +107,13 @@ impl Heap {
         tracer.finish(&roots.weak)
     }
 
-    fn sweep(&mut self, pinned: &[Object], is_full: bool) {
+    fn sweep(&mut self, pinned: &[Object], borrowed: &[Object], is_full: bool) {
+        for object in pinned.iter().chain(borrowed) {
+            // The large ones need their flag a little longer.
+            let is_large = matches!(self.map.kind(object.start()), Kind::OldLarge | Kind::YoungLarge);
+            object.remove_flags(if is_large { BORROWED } else { BORROWED | KEPT });
+        }
         self.large.sweep(&self.map, &mut self.pages, is_full);
-        pinned.iter().for_each(|object| object.remove_flags(KEPT));
         // Under stress a poisoned place is not reused while its block lives.
         let reuses_holes = !self.settings.stress;
         self.surviving_young_bytes = self.nursery.sweep(&self.map, &mut self.pages, &mut self.old, reuses_holes);

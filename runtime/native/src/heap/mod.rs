@@ -3,11 +3,13 @@
 //! Between collections:
 //! - the [kind](map::Kind) of a page gives the age of every object on it;
 //! - an old object holds a young one only if it is in a thread's remembered set and, for an element of a large object,
-//!   on a dirty card;
+//!   on a dirty card. A borrow into a young one needs only the first;
 //! - every handle in every object that can still be found, dead or alive, is valid. So a stale word in a conservative
 //!   frame may keep garbage, but never leads outside an object.
 
+mod anchors;
 mod bits;
+mod borrowers;
 mod collect;
 mod large;
 mod map;
@@ -17,6 +19,7 @@ mod object;
 mod old;
 mod pacer;
 mod pages;
+mod raw;
 mod regions;
 mod roots;
 mod statistics;
@@ -30,6 +33,7 @@ use core::iter;
 
 use larva_abi::descriptor::Descriptor;
 
+use self::anchors::Anchors;
 use self::large::{LargeSpace, MAX_SMALL_BYTES};
 use self::map::{CHUNK, Map};
 pub use self::mutator::{Mutator, Pins};
@@ -38,6 +42,7 @@ pub use self::object::{Object, Slot};
 use self::old::OldSpace;
 use self::pacer::Pacer;
 use self::pages::Pages;
+use self::raw::RawSpace;
 pub use self::roots::{RootScan, Roots};
 use self::statistics::Statistics;
 use crate::platform;
@@ -65,6 +70,8 @@ pub struct Heap {
     nursery: Nursery,
     old: OldSpace,
     large: LargeSpace,
+    pub raw: RawSpace,
+    pub anchors: Anchors,
     pacer: Pacer,
     statistics: Statistics,
     /// Handed out since the last collection: in all, and for large objects.
@@ -97,6 +104,8 @@ impl Heap {
             nursery: Nursery::default(),
             old: OldSpace::default(),
             large: LargeSpace::default(),
+            raw: RawSpace::default(),
+            anchors: Anchors::default(),
             pacer: Pacer::new(limit.min(map.range().len() / 4 * 3), settings.nursery_bytes),
             statistics: Statistics::default(),
             allocated_bytes: 0,
@@ -152,7 +161,7 @@ impl Heap {
         self.allocated_large_bytes += bytes;
         self.statistics.allocated_objects += 1;
         self.statistics.young_objects += 1;
-        Ok(object)
+        Ok(mutator.note_new(object))
     }
 
     pub fn collect_fully(&mut self, mutator: &mut Mutator, scan: RootScan) -> Result<(), Failure> {
@@ -225,6 +234,8 @@ impl Heap {
         self.settings.stats.then(|| {
             self.object_count(mutator);
             Statistics {
+                raw_allocations: self.raw.allocations,
+                raw_frees: self.raw.frees,
                 peak_bytes: self.pages.peak_bytes(),
                 resident_bytes: self.pages.resident_bytes(),
                 nursery_bytes: self.pacer.nursery_bytes,

@@ -8,6 +8,7 @@ use core::ops::Range;
 use larva_abi::context::Context;
 use larva_abi::descriptor::Descriptor;
 
+use super::borrowers::Borrowers;
 use super::large::MAX_SMALL_BYTES;
 use super::map::{Kind, Map};
 use super::nursery::Nursery;
@@ -49,6 +50,7 @@ pub struct Mutator {
     region_end: usize,
     /// The old objects that are not [`UNLOGGED`]: the only ones that may hold young handles.
     pub(super) remembered: Vec<Object>,
+    pub(super) borrowers: Borrowers,
     pins: Vec<Pin>,
     pins_to_merge: usize,
 }
@@ -62,6 +64,7 @@ impl Mutator {
             piece_start: 0,
             region_end: 0,
             remembered: Vec::new(),
+            borrowers: Borrowers::default(),
             pins: Vec::new(),
             pins_to_merge: MIN_PINS_TO_MERGE,
         }
@@ -74,8 +77,15 @@ impl Mutator {
         (start + bytes <= self.context.limit).then(|| {
             self.context.cursor += bytes;
             // SAFETY: the memory between cursor and limit is zeroed and this thread's.
-            unsafe { Object::create(start as usize, descriptor, length) }
+            self.note_new(unsafe { Object::create(start as usize, descriptor, length) })
         })
+    }
+
+    pub(super) fn note_new(&mut self, object: Object) -> Object {
+        if object::holds_borrows(object.descriptor()) {
+            self.borrowers.add(object);
+        }
+        object
     }
 
     /// Tells the nursery of the objects allocated since the last time.
@@ -105,7 +115,7 @@ impl Mutator {
         has_room
     }
 
-    /// The barrier's slow path: handles were stored in these bytes of the owner.
+    /// The barrier's slow path: handles or borrows were stored in these bytes of the owner.
     #[inline]
     pub fn remember(&mut self, owner: Object, address: usize, bytes: usize) {
         if owner.has(UNLOGGED) {

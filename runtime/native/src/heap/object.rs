@@ -21,6 +21,8 @@ pub const CARDED: usize = object::CARDED as usize;
 pub const KEPT: usize = 1 << 3;
 /// The object is young and has survived one collection.
 pub const AGED: usize = 1 << 4;
+/// A borrow in some object points into it, so if it survives it stays where it is. Set only during a collection.
+pub const BORROWED: usize = 1 << 5;
 pub const FLAGS: usize = FLAG_MASK as usize;
 
 /// Read as a handle it faults, and read as a number it stands out.
@@ -66,6 +68,11 @@ pub fn card_count(descriptor: &Descriptor, bytes: usize) -> usize {
     if descriptor.element_handles == 0 { 0 } else { (bytes - HEADER).div_ceil(1 << CARD_SHIFT) }
 }
 
+#[inline(always)]
+pub fn holds_borrows(descriptor: &Descriptor) -> bool {
+    descriptor.field_borrows | descriptor.element_borrows != 0
+}
+
 /// The size and handles of the last object looked at.
 ///
 /// Neighbours tend to have one type. Comparing a header with this is a branch that the processor runs ahead of, where
@@ -77,7 +84,7 @@ pub struct Shape {
     pub bytes: usize,
     /// Bit `n` is set if word `n` is a handle.
     handle_mask: u64,
-    /// The object has handles that the mask cannot describe.
+    /// The object has borrows, or handles that the mask cannot describe.
     pub needs_descriptor: bool,
 }
 
@@ -93,6 +100,7 @@ impl Shape {
                 bytes: object.bytes(),
                 handle_mask,
                 needs_descriptor: descriptor.element_handles != 0
+                    || holds_borrows(descriptor)
                     || (handle_mask == 0 && descriptor.field_handles != 0),
             };
         }
@@ -266,6 +274,17 @@ impl Object {
         }
     }
 
+    /// Visits every word that holds a borrow.
+    pub fn visit_borrows(self, visit: &mut dyn FnMut(Slot)) {
+        let descriptor = self.descriptor();
+        let (fields, element) = borrow_offsets(descriptor);
+        fields.iter().for_each(|&offset| visit(self.word(offset as usize)));
+        for &offset in element {
+            let first = (descriptor.size + offset) as usize;
+            (0..self.length()).for_each(|index| visit(self.word(first + index * descriptor.stride as usize)));
+        }
+    }
+
     /// The cards of a [`CARDED`] object, last first. Any other has none.
     pub fn cards(&self) -> &[Cell<u8>] {
         let count = if self.has(CARDED) { card_count(self.descriptor(), self.bytes()) } else { 0 };
@@ -299,6 +318,17 @@ fn handle_offsets(descriptor: &Descriptor) -> (&[u32], &[u32]) {
     }
     // SAFETY: a descriptor points to this many constant offsets.
     unsafe { slice::from_raw_parts(descriptor.handle_offsets as *const u32, fields + elements) }.split_at(fields)
+}
+
+fn borrow_offsets(descriptor: &Descriptor) -> (&[u32], &[u32]) {
+    if !holds_borrows(descriptor) {
+        return (&[], &[]);
+    }
+    let handles = (descriptor.field_handles + descriptor.element_handles) as usize;
+    let (fields, elements) = (usize::from(descriptor.field_borrows), usize::from(descriptor.element_borrows));
+    // SAFETY: this many constant offsets follow those of the handles.
+    unsafe { slice::from_raw_parts((descriptor.handle_offsets as *const u32).add(handles), fields + elements) }
+        .split_at(fields)
 }
 
 /// # Safety

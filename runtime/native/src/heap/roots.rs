@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::map::{Kind, Map};
-use super::object::Slot;
+use super::object::{Object, Slot, WORD};
 
 /// Reports the roots that lie outside the heap's own structures: stacks and globals.
 pub type RootScan<'a> = &'a mut dyn FnMut(&mut Roots);
@@ -17,14 +17,28 @@ pub struct Roots {
     pub(super) handles: Vec<Slot>,
     pub(super) addresses: Vec<usize>,
     pub(super) weak: Vec<Slot>,
+    /// What borrows in objects point at.
+    pub(super) borrowed: Vec<usize>,
     pub frame_count: usize,
+    /// How much memory outside the stack was read to find them all.
+    pub(super) scanned_bytes: usize,
 }
 
 impl Roots {
     pub(super) fn new(map: Map, is_full: bool, keeps_all_handles: bool) -> Self {
         let lowest_kind = if is_full { Kind::Old } else { Kind::YoungLarge };
-        let (handles, addresses, weak) = Default::default();
-        Self { map, lowest_kind, keeps_all_handles, handles, addresses, weak, frame_count: 0 }
+        let (handles, addresses, weak, borrowed) = Default::default();
+        Self {
+            map,
+            lowest_kind,
+            keeps_all_handles,
+            handles,
+            addresses,
+            weak,
+            borrowed,
+            frame_count: 0,
+            scanned_bytes: 0,
+        }
     }
 
     fn is_collected(&self, address: usize) -> bool {
@@ -45,6 +59,26 @@ impl Roots {
         if self.is_collected(address) && self.addresses.last() != Some(&address) {
             self.addresses.push(address);
         }
+    }
+
+    /// # Safety
+    /// The entries are those of a [`larva_abi::GLOBAL_ROOTS_SECTION`].
+    pub unsafe fn add_globals(&mut self, entries: &[usize]) {
+        for &entry in entries.iter().filter(|&&entry| entry != 0) {
+            // SAFETY: without its tag, an entry is the address of a word in a global.
+            let slot = unsafe { Slot::new(entry & !1) };
+            if entry & 1 == 0 { self.add_handle(slot) } else { self.add_address(slot.get()) }
+        }
+    }
+
+    /// What the object's borrows point into stays in place, if it survives.
+    pub(super) fn add_borrows_of(&mut self, holder: Object) {
+        holder.visit_borrows(&mut |slot| {
+            self.scanned_bytes += WORD;
+            if self.is_collected(slot.get()) {
+                self.borrowed.push(slot.get());
+            }
+        });
     }
 
     /// The slot follows its object, and becomes null if that dies.

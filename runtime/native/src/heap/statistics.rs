@@ -29,6 +29,8 @@ impl fmt::Display for Pauses {
 pub struct Statistics {
     /// Complete only when statistics are asked for, as counting means walking the nursery.
     pub allocated_objects: usize,
+    pub raw_allocations: usize,
+    pub raw_frees: usize,
     pub old_objects: usize,
     pub young_objects: usize,
     pub moved_objects: usize,
@@ -46,10 +48,12 @@ impl fmt::Display for Statistics {
         let Self { allocated_objects: allocated, minor, full, .. } = self;
         let live = self.old_objects + self.young_objects;
         let collected = allocated - live;
-        // `live heap` and `errors` are about manually managed objects, and every object here is collected.
+        let (allocations, frees) = (allocated + self.raw_allocations, collected + self.raw_frees);
+        let live_raw = self.raw_allocations - self.raw_frees;
+        // `errors` counts invalid frees that a program has survived, and each one is a panic.
         writeln!(
             out,
-            "larva stats: allocations {allocated}, frees {collected}, live heap 0, live gc {live}, \
+            "larva stats: allocations {allocations}, frees {frees}, live heap {live_raw}, live gc {live}, \
              collections {} ({} minor), collected {collected}, errors 0",
             minor.count + full.count,
             minor.count,

@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use super::map::{Kind, Map, block_around};
 use super::nursery::Nursery;
-use super::object::{AGED, FORWARDED, KEPT, Object, Shape, Slot, UNLOGGED};
+use super::object::{AGED, BORROWED, FORWARDED, KEPT, Object, Shape, Slot, UNLOGGED, holds_borrows};
 use super::old::OldSpace;
 use super::pages::Pages;
 use crate::platform::prefetch;
@@ -54,6 +54,8 @@ pub struct Tracer<'a, const FULL: bool> {
     pages: &'a mut Pages,
     nursery: &'a mut Nursery,
     old: &'a mut OldSpace,
+    /// The objects that borrows in other objects point into, in ascending order. None of them moves.
+    borrowed: &'a [Object],
     /// Once the young survivors take this much, the others are promoted.
     survivor_limit: usize,
     /// [`AGED`] until the limit is reached; then a mask that every header meets.
@@ -71,16 +73,18 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
         pages: &'a mut Pages,
         nursery: &'a mut Nursery,
         old: &'a mut OldSpace,
+        borrowed: &'a [Object],
         survivor_limit: usize,
     ) -> Self {
         let (edges, marked, kept, outcome) = Default::default();
-        Self { map, pages, nursery, old, survivor_limit, promoting_flags: AGED, edges, marked, kept, outcome }
+        Self { map, pages, nursery, old, borrowed, survivor_limit, promoting_flags: AGED, edges, marked, kept, outcome }
     }
 
     /// Keeps these objects where they are. It must come before anything is traced.
     pub fn pin(&mut self, objects: &[Object]) {
+        self.borrowed.iter().for_each(|object| object.add_flags(BORROWED));
         // A block has one age, so an object that is due for promotion takes its pinned neighbours with it.
-        for object in objects {
+        for object in objects.iter().chain(self.borrowed) {
             if self.map.kind(object.start()) == Kind::Young && (FULL || object.has(AGED)) {
                 self.map.set_kind(block_around(object.start()), Kind::Vacating);
             }
@@ -89,11 +93,7 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
             match self.map.kind(object.start()) {
                 Kind::Old => self.mark(object),
                 Kind::OldLarge | Kind::YoungLarge => self.keep(object, FULL || object.has(AGED)),
-                kind => {
-                    self.map.record(object);
-                    self.map.occupy(object.extent());
-                    self.keep(object, kind == Kind::Vacating);
-                }
+                _ => self.keep_small(object),
             }
         }
     }
@@ -104,6 +104,7 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
         if cards.is_empty() {
             return self.scan_in_steps(object, true);
         }
+        self.visit_borrows(object, true);
         object.visit_fields(object.descriptor(), |slot| self.visit(slot, true));
         self.drain();
         let mut scanned = 0;
@@ -147,6 +148,7 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
     #[inline(never)]
     fn scan_in_steps(&mut self, object: Object, is_old: bool) {
         let descriptor = object.descriptor();
+        self.visit_borrows(object, is_old);
         object.visit_fields(descriptor, |slot| self.visit(slot, is_old));
         self.drain();
         if descriptor.element_handles != 0 {
@@ -177,8 +179,26 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
 
     #[inline(never)]
     fn scan_by_descriptor(&mut self, object: Object, is_old: bool) {
+        self.visit_borrows(object, is_old);
         self.visit_elements(object, 0..object.length(), is_old);
         object.visit_fields(object.descriptor(), |slot| self.visit(slot, is_old));
+    }
+
+    #[inline(always)]
+    fn visit_borrows(&mut self, holder: Object, is_old: bool) {
+        if holds_borrows(holder.descriptor()) {
+            holder.visit_borrows(&mut |slot| self.follow_borrow(Edge::new(slot, is_old)));
+        }
+    }
+
+    fn follow_borrow(&mut self, edge: Edge) {
+        let address = edge.slot().get();
+        let before = &self.borrowed[..self.borrowed.partition_point(|object| object.start() <= address)];
+        match before.last().filter(|object| object.extent().contains(&address)) {
+            Some(&object) if self.map.kind(object.start()) == Kind::Old => self.mark(object),
+            Some(&object) => self.reach_in_place(object, edge),
+            None => {}
+        }
     }
 
     /// Queues what a slot needs. It decides by address, so the object is not touched before its prefetch has had time.
@@ -206,14 +226,25 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
         }
     }
 
-    /// Follows an edge to a large or pinned object.
+    /// Follows an edge to a large, pinned or borrowed object.
     #[cold]
     fn reach_in_place(&mut self, object: Object, edge: Edge) {
         if !object.has(KEPT) {
-            self.keep(object, FULL || edge.is_from_old() || object.has(AGED));
-        } else if edge.is_from_old() && !object.has(UNLOGGED) {
+            match self.map.kind(object.start()) {
+                Kind::OldLarge | Kind::YoungLarge => self.keep(object, FULL || edge.is_from_old() || object.has(AGED)),
+                _ => self.keep_small(object),
+            }
+        }
+        if edge.is_from_old() && !object.has(UNLOGGED) {
             self.outcome.old_to_young.push(edge.slot());
         }
+    }
+
+    /// It gets the age of its block.
+    fn keep_small(&mut self, object: Object) {
+        self.map.record(object);
+        self.map.occupy(object.extent());
+        self.keep(object, self.map.kind(object.start()) == Kind::Vacating);
     }
 
     fn keep(&mut self, object: Object, becomes_old: bool) {
@@ -247,7 +278,7 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
     fn follow(&mut self, edge: Edge, shape: &mut Shape) {
         // SAFETY: `visit` has found a handle to a small object there, and queues no slot twice at a time.
         let object = unsafe { Object::new(edge.slot().get()) };
-        if object.has(FORWARDED | KEPT) {
+        if object.has(FORWARDED | KEPT | BORROWED) {
             let Some(copy) = object.forwarded() else { return self.reach_in_place(object, edge) };
             edge.slot().set(copy.handle());
             if !FULL && edge.is_from_old() && self.map.kind(copy.handle()) == Kind::Survivors {

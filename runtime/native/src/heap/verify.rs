@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::map::{Kind, Map};
-use super::object::{AGED, CARDED, FLAGS, FORWARDED, HEADER, KEPT, Object, POISON, Slot, UNLOGGED, WORD};
+use super::object::{AGED, BORROWED, CARDED, FLAGS, FORWARDED, HEADER, KEPT, Object, POISON, Slot, UNLOGGED, WORD};
 use super::{Failure, Heap};
 
 /// Under stress, a larger heap than this many objects and handles is walked at only some collections, so that the
@@ -69,7 +69,7 @@ impl Verifier {
 
     fn check_object(&mut self, object: Object) -> Result<(), String> {
         let is_old = self.is_old(object.handle());
-        let impossible_flags = FORWARDED | KEPT | if is_old { AGED } else { UNLOGGED | CARDED };
+        let impossible_flags = FORWARDED | KEPT | BORROWED | if is_old { AGED } else { UNLOGGED | CARDED };
         if object.has(impossible_flags) || object.header() & !FLAGS == 0 {
             return Err(format!("the object at {:#x} has the header {:#x}", object.handle(), object.header()));
         }
@@ -85,6 +85,12 @@ impl Verifier {
         };
         object.visit_fields(descriptor, |slot| check(slot, false));
         object.visit_elements(descriptor, 0..length, |slot| check(slot, true));
+        object.visit_borrows(&mut |slot| {
+            self.work += 1;
+            if object.has(UNLOGGED) && self.map.kind(slot.get()) >= Kind::YoungLarge {
+                finding.get_or_insert((slot, "a borrow of a young object, stored without a barrier".into()));
+            }
+        });
         finding.map_or(Ok(()), |(slot, fault)| {
             let offset = slot.address() - object.handle();
             Err(format!("offset {offset} of the {} at {:#x} holds {fault}", object.type_name(), object.handle()))

@@ -8,14 +8,17 @@ mod x86_64;
 
 #[cfg(not(test))]
 pub use linux::allocator::Allocator;
-pub use linux::console::{ErrorStream, OutputError, buffer_output, flush_output, read_line, write_output};
+pub use linux::console::{ErrorStream, OutputError, buffer_output, flush_output, read_input, read_line, write_output};
 pub use linux::faults::{Fault, FaultKind, Stack};
 pub use linux::libraries::{find_function, is_shared_library};
 pub use linux::lock::Lock;
-pub use linux::memory::{address_space_limit, physical_memory, prefer_huge_pages, release, reserve};
+pub use linux::memory::{
+    address_space_limit, allocate_zeroed, free, physical_memory, prefer_huge_pages, release, reserve,
+};
 pub use linux::process::{
     abort, cpu_count, exit, exit_as_closed_pipe, exit_at_once, monotonic_time, utc_time, variable,
 };
 pub use linux::turn::{Turn, current_thread};
+pub use linux::{children, files, time};
 pub use x86_64::{CalleeSaved, Frame, Frames, Safepoint, call_on_stack, prefetch};
 pub(crate) use x86_64::{entering_stub, leaving_stub, preserving_stub, safepoint_stub};

@@ -30,6 +30,10 @@ impl Safepoint {
         Self { frame_pointer, stack_pointer: lowest_word }
     }
 
+    pub fn frame_pointer(self) -> usize {
+        self.frame_pointer
+    }
+
     /// The registers that the stub's caller expects to find unchanged.
     pub fn saved_registers(self) -> Range<usize> {
         self.stack_pointer..self.frame_pointer

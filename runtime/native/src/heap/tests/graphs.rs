@@ -9,9 +9,18 @@ use super::*;
 /// An object of the model. Its number is in the first word of the real one.
 struct Node {
     descriptor: &'static Descriptor,
-    /// Every word that holds a handle, by offset, and the number of its object.
+    /// Every word that holds a handle or a borrow, by offset, and the number of its object.
     edges: Vec<(usize, Option<usize>)>,
+    /// The offsets of those edges that are borrows, and how far past its object's header each points.
+    borrows: BTreeMap<usize, usize>,
     payload_bytes: usize,
+}
+
+impl Node {
+    /// The handle of the object that an edge of the real one leads to.
+    fn follow(&self, handle: usize, offset: usize) -> usize {
+        word(handle + offset).get() + WORD - self.borrows.get(&offset).unwrap_or(&WORD)
+    }
 }
 
 struct Run {
@@ -34,6 +43,9 @@ impl Run {
             (descriptor(8, &[], 0, &[]), 0),
             (descriptor(24, &[8, 16], 0, &[]), 0),
             (descriptor(44, &[8, 24, 32], 0, &[]), 0),
+            (borrower(32, [&[16], &[8, 24]], 0, [&[], &[]]), 0),
+            (borrower(16, [&[], &[]], 8, [&[], &[0]]), 2000),
+            (borrower(32, [&[24], &[16]], 24, [&[16], &[0]]), 600),
             (descriptor(600, &[16, 592], 0, &[]), 0),
             (descriptor(9000, &[8, 8992], 0, &[]), 0),
             (descriptor(16, &[], 1, &[]), 20_000),
@@ -61,7 +73,7 @@ impl Run {
         };
         for _ in 0..self.random.usize(..6) {
             if let Some(&(offset, Some(next))) = self.random.choice(&self.nodes[node].edges) {
-                (node, handle) = (next, word(handle + offset).get());
+                (node, handle) = (next, self.nodes[node].follow(handle, offset));
             }
         }
         assert_eq!(word(handle).get(), node);
@@ -69,7 +81,7 @@ impl Run {
     }
 
     fn create(&mut self) -> (usize, usize) {
-        let common_types = if self.random.u8(..8) == 0 { self.types.len() } else { 3 };
+        let common_types = if self.random.u8(..8) == 0 { self.types.len() } else { 4 };
         let (descriptor, longest) = self.types[self.random.usize(..common_types)];
         let length = self.random.usize(..=longest) >> self.random.choice([0, 4, 8]).unwrap();
         let handle = self.world.allocate(descriptor, length);
@@ -78,24 +90,35 @@ impl Run {
         assert!((first_zero..payload_bytes).step_by(WORD).all(|offset| word(handle + offset).get() == 0));
         word(handle).set(self.nodes.len());
 
-        let count = (descriptor.field_handles + descriptor.element_handles) as usize;
-        // SAFETY: `descriptor` has leaked this many offsets.
-        let offsets = unsafe { std::slice::from_raw_parts(descriptor.handle_offsets as *const u32, count) };
-        let (fields, element) = offsets.split_at(descriptor.field_handles as usize);
-        let starts = (0..length as u32).map(|index| descriptor.size + index * descriptor.stride);
-        let offsets = fields.iter().copied().chain(starts.flat_map(|start| element.iter().map(move |at| start + at)));
-        self.nodes.push(Node {
-            descriptor,
-            edges: offsets.map(|offset| (offset as usize, None)).collect(),
-            payload_bytes,
-        });
+        let Descriptor { field_handles, element_handles, field_borrows, element_borrows, .. } = *descriptor;
+        let mut next = descriptor.handle_offsets as *const u32;
+        let [fields, element, borrow_fields, borrow_element] =
+            [field_handles, element_handles, field_borrows.into(), element_borrows.into()].map(|count| {
+                let start = next;
+                next = start.wrapping_add(count as usize);
+                // SAFETY: `borrower` has leaked this many offsets.
+                unsafe { std::slice::from_raw_parts(start, count as usize) }
+            });
+        let offsets = |fields: &'static [u32], element: &'static [u32]| {
+            let starts = (0..length as u32).map(|index| descriptor.size + index * descriptor.stride);
+            let in_elements = starts.flat_map(move |start| element.iter().map(move |at| start + at));
+            fields.iter().copied().chain(in_elements).map(|offset| offset as usize)
+        };
+        let borrows: BTreeMap<_, _> = offsets(borrow_fields, borrow_element).map(|offset| (offset, WORD)).collect();
+        let edges = offsets(fields, element).chain(borrows.keys().copied()).map(|offset| (offset, None)).collect();
+        self.nodes.push(Node { descriptor, edges, borrows, payload_bytes });
         (self.nodes.len() - 1, handle)
     }
 
     fn link(&mut self, (owner, handle): (usize, usize), target: Option<(usize, usize)>) {
-        let Some((offset, edge)) = self.random.choice(&mut self.nodes[owner].edges) else { return };
+        let address = target.map(|target| self.interior_address(target));
+        let Node { edges, borrows, .. } = &mut self.nodes[owner];
+        let Some((offset, edge)) = self.random.choice(edges) else { return };
         *edge = target.map(|(node, _)| node);
-        let value = target.map_or(0, |(_, handle)| handle);
+        let mut value = target.map_or(0, |(_, handle)| handle);
+        if let Some((distance, address)) = borrows.get_mut(offset).zip(address) {
+            (*distance, value) = (address + WORD - value, address);
+        }
         if self.random.bool() {
             self.world.store(handle, *offset, value);
         } else {
@@ -178,7 +201,7 @@ impl Run {
             assert_eq!(word(handle - WORD).get() & !object::FLAGS, &raw const *self.nodes[node].descriptor as usize);
             for &(offset, target) in &self.nodes[node].edges {
                 match target {
-                    Some(target) => pending.push((target, word(handle + offset).get())),
+                    Some(target) => pending.push((target, self.nodes[node].follow(handle, offset))),
                     None => assert_eq!(word(handle + offset).get(), 0),
                 }
             }

@@ -1,7 +1,9 @@
 //! The collector, driven as compiled code would drive it.
 
+mod borrows;
 mod cases;
 mod graphs;
+mod outside;
 
 use larva_abi::descriptor::{Descriptor, NO_MESSAGE};
 
@@ -10,6 +12,12 @@ use super::*;
 
 /// A type whose first word is free for a number. With a stride, its length is the second.
 pub fn descriptor(size: u32, fields: &[u32], stride: u32, element: &[u32]) -> &'static Descriptor {
+    borrower(size, [fields, &[]], stride, [element, &[]])
+}
+
+/// Likewise, with the offsets of handles and then of borrows.
+fn borrower(size: u32, fields: [&[u32]; 2], stride: u32, element: [&[u32]; 2]) -> &'static Descriptor {
+    let ([fields, field_borrows], [element, element_borrows]) = (fields, element);
     #[repr(align(64))]
     struct Aligned(Descriptor);
     let bits: Option<u64> = fields.iter().map(|offset| 1u64.checked_shl(offset / 8)).sum();
@@ -21,13 +29,15 @@ pub fn descriptor(size: u32, fields: &[u32], stride: u32, element: &[u32]) -> &'
         element_handles: element.len() as u32,
         message_offset: NO_MESSAGE,
         field_handle_mask: bits.unwrap_or(0),
-        handle_offsets: [fields, element].concat().leak().as_ptr() as u64,
+        handle_offsets: [fields, element, field_borrows, element_borrows].concat().leak().as_ptr() as u64,
         name: c"Sample".as_ptr() as u64,
         ancestors: 0,
         interfaces: 0,
         interface_shift: 0,
         interface_mask: 0,
         depth: 0,
+        field_borrows: field_borrows.len() as u16,
+        element_borrows: element_borrows.len() as u16,
     };
     &Box::leak(Box::new(Aligned(descriptor))).0
 }
@@ -49,6 +59,7 @@ struct TestRoots {
     handles: [usize; 24],
     addresses: Vec<usize>,
     weak: usize,
+    globals: Vec<usize>,
 }
 
 impl TestRoots {
@@ -58,6 +69,8 @@ impl TestRoots {
             self.handles.iter_mut().for_each(|handle| roots.add_handle(word(&raw mut *handle as usize)));
         }
         self.addresses.iter().for_each(|&address| roots.add_address(address));
+        // SAFETY: the tests list words of their own.
+        unsafe { roots.add_globals(&self.globals) };
         roots.add_weak(word(&raw mut self.weak as usize));
     }
 }

@@ -1,11 +1,12 @@
 //! The standard streams. They are the C library's own, so text from a program and from the C functions that it calls
 //! stays in order, and C's `exit` loses none of it.
 
-use core::ffi::{CStr, c_char};
+use core::ffi::{CStr, c_char, c_int};
 use core::{fmt, ptr, slice};
 
 use libc::FILE;
 
+use super::files::retry;
 use super::last_error;
 
 const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
@@ -52,15 +53,36 @@ pub fn flush_output() -> Result<(), OutputError> {
     output_result(unsafe { libc::fflush(stdout) } == 0)
 }
 
-/// Lends the next line of standard input, with its ending; `None` at the end of input.
+/// Lends the next line of standard input, without its ending; `None` at the end of input.
 pub fn read_line<T>(take: impl FnOnce(&[u8]) -> T) -> Option<T> {
     let (mut line, mut capacity) = (ptr::null_mut(), 0);
     // SAFETY: `getline` allocates a buffer that holds as many bytes as it returns, and that is ours to free.
     unsafe {
         let length = usize::try_from(libc::getline(&mut line, &mut capacity, stdin));
-        let result = length.ok().map(|length| take(slice::from_raw_parts(line.cast(), length)));
+        let result = length.ok().map(|length| match slice::from_raw_parts(line.cast(), length) {
+            [text @ .., b'\r', b'\n'] | [text @ .., b'\n'] | text => take(text),
+        });
         libc::free(line.cast());
         result
+    }
+}
+
+/// Reads what standard input has ready, and waits only if that is nothing. It gives 0 at the end.
+pub fn read_input(target: &mut [u8]) -> Option<usize> {
+    /// How a `FILE` begins. The C library cannot change it, as `getc_unlocked` is compiled into programs.
+    #[repr(C)]
+    struct Head {
+        flags: c_int,
+        next: usize,
+        end: usize,
+    }
+    // SAFETY: the stream is open and the bytes are writable.
+    unsafe {
+        let Head { next, end, .. } = stdin.cast::<Head>().read();
+        match end.saturating_sub(next) {
+            0 => retry(|| libc::read(libc::STDIN_FILENO, target.as_mut_ptr().cast(), target.len())),
+            buffered => Some(libc::fread(target.as_mut_ptr().cast(), 1, buffered.min(target.len()), stdin)),
+        }
     }
 }
 

@@ -8,10 +8,13 @@ pub struct Lock<T> {
     value: UnsafeCell<T>,
 }
 
+// SAFETY: the mutex lets one thread at a time reach the value.
+unsafe impl<T: Send> Sync for Lock<T> {}
+
 pub struct Guard<'a, T>(&'a Lock<T>);
 
 impl<T> Lock<T> {
-    pub fn new(value: T) -> Self {
+    pub const fn new(value: T) -> Self {
         Self { mutex: UnsafeCell::new(libc::PTHREAD_MUTEX_INITIALIZER), value: UnsafeCell::new(value) }
     }
 

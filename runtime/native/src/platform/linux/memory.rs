@@ -41,3 +41,16 @@ pub fn address_space_limit() -> usize {
     };
     limit_of(libc::RLIMIT_AS).min(limit_of(libc::RLIMIT_DATA))
 }
+
+/// Memory from the C library, aligned to 16 bytes.
+pub fn allocate_zeroed(bytes: usize) -> Option<usize> {
+    // SAFETY: it has no precondition.
+    Some(unsafe { libc::calloc(1, bytes) } as usize).filter(|&address| address != 0)
+}
+
+/// # Safety
+/// The address came from [`allocate_zeroed`], and its memory is not used again.
+pub unsafe fn free(address: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { libc::free(address as _) }
+}

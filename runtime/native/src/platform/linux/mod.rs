@@ -2,12 +2,15 @@
 
 #[cfg(not(test))]
 pub mod allocator;
+pub mod children;
 pub mod console;
 pub mod faults;
+pub mod files;
 pub mod libraries;
 pub mod lock;
 pub mod memory;
 pub mod process;
+pub mod time;
 pub mod turn;
 
 fn last_error() -> core::ffi::c_int {

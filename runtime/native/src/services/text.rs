@@ -1,33 +1,12 @@
-//! The console, text, the environment and clocks.
+//! The console, the command line, the environment and floats, in UTF-8.
 
 use alloc::ffi::CString;
 use alloc::string::String;
-use core::{ptr, slice};
 
+use super::{Bytes, FAILURE};
 use crate::heap::Object;
 use crate::thread::Thread;
 use crate::{float_text, output, platform};
-
-/// The length that an intrinsic returns when it has no text.
-const NO_TEXT: i64 = -1;
-
-/// The address of a length, which that many bytes follow. They stay in place until the intrinsic returns.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Bytes(*mut u64);
-
-impl Bytes {
-    fn as_slice(&self) -> &[u8] {
-        // SAFETY: only compiled code makes a `Bytes`, and it has this shape.
-        unsafe { slice::from_raw_parts(self.0.add(1).cast(), *self.0 as usize) }
-    }
-
-    fn fill_from(self, source: &[u8]) {
-        let count = source.len().min(self.as_slice().len());
-        // SAFETY: as above; the source is the runtime's own memory.
-        unsafe { ptr::copy_nonoverlapping(source.as_ptr(), self.0.add(1).cast(), count) }
-    }
-}
 
 fn yield_text(thread: &mut Thread, write: impl FnOnce(&mut String)) -> i64 {
     thread.text.clear();
@@ -36,7 +15,7 @@ fn yield_text(thread: &mut Thread, write: impl FnOnce(&mut String)) -> i64 {
 }
 
 fn yield_bytes(thread: &mut Thread, bytes: Option<&[u8]>) -> i64 {
-    bytes.map_or(NO_TEXT, |bytes| yield_text(thread, |text| text.push_str(&String::from_utf8_lossy(bytes))))
+    bytes.map_or(FAILURE, |bytes| yield_text(thread, |text| text.push_str(&String::from_utf8_lossy(bytes))))
 }
 
 #[unsafe(no_mangle)]
@@ -47,6 +26,13 @@ pub extern "C" fn larva_print_i64(_: &mut Thread, number: i64) {
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_print_u64(_: &mut Thread, number: u64) {
     output::write_unsigned(number);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_print_f64(_: &mut Thread, number: f64) {
+    let mut text = String::new();
+    float_text::fifteen_digits(&mut text, number);
+    output::write(text.as_bytes());
 }
 
 #[unsafe(no_mangle)]
@@ -72,10 +58,7 @@ pub extern "C" fn larva_text_take(thread: &mut Thread, target: Bytes) {
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_text_read_line(thread: &mut Thread) -> i64 {
     output::flush();
-    let length = platform::read_line(|line| match line {
-        [text @ .., b'\r', b'\n'] | [text @ .., b'\n'] | text => yield_bytes(thread, Some(text)),
-    });
-    length.unwrap_or(NO_TEXT)
+    platform::read_line(|line| yield_bytes(thread, Some(line))).unwrap_or(FAILURE)
 }
 
 #[unsafe(no_mangle)]
@@ -127,30 +110,4 @@ pub extern "C" fn larva_parse_float(_: &mut Thread, text: Bytes) -> f64 {
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_args_count(thread: &mut Thread) -> i64 {
     thread.runtime.words.len() as i64
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn larva_time_now(_: &mut Thread) -> i64 {
-    platform::monotonic_time().as_millis() as i64
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn larva_time_precise(_: &mut Thread) -> i64 {
-    platform::monotonic_time().as_nanos() as i64
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn larva_time_utc(_: &mut Thread) -> i64 {
-    let time = platform::utc_time();
-    time.as_secs() as i64 * 10_000_000 + i64::from(time.subsec_nanos() / 100)
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn larva_thread_id(thread: &mut Thread) -> i64 {
-    thread.id
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn larva_cpu_count(_: &mut Thread) -> i64 {
-    platform::cpu_count()
 }
