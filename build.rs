@@ -1,7 +1,8 @@
 //! Builds the runtime that every compiled program links, as one object file for `larva` to embed.
 //!
 //! The runtime needs a profile of its own, which takes a second cargo. Its archive is then linked ahead of time into
-//! one object with few sections, so that little is left to do in each build of a program.
+//! one object. What every program needs is joined into a few sections, so that little is left to do in each build of a
+//! program. Everything else keeps its own, which the final link drops unless the program uses it.
 
 use std::env;
 use std::ffi::OsString;
@@ -9,6 +10,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 const PRELINK_SCRIPT: &str = "runtime/prelink.ld";
+
+/// The start of a program, and the collector.
+const CORE_SYMBOLS: &[&str] = &["main", "larva_allocate", "larva_refill"];
 
 /// What a build of `larva` (under clippy, with coverage, for one processor) must not pass on to users' programs.
 const OUTER_BUILD_VARIABLES: &[&str] = &["RUSTC_WORKSPACE_WRAPPER", "CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS"];
@@ -40,23 +44,34 @@ fn build_archive(out_dir: &Path) -> Result<PathBuf, String> {
     for variable in OUTER_BUILD_VARIABLES {
         cargo.env_remove(variable);
     }
-    run(cargo)?;
+    run(&mut cargo)?;
     Ok(target_dir.join(target).join("runtime/liblarva_runtime.a"))
 }
 
 fn prelink(archive: &Path, object: &Path) -> Result<(), String> {
-    let mut ld = Command::new("ld");
-    ld.args(["--relocatable", "--force-group-allocation", "--strip-debug", "--discard-locals", "--undefined=main"]);
-    ld.args(["--script", PRELINK_SCRIPT]).arg(archive).arg("-o").arg(object);
-    run(ld)
+    let ld = || {
+        let mut ld = Command::new("ld");
+        ld.args(["--relocatable", "--force-group-allocation", "--strip-debug", "--discard-locals"]);
+        ld.args(CORE_SYMBOLS.iter().map(|symbol| format!("--undefined={symbol}"))).arg(archive).arg("-o").arg(object);
+        ld
+    };
+    // A first link only finds the sections that the core does not reach.
+    let report = run(ld().args(["--gc-sections", "--print-gc-sections"]).env("LC_ALL", "C"))?;
+    let optional = report.lines().filter_map(|line| line.split_once("removing unused section '")?.1.split_once('\''));
+    run(ld().args(["--script", PRELINK_SCRIPT]).args(optional.map(|(name, _)| format!("--unique={name}")))).map(drop)
 }
 
-fn run(mut command: Command) -> Result<(), String> {
+/// Gives its standard error.
+fn run(command: &mut Command) -> Result<String, String> {
     let program = command.get_program().display().to_string();
-    match command.status() {
-        Ok(status) if status.success() => Ok(()),
-        Ok(status) => Err(format!("`{program}` failed ({status})")),
-        Err(error) => Err(format!("cannot start `{program}` ({error}); `./setup` installs what the build needs")),
+    let output = command.output();
+    let output = output
+        .map_err(|error| format!("cannot start `{program}` ({error}); `./setup` installs what the build needs"))?;
+    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+    if output.status.success() {
+        Ok(messages)
+    } else {
+        Err(format!("`{program}` failed ({})\n{messages}", output.status))
     }
 }
 

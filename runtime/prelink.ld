@@ -1,4 +1,4 @@
-/* Joins the runtime's many small sections, since the final link pays for each. Used by build.rs. */
+/* Joins the many small sections of the runtime's core, since the final link pays for each. Used by build.rs. */
 SECTIONS
 {
   .text 0 : { *(.text .text.*) }
