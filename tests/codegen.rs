@@ -13,3 +13,6 @@ mod codegen {
     mod tier;
     mod traces;
 }
+
+#[path = "support/lowered.rs"]
+mod lowered;

@@ -1,14 +1,14 @@
 //! What the lowering proves and what it refuses, seen in the Low IR of small Antril programs.
 
+#[path = "support/lowered.rs"]
+mod lowered;
+
 use larva_lowering::Options;
 use larva_lowering::low::{BoundsChecks, Callee, Op, Program};
 
 fn lower(declarations: &str, eliminate_bounds_checks: bool) -> Result<Program, String> {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("case.ant");
-    std::fs::write(&path, declarations).unwrap();
     let options = Options { eliminate_bounds_checks, verify: true, ..Options::default() };
-    larva::lower(&path, options).map_err(|error| error.to_string())
+    lowered::lower_source("case", declarations, options)
 }
 
 /// A program whose only array accesses are those of `body`, which sees two arrays, two numbers and a total.

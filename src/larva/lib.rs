@@ -1,7 +1,34 @@
 //! Larva: a native compiler for garbage-collected languages.
 //!
-//! [`command`] is the whole `larva` command. [`lower`] and [`link`] are the steps before and after a code generator.
+//! Make a [`Module`] of Larva IR, with a [`ModuleBuilder`] or from text. [`compile`] it with either tier, and [`link`]
+//! the object with Larva's runtime, which brings the collector, exceptions and traces.
+//!
+//! ```
+//! use larva::{ModuleBuilder, Options, Type};
+//!
+//! let mut module = ModuleBuilder::new("hello");
+//! let write_line = module.import("System::Console.WriteLine", &[module.string_type()], Type::UNIT);
+//! let main = module.function("main", &[], Type::UNIT);
+//! module.define(main, |code| {
+//!     let greeting = code.string("Hello!");
+//!     code.call(write_line, &[greeting]);
+//!     code.leave(None);
+//! });
+//! module.set_entry(main);
+//!
+//! let object = larva::compile(&[module.finish()?], &Options::cranelift())?;
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("hello");
+//! larva::link(&[&object], &path)?;
+//! assert_eq!(std::process::Command::new(path).output()?.stdout, b"Hello!\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! What this crate exports keeps working in every later release. The crates that it is made from promise nothing.
 
+#![warn(missing_docs)]
+
+mod api;
 mod arguments;
 mod code;
 mod command;
@@ -23,25 +50,8 @@ mod run;
 mod summary;
 mod tier;
 
-use std::path::Path;
-
-use larva_lowering::{Options, Timings, low};
-
+pub use api::{
+    Block, Error, Function, FunctionBuilder, Handler, Level, Module, ModuleBuilder, Operator, Options, Place, Type,
+    Value, compile, compile_library, link,
+};
 pub use command::command;
-pub use error::Error;
-
-/// Compiles one Antril file, with the System library, down to Low IR.
-pub fn lower(source: &Path, options: Options) -> Result<low::Program, Error> {
-    pipeline::on_compiler_stack(|| {
-        let timings = Timings::default();
-        let inputs = inputs::read(&[source.to_owned()], &plan::module_name(source))?;
-        let module = modules::linked(inputs, None, options.scope, &timings)?;
-        larva_lowering::lower(&module, options, &timings).map_err(|error| Error::Failed(error.to_string()))
-    })
-}
-
-/// Links object files of either tier with the runtime, and writes the executable.
-pub fn link(objects: &[&[u8]], executable: &Path) -> Result<(), Error> {
-    let bytes = link::executable(objects.iter().map(|object| object.to_vec()).collect())?;
-    output::write(executable, &bytes, output::Mode::Executable)
-}

@@ -1,0 +1,104 @@
+//! From modules to objects, and from objects to an executable.
+
+use std::path::Path;
+
+use larva_lowering::{Scope, Timings, low};
+
+use super::{Error, Module};
+use crate::code::{Route, Side};
+use crate::inputs::Inputs;
+use crate::tier::{Form, Generator, Tier};
+use crate::{error, modules, output, pipeline, plan};
+
+/// How hard LLVM optimizes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// Not at all.
+    O0,
+    /// A little.
+    O1,
+    /// Well.
+    O2,
+    /// As well as it can.
+    O3,
+}
+
+/// The tier to compile with, and its settings. A program behaves the same under all of them.
+#[derive(Clone, Debug)]
+pub struct Options {
+    level: Option<Level>,
+    has_debug_information: bool,
+    cpu: String,
+}
+
+impl Options {
+    /// Compiles quickly, with debug information, as `--debug` does.
+    pub fn cranelift() -> Options {
+        Options { level: None, has_debug_information: true, cpu: "generic".into() }
+    }
+
+    /// Makes fast code, as `-O` does. Without this crate's `llvm` feature, compiling with it is an error.
+    pub fn llvm(level: Level) -> Options {
+        Options { level: Some(level), has_debug_information: false, ..Options::cranelift() }
+    }
+
+    /// Adds debug information, as `-g` does.
+    #[must_use]
+    pub fn debug_information(self) -> Options {
+        Options { has_debug_information: true, ..self }
+    }
+
+    /// Compiles for `generic` (the default), `native` or a named processor, as `--cpu` does.
+    #[must_use]
+    pub fn cpu(self, name: &str) -> Options {
+        Options { cpu: name.into(), ..self }
+    }
+
+    fn route(&self, scope: Scope) -> Route {
+        let tier = self.level.map_or(Tier::Cranelift, |level| Tier::Llvm { level: level as u8 });
+        let is_conservative = tier != Tier::Cranelift && scope == Scope::Whole;
+        let verify = plan::is_switched_on("LARVA_VERIFY");
+        let lowering = larva_lowering::Options {
+            scope,
+            roots: if is_conservative { low::Roots::Conservative } else { low::Roots::Precise },
+            debug: self.has_debug_information,
+            verify,
+            ..larva_lowering::Options::default()
+        };
+        Route { main: Side { lowering, generator: Generator { tier, cpu: self.cpu.clone(), verify } }, mix: None }
+    }
+}
+
+/// Compiles a whole program to an object file, with what it imports from `System`.
+///
+/// It starts at the entry that a module declares, or else at the function called `main`.
+pub fn compile(modules: &[Module], options: &Options) -> Result<Vec<u8>, Error> {
+    object(modules, &options.route(Scope::Whole))
+}
+
+/// Compiles modules apart from the rest of their program, to an object file.
+///
+/// It keeps their exports, and leaves their imports from other modules for [`link`].
+pub fn compile_library(modules: &[Module], options: &Options) -> Result<Vec<u8>, Error> {
+    object(modules, &options.route(Scope::Apart))
+}
+
+fn object(modules: &[Module], route: &Route) -> Result<Vec<u8>, Error> {
+    if modules.is_empty() {
+        return Err(Error(error::Error::Failed("there are no modules to compile".into())));
+    }
+    let object = pipeline::on_compiler_stack(|| {
+        let timings = Timings::default();
+        let inputs = Inputs { modules: modules.iter().map(|module| module.0.clone()).collect(), ..Inputs::default() };
+        let programs = route.lower(&modules::linked(inputs, None, route.scope(), &timings)?, &timings)?;
+        Ok(route.generate(&programs, Form::Object, &timings)?.concat())
+    });
+    object.map_err(Error)
+}
+
+/// Links object files of either tier, and of C, with the runtime. The executable appears whole or not at all.
+pub fn link(objects: &[&[u8]], executable: &Path) -> Result<(), Error> {
+    let bytes = crate::link::executable(objects.iter().map(|object| object.to_vec()).collect()).map_err(Error)?;
+    output::write(executable, &bytes, output::Mode::Executable).map_err(Error)
+}
