@@ -50,7 +50,7 @@ impl Route {
                 Ok(programs.into())
             }
         });
-        programs.map_err(|error| Error::Failed(error.to_string()))
+        Ok(programs?)
     }
 
     /// The code of each program that [`Self::lower`] gave.

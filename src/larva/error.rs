@@ -3,11 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub(crate) const BAD_USAGE: u8 = 2;
+use larva_ir::Fault;
+
+pub const BAD_USAGE: u8 = 2;
 const FAILED_WORK: u8 = 1;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The command line makes no sense, or asks for what is not there yet.
     #[error("larva: {0}")]
@@ -25,26 +26,38 @@ pub enum Error {
     File { path: PathBuf, problem: String },
     #[error("larva: {0}")]
     Failed(String),
-    /// A fault in Larva itself.
-    #[error("larva: internal error: {0}")]
-    Internal(String),
+    #[error("larva: {0}")]
+    Internal(Fault),
+}
+
+impl From<larva_lowering::Error> for Error {
+    fn from(error: larva_lowering::Error) -> Error {
+        match error {
+            larva_lowering::Error::Refused(why) => Error::Failed(why),
+            larva_lowering::Error::Internal(fault) => Error::Internal(fault),
+        }
+    }
 }
 
 impl Error {
-    pub(crate) fn unsupported(what: impl std::fmt::Display) -> Error {
+    pub fn internal(pass: &'static str, function: Option<String>, message: String) -> Error {
+        Error::Internal(Fault { passes: vec![pass], function, message })
+    }
+
+    pub fn unsupported(what: impl std::fmt::Display) -> Error {
         Error::Usage(format!("{what} is not supported yet"))
     }
 
-    pub(crate) fn file(path: &Path, problem: impl Into<String>) -> Error {
+    pub fn file(path: &Path, problem: impl Into<String>) -> Error {
         Error::File { path: path.to_owned(), problem: problem.into() }
     }
 
     /// `action` completes "cannot ...".
-    pub(crate) fn io(path: &Path, action: &str, error: &io::Error) -> Error {
+    pub fn io(path: &Path, action: &str, error: &io::Error) -> Error {
         Error::file(path, format!("cannot {action}: {error}"))
     }
 
-    pub(crate) fn exit_code(&self) -> u8 {
+    pub fn exit_code(&self) -> u8 {
         if matches!(self, Error::Usage(_)) { BAD_USAGE } else { FAILED_WORK }
     }
 }

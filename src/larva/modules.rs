@@ -128,7 +128,7 @@ pub fn verify_input(module: &Module) -> Result<(), Error> {
 
 fn verify_generated(module: &Module) -> Result<(), Error> {
     let verdict = larva_ir::verify(module);
-    verdict.map_err(|errors| Error::Internal(format!("the front end made invalid IR\n{}", listing(&errors))))
+    verdict.map_err(|errors| Error::internal("frontend", None, format!("it made invalid IR\n{}", listing(&errors))))
 }
 
 fn listing(errors: &[VerifyError]) -> String {

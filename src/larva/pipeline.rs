@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::thread;
 
 use larva_antril::Start;
-use larva_ir::{Module, Name, lvo};
+use larva_ir::{Fault, Module, Name, lvo};
 use larva_lowering::{Scope, Timings, low};
 
 use crate::error::Error;
@@ -78,9 +78,21 @@ pub fn on_compiler_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send
         let compiler = thread::Builder::new().name("compiler".into()).stack_size(STACK_SIZE).spawn_scoped(scope, work);
         let compiler =
             compiler.map_err(|error| Error::Failed(format!("cannot start the compiler's thread: {error}")))?;
-        compiler.join().unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            Err(Error::Internal(format!("{} (LARVA_DEBUG=1 shows where)", message.unwrap_or("a panic"))))
-        })
+        compiler.join().unwrap_or_else(|panic| Err(Error::Internal(Fault::of_panic(panic))))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_names_its_pass_and_function_and_how_to_report_it() {
+        let timings = Timings::default();
+        let pass = || timings.time("ssa", || Fault::in_function(|| "Main".into(), || panic!("block {} is lost", 3)));
+        let error = on_compiler_stack::<()>(|| timings.time("lowering", pass)).unwrap_err().to_string();
+        let (first, second) = error.split_once('\n').unwrap();
+        assert_eq!(first, "larva: internal error in pass `lowering: ssa`, function `Main`: block 3 is lost");
+        assert!(second.contains("report it"));
+    }
 }

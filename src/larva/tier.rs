@@ -6,6 +6,9 @@ use larva_lowering::{Timings, low};
 
 use crate::error::Error;
 
+const CRANELIFT: &str = "native (cranelift)";
+const LLVM: &str = "native (llvm)";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
     Cranelift,
@@ -40,8 +43,8 @@ pub struct Generator {
 impl Generator {
     pub fn generate(&self, program: &low::Program, form: Form, timings: &Timings) -> Result<Vec<u8>, Error> {
         match self.tier {
-            Tier::Cranelift => timings.time("native (cranelift)", || self.cranelift(program, form, timings)),
-            Tier::Llvm { level } => timings.time("native (llvm)", || self.llvm(level, program, form, timings)),
+            Tier::Cranelift => timings.time(CRANELIFT, || self.cranelift(program, form, timings)),
+            Tier::Llvm { level } => timings.time(LLVM, || self.llvm(level, program, form, timings)),
         }
     }
 
@@ -54,7 +57,11 @@ impl Generator {
         };
         bytes.map_err(|error| match error {
             larva_cranelift::Error::UnknownCpu(_) => Error::Usage(error.to_string()),
-            _ => Error::Failed(error.to_string()),
+            larva_cranelift::Error::Target(_) => Error::Failed(error.to_string()),
+            larva_cranelift::Error::Function { function, message } => {
+                Error::internal(CRANELIFT, Some(function), message)
+            }
+            _ => Error::internal(CRANELIFT, None, error.to_string()),
         })
     }
 
@@ -77,6 +84,8 @@ impl Generator {
         };
         bytes.map_err(|error| match error {
             larva_llvm::Error::UnknownCpu(_) => Error::Usage(error.to_string()),
+            larva_llvm::Error::Symbol { symbol, message } => Error::internal(LLVM, Some(symbol), message),
+            larva_llvm::Error::Internal(message) => Error::internal(LLVM, None, message),
             _ => Error::Failed(error.to_string()),
         })
     }

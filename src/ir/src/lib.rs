@@ -7,6 +7,7 @@
 mod body;
 mod bounds;
 mod builder;
+mod fault;
 mod hierarchy;
 mod ids;
 mod layout;
@@ -29,6 +30,7 @@ pub use body::{
 };
 pub use bounds::{Bound, Constraint, Group};
 pub use builder::BodyBuilder;
+pub use fault::Fault;
 pub use hierarchy::Hierarchy;
 pub use ids::{BlockId, FunctionId, GlobalId, Id, LocalId, StructId, Table};
 pub use larva_abi::intrinsics::Intrinsic;

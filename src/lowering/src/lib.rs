@@ -22,6 +22,7 @@ use rustc_hash::FxHashSet;
 use data::Needs;
 use effects::Effects;
 use instances::{Code, Instance, Instances};
+pub use larva_ir::Fault;
 use shapes::Types;
 pub use timings::{Phase, Timings};
 
@@ -74,11 +75,15 @@ pub enum Error {
     /// The program asks for what cannot be compiled. The text begins with its place, if that is known.
     #[error("{0}")]
     Refused(String),
-    #[error("internal error in pass `{pass}`, function `{function}`: {message}")]
-    Internal { pass: &'static str, function: String, message: String },
+    #[error(transparent)]
+    Internal(Fault),
 }
 
 impl Error {
+    fn internal(pass: &'static str, function: &str, message: String) -> Self {
+        Self::Internal(Fault { passes: vec!["lowering", pass], function: Some(function.into()), message })
+    }
+
     fn at(function: &larva_ir::Function, position: larva_ir::Position, why: String) -> Self {
         Self::Refused(match &function.source {
             Some(source) if position.line == 0 => format!("{}({},1): error: {why}", source.file, source.line),
@@ -143,7 +148,10 @@ fn lower_mixed_as_one(
 
     let defined = instances.table.iter().filter(|(_, instance)| instance.code != Code::Imported);
     let mut jobs: Vec<_> = defined.map(|(id, instance)| (id, is_second(name_of(instance)))).collect();
-    let translate = |&mut (id, side): &mut (_, bool)| translate::function(world, id, both_options[usize::from(side)]);
+    let translate = |&mut (id, side): &mut (_, bool)| {
+        let name = || name_of(&instances.table[id]).linked.into();
+        Fault::in_function(name, || translate::function(world, id, both_options[usize::from(side)]))
+    };
     let translated = timings.time("translate", || map_all(&mut jobs, translate))?;
     let mut needs = Needs::default();
     let mut units = Vec::with_capacity(translated.len());
@@ -188,12 +196,8 @@ fn map_all<T: Send, R: Send>(
 fn verify_instances(module: &Module, instances: &Instances) -> Result<(), Error> {
     let verifier = Verifier::new(module);
     instances.table.values().try_for_each(|instance| {
-        let function = instance.body.name.to_string();
-        verifier.function(&instance.body).map_err(|error| Error::Internal {
-            pass: "instantiate",
-            function,
-            message: error.to_string(),
-        })
+        let verdict = verifier.function(&instance.body);
+        verdict.map_err(|error| Error::internal("instantiate", &instance.body.name, error.to_string()))
     })
 }
 

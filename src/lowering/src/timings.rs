@@ -3,6 +3,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use larva_ir::Fault;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Phase {
     pub name: &'static str,
@@ -11,7 +13,7 @@ pub struct Phase {
     pub duration: Duration,
 }
 
-/// Records phases that run one after another, or one inside another.
+/// Records phases that run one after another, or one inside another. A panic in one gets its name.
 #[derive(Default)]
 pub struct Timings {
     state: Mutex<State>,
@@ -33,7 +35,7 @@ impl Timings {
             state.phases.len() - 1
         };
         let start = Instant::now();
-        let result = work();
+        let result = Fault::in_pass(name, work);
         let mut state = self.state();
         state.phases[index].duration = start.elapsed();
         state.depth -= 1;

@@ -8,12 +8,10 @@ mod object_file;
 mod target;
 mod translate;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::TargetIsa;
-use larva_lowering::Timings;
 use larva_lowering::low::{Function, Program, Roots};
+use larva_lowering::{Fault, Timings};
 use rayon::prelude::*;
 
 /// A program with fewer instructions than this is compiled sooner than a pool of threads pays for itself.
@@ -75,9 +73,7 @@ fn map_functions<'a, T: Send>(
     let isa = target::isa(options)?;
     let attempt = |context: &mut Context, function: &'a Function| {
         context.clear();
-        // Cranelift panics at some of what it does not support.
-        catch_unwind(AssertUnwindSafe(|| work(function, &*isa, context)))
-            .unwrap_or_else(|_| Err("internal error".into()))
+        Fault::in_function(|| function.symbol.to_string(), || work(function, &*isa, context))
             .map_err(|message| Error::Function { function: function.symbol.to_string(), message })
     };
     let blocks = program.functions.iter().flat_map(|function| function.blocks.values());

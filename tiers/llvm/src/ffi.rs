@@ -112,3 +112,15 @@ pub fn range_attribute(ty: IntType, end: u64) -> Attribute {
     // SAFETY: the type's context is alive, and each bound is the one word that so few bits take.
     unsafe { Attribute::new(LLVMCreateConstantRangeAttribute(ty.get_context().raw(), kind, bits, &0, &end)) }
 }
+
+/// LLVM cannot go on after a fatal error, and would abort with a message that asks for a report to its own authors.
+pub fn report_fatal_errors() {
+    extern "C" fn report(reason: *const c_char) {
+        // SAFETY: LLVM passes a NUL-terminated string that outlives the call.
+        let message = unsafe { CStr::from_ptr(reason) }.to_string_lossy().into_owned();
+        eprintln!("larva: {}", larva_lowering::Fault { passes: vec!["native (llvm)"], function: None, message });
+        std::process::exit(1);
+    }
+    // SAFETY: the handler is a plain function that never returns or unwinds into LLVM.
+    unsafe { llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(report)) }
+}

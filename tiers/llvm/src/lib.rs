@@ -62,7 +62,7 @@ pub enum Error {
     Dump { path: PathBuf, cause: std::io::Error },
     #[error("LLVM cannot compile `{symbol}`: {message}")]
     Symbol { symbol: String, message: String },
-    #[error("internal error in the LLVM tier: {0}")]
+    #[error("{0}")]
     Internal(String),
 }
 

@@ -71,6 +71,7 @@ fn start_llvm(arguments: &[String]) -> Result<(), Error> {
     let (first_arguments, are_accepted) = STARTED.get_or_init(|| {
         let parts = InitializationConfig { asm_parser: false, disassembler: false, ..Default::default() };
         Target::initialize_x86(&parts);
+        ffi::report_fatal_errors();
         // SAFETY: every use of LLVM begins with this function, and waits here.
         (arguments.to_vec(), arguments.is_empty() || unsafe { ffi::set_options(arguments) })
     });

@@ -10,6 +10,10 @@ use crate::syntax::ast::{self, Ident, Initializer};
 use crate::tree::{Arm, Body, Call, Callee, Conversion, Expr, ExprKind, LocalId, Stmt, StmtKind, Value};
 
 pub(super) fn check_function<'a>(model: &Model<'a>, id: FunctionId) -> Body<'a> {
+    larva_ir::Fault::in_function(|| model.show_function(id), || checked_body(model, id))
+}
+
+fn checked_body<'a>(model: &Model<'a>, id: FunctionId) -> Body<'a> {
     let function = &model.functions[id];
     let mut checker = Checker::new(model, model.function_scope(id));
     (checker.function, checker.is_unsafe) = (Some(id), function.is_unsafe);

@@ -132,7 +132,9 @@ impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
                         return;
                     }
                     self.enter_function(id);
-                    self.functions[slot] = Some(body::emit_function(self, id, &body));
+                    let model = self.model;
+                    let emit = || body::emit_function(self, id, &body);
+                    self.functions[slot] = Some(ir::Fault::in_function(|| model.show_function(id), emit));
                 }
             }
         }

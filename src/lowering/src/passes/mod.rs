@@ -16,7 +16,7 @@ use larva_ir::Table;
 
 use crate::low::verify::{self, Stage};
 use crate::low::{BoundsChecks, CellId, Function, ValueType};
-use crate::{Error, Options, Timings, map_all};
+use crate::{Error, Fault, Options, Timings, map_all};
 
 /// A function between passes.
 pub(crate) struct Unit {
@@ -58,12 +58,12 @@ const PASSES: [Pass; 8] = [
 ];
 
 pub(crate) fn run(units: &mut [Unit], verify: bool, timings: &Timings) -> Result<(), Error> {
-    let blame =
-        |pass, unit: &Unit, message| Error::Internal { pass, function: unit.function.symbol.to_string(), message };
+    let blame = |pass, unit: &Unit, message| Error::internal(pass, &unit.function.symbol, message);
     for pass in &PASSES {
         timings.time(pass.name, || {
             map_all(units, |unit| {
-                (pass.run)(unit);
+                let symbol = unit.function.symbol.clone();
+                Fault::in_function(|| symbol.to_string(), || (pass.run)(unit));
                 if !verify {
                     return Ok(());
                 }

@@ -65,7 +65,8 @@ pub fn program<'ctx>(
         }
     }
     for ((source, target), starts_cycle) in program.functions.iter().zip(functions).zip(graph.starts_cycle) {
-        function::define(&mut unit, source, target, starts_cycle).map_err(blame(&source.symbol))?;
+        let define = || function::define(&mut unit, source, target, starts_cycle);
+        larva_lowering::Fault::in_function(|| source.symbol.to_string(), define).map_err(blame(&source.symbol))?;
     }
     let Unit { lines, frames, .. } = unit;
     lines.finish();
