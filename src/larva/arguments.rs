@@ -46,6 +46,9 @@ pub struct Build {
     /// Report errors and write nothing
     #[arg(long)]
     pub check: bool,
+    /// Make a shared library of the [Export] functions, and its header for C
+    #[arg(long, conflicts_with = "entry")]
+    pub dll: bool,
     /// What to write
     #[arg(long, value_name = "KIND", default_value = "exe")]
     pub emit: Emit,
@@ -160,8 +163,6 @@ pub struct UnsupportedFlags {
     #[arg(long, hide = true)]
     interpret: bool,
     #[arg(long, hide = true)]
-    dll: bool,
-    #[arg(long, hide = true)]
     polly: bool,
     #[arg(long, hide = true, allow_hyphen_values = true)]
     polly_opt: Option<String>,
@@ -183,7 +184,6 @@ impl UnsupportedFlags {
         let flags = [
             (self.jit, "--jit"),
             (self.interpret, "--interpret"),
-            (self.dll, "--dll"),
             (self.polly || self.polly_opt.is_some() || self.polly_plugin.is_some(), "--polly"),
             (self.core.is_some(), "--core"),
             (borrowcheck != "off", &format!("--borrowcheck {borrowcheck}")),

@@ -15,7 +15,7 @@ use crate::error::{BAD_USAGE, Error};
 use crate::inputs::Inputs;
 use crate::output::{self, Mode};
 use crate::pipeline::Built;
-use crate::plan::{self, Plan, Product, Request};
+use crate::plan::{self, Plan, Request};
 use crate::project::Delivery;
 use crate::report::Clock;
 use crate::{config, inputs, modules, new, pipeline, run, summary};
@@ -81,7 +81,7 @@ fn print_usage(refusal: &clap::Error) -> ExitCode {
 
 fn build(arguments: &Build) -> Result<(), Error> {
     let flags = &arguments.flags;
-    let plan = Plan::new(flags, Request::build(arguments.emit))?;
+    let plan = Plan::new(flags, Request { is_for_c: arguments.dll, ..Request::build(arguments.emit) })?;
     let path = &plan.output;
     let lines = timed(flags, |clock| {
         if arguments.check {
@@ -169,7 +169,7 @@ fn produce(plan: &Plan, inputs: Inputs, path: Option<&Path>, clock: &Clock) -> R
     match path {
         Some(path) if plan::is_standard_output(path) => output::print(&built.bytes)?,
         Some(path) => {
-            let mode = if plan.product == Product::Executable { Mode::Executable } else { Mode::Data };
+            let mode = if plan.product.is_linked() { Mode::Executable } else { Mode::Data };
             clock.timings.time("write", || output::write(path, &built.bytes, mode))?;
         }
         None => {}

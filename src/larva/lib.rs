@@ -35,6 +35,7 @@ mod command;
 mod config;
 mod entry;
 mod error;
+mod header;
 mod initializers;
 mod inputs;
 mod link;

@@ -75,6 +75,24 @@ pub fn linked(inputs: Inputs, entry: Option<&str>, scope: Scope, timings: &Timin
     link_verified(compiled, scope, timings)
 }
 
+/// A whole program without an entry, of which only what the exports to C reach is kept.
+pub fn for_c(inputs: Inputs, timings: &Timings) -> Result<Module, Error> {
+    let Inputs { projects, mut modules, .. } = inputs;
+    if modules.is_empty() {
+        let module = timings.time("frontend", || larva_antril::compile_program(projects, Start::Nowhere))?;
+        timings.time("IR checks", || verify_generated(&module))?;
+        return link(vec![module], Scope::Whole, timings);
+    }
+    modules.iter_mut().for_each(|module| module.entry = None);
+    timings.time("IR checks", || modules.iter().try_for_each(verify_input))?;
+    let compile = |position| larva_antril::compile_project(&projects, position, Start::Nowhere);
+    let mut compiled: Vec<_> =
+        timings.time("frontend", || (0..projects.len()).map(compile).collect::<Result<_, _>>())?;
+    compiled.iter().try_for_each(verify_generated)?;
+    compiled.extend(modules);
+    link_verified(compiled, Scope::Whole, timings)
+}
+
 /// Links verified modules, with as much of the System library as they import.
 pub fn link_verified(mut modules: Vec<Module>, scope: Scope, timings: &Timings) -> Result<Module, Error> {
     let named = modules.iter().find(|module| module.entry.is_some()).or(modules.last());

@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::inputs::Inputs;
 use crate::plan::{self, Plan, Product};
 use crate::tier::Form;
-use crate::{link, modules};
+use crate::{header, link, modules};
 
 /// Room for every pass to recurse down to the language's nesting limit. Only the pages that are used cost memory.
 const STACK_SIZE: usize = 1 << 30;
@@ -23,6 +23,8 @@ pub struct Built {
     /// Other files that belong to it.
     pub beside: Vec<(PathBuf, Vec<u8>)>,
     pub entry: Option<Name>,
+    /// The symbols that C can call.
+    pub exports: Vec<String>,
     pub function_count: usize,
     pub bounds_checks: low::BoundsChecks,
 }
@@ -30,8 +32,10 @@ pub struct Built {
 pub fn build(plan: &Plan, inputs: Inputs, timings: &Timings) -> Result<Built, Error> {
     let (entry, scope) = (plan.entry.as_deref(), plan.route.scope());
     let bytes = match plan.product {
+        Product::LarvaIr if plan.is_for_c => modules::single(inputs, None, Scope::Apart, timings)?.to_string().into(),
         Product::LarvaIr => modules::single(inputs, entry, scope, timings)?.to_string().into_bytes(),
         Product::Lvo => return lvo_files(plan, inputs, timings),
+        _ if plan.is_for_c => return compile(plan, modules::for_c(inputs, timings)?, timings),
         _ => return compile(plan, modules::linked(inputs, entry, scope, timings)?, timings),
     };
     Ok(Built { bytes, ..Built::default() })
@@ -54,18 +58,33 @@ fn lvo_files(plan: &Plan, inputs: Inputs, timings: &Timings) -> Result<Built, Er
 }
 
 fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Error> {
+    let exports: Vec<_> = header::exports(&module).map(|(symbol, _)| symbol.to_owned()).collect();
+    // A library project is also built only to see that it builds.
+    if plan.is_for_c && exports.is_empty() && !plan.setup.is_library() {
+        return Err(link::nothing_exported());
+    }
     let programs = plan.route.lower(&module, timings)?;
+    let mut beside = Vec::new();
     let bytes = match plan.product {
         Product::Code(form) => plan.route.generate(&programs, form, timings)?.concat(),
         Product::Executable => {
             let objects = plan.route.generate(&programs, Form::Object, timings)?;
             timings.time("link", || link::executable(objects))?
         }
+        Product::SharedLibrary => {
+            if let Some(path) = header::path_beside(&plan.output)? {
+                let text = header::text(&module, &plan::module_name(&path))?;
+                beside.push((path, text.into_bytes()));
+            }
+            let objects = plan.route.generate(&programs, Form::Object, timings)?;
+            timings.time("link", || link::shared_library(objects, &plan.output))?
+        }
         _ => programs.iter().flat_map(|program| program.to_string().into_bytes()).collect(),
     };
     Ok(Built {
         bytes,
-        beside: Vec::new(),
+        beside,
+        exports,
         entry: module.entry.as_ref().map(|entry| module.functions[entry.declared].name.clone()),
         function_count: programs.iter().map(|program| program.functions.len()).sum(),
         bounds_checks: programs[0].bounds_checks,

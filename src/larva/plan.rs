@@ -23,6 +23,8 @@ pub struct Plan {
     pub entry: Option<String>,
     pub route: Route,
     pub product: Product,
+    /// The code has no entry, and C calls its exports.
+    pub is_for_c: bool,
 }
 
 /// What a command asks for, apart from its common flags.
@@ -35,12 +37,20 @@ pub struct Request {
     pub default_level: u8,
     /// The code may end up beside any other, so it polls and by default has precise roots.
     pub is_object: bool,
+    pub is_for_c: bool,
 }
 
 impl Request {
     pub fn build(emit: Emit) -> Request {
         let is_object = emit == Emit::Obj;
-        Request { emit, scope: Scope::Whole, default_backend: Backend::Llvm, default_level: 3, is_object }
+        Request {
+            emit,
+            scope: Scope::Whole,
+            default_backend: Backend::Llvm,
+            default_level: 3,
+            is_object,
+            is_for_c: false,
+        }
     }
 
     pub fn run() -> Request {
@@ -60,6 +70,7 @@ pub enum Product {
     LowIr,
     Code(Form),
     Executable,
+    SharedLibrary,
 }
 
 impl Plan {
@@ -80,9 +91,11 @@ impl Plan {
             return Err(Error::Usage("`--library` makes an object for `larva link`, not an executable".into()));
         }
         let setup = Setup::find(&flags.inputs, &flags.overridden_keys())?;
-        if setup.is_library() && product != Product::Executable {
+        let is_for_c = request.is_for_c || setup.is_library() && product == Product::Executable;
+        if setup.is_library() && !is_for_c {
             request.scope = Scope::Apart;
         }
+        let product = if is_for_c && product == Product::Executable { Product::SharedLibrary } else { product };
         let route = route(flags, request, &setup)?;
         let extension = product.extension(route.main.generator.tier);
         let given = flags.output.as_deref().map(|path| match setup.project() {
@@ -90,8 +103,11 @@ impl Plan {
             _ => path.to_owned(),
         });
         let name = setup.module_name(given.as_deref().filter(|path| !is_standard_output(path)));
-        let output = given.unwrap_or_else(|| setup.default_output(extension));
-        Ok(Plan { setup, output, name, entry: flags.entry.clone(), route, product })
+        let output = given.unwrap_or_else(|| match product {
+            Product::SharedLibrary => setup.default_library(),
+            _ => setup.default_output(extension),
+        });
+        Ok(Plan { setup, output, name, entry: flags.entry.clone(), route, product, is_for_c })
     }
 
     pub fn read(&self) -> Result<Inputs, Error> {
@@ -106,6 +122,10 @@ impl Plan {
 }
 
 impl Product {
+    pub fn is_linked(self) -> bool {
+        matches!(self, Product::Executable | Product::SharedLibrary)
+    }
+
     fn extension(self, tier: Tier) -> &'static str {
         match self {
             Product::LarvaIr => "lir",
@@ -116,6 +136,7 @@ impl Product {
             Product::Code(Form::Assembly) => "s",
             Product::Code(Form::Object) => "o",
             Product::Executable => "",
+            Product::SharedLibrary => "so",
         }
     }
 }

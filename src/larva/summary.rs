@@ -23,13 +23,17 @@ pub fn built(plan: &Plan, path: &Path, built: &Built) -> String {
             files.map(|file| format!("{} (Larva IR)\n", file.display())).collect()
         }
         (_, Some(entry)) => format!("{} ({}, entry {entry})\n", path.display(), plan.route),
+        _ if plan.is_for_c => {
+            let exports = if built.exports.is_empty() { "nothing".into() } else { built.exports.join(", ") };
+            format!("{} ({}, exports {exports})\n", path.display(), plan.route)
+        }
         (_, None) => format!("{} ({})\n", path.display(), plan.route),
     }
 }
 
 pub fn native(plan: &Plan, emit: Emit, module_count: usize, path: &Path, result: &Built) -> String {
     let generator = match (plan.product, plan.route.main.generator.tier) {
-        (Product::Executable, _) => {
+        (Product::Executable | Product::SharedLibrary, _) => {
             return format!("linked {module_count} object(s) into {}", built(plan, path, result));
         }
         (Product::LarvaIr | Product::Lvo, _) => return built(plan, path, result),

@@ -47,6 +47,9 @@ pub fn command(flags: &Link) -> Result<(), Error> {
         output::check(&flags.output, &paths)?;
     }
     let linked = pipeline::on_compiler_stack(|| link(flags, &paths))?;
+    if flags.library && linked.exports.is_empty() {
+        return Err(super::nothing_exported());
+    }
     let detail = match &linked.entry {
         Some(entry) => format!(" (entry {entry})"),
         None if flags.library => format!(" (exports {})", linked.exports.join(", ")),

@@ -1,7 +1,11 @@
 //! The command line that every linker gets, apart from the system's own files.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::path::{self, Path, PathBuf};
+
+use object_reader::read::elf::ElfFile64;
+use object_reader::{LittleEndian, Object, ObjectSymbol};
 
 use super::input::{Contents, Input};
 use super::program::Program;
@@ -18,7 +22,10 @@ static RUNTIME: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"
 const FLAGS: [&str; 5] = ["--gc-sections", "-z", "now", "-z", "noexecstack"];
 
 /// The heap and its threads' records outlive `dlclose`, and no other library may stand in for an export.
-const LIBRARY_FLAGS: [&str; 6] = ["-z", "nodelete", "-z", "defs", "-Bsymbolic", "-soname"];
+const LIBRARY_FLAGS: [&str; 5] = ["-z", "nodelete", "-z", "defs", "-Bsymbolic"];
+
+/// What a code generator may call in the place of an instruction.
+const INSTRUCTION_CALLS: [&str; 4] = ["floor", "floorf", "ceil", "ceilf"];
 
 pub enum Part {
     /// `-pie` or `-shared`, which `cc` must see for itself.
@@ -51,9 +58,11 @@ pub fn parts(program: &Program<'_>, options: &Options<'_>) -> Result<Vec<Part>, 
     let mut parts = Vec::from(FLAGS.map(Part::word));
     let exports = export_list(program)?;
     if let Kind::SharedLibrary { soname } = options.kind {
-        let script = format!("{{ global: {exports} local: *; }};\n");
+        let script = format!("{{ {}{exports} local: *; }};\n", if exports.is_empty() { "" } else { "global: " });
         parts.push(Part::Mode("-shared"));
-        parts.extend(LIBRARY_FLAGS.into_iter().chain([soname, "--version-script"]).map(Part::word));
+        // Only a version needs recording. Without it, a program that is linked to the library's path finds it there.
+        let name = ["-soname", soname].into_iter().filter(|_| soname.contains(".so."));
+        parts.extend(LIBRARY_FLAGS.into_iter().chain(name).chain(["--version-script"]).map(Part::word));
         parts.push(Part::made("exports", script.into_bytes()));
     } else {
         parts.push(Part::Mode("-pie"));
@@ -78,6 +87,20 @@ pub fn parts(program: &Program<'_>, options: &Options<'_>) -> Result<Vec<Part>, 
     }
     parts.extend(["--as-needed", "--end-group"].map(Part::word));
     Ok(parts)
+}
+
+/// An export with the name of a C function that the runtime calls would be called in its place.
+pub fn check_exports(program: &Program<'_>) -> Result<(), Error> {
+    if program.c_exports().next().is_none() {
+        return Ok(());
+    }
+    let runtime = ElfFile64::<LittleEndian>::parse(&RUNTIME.0).expect("the runtime is an object");
+    let symbols = runtime.symbols().filter(|symbol| symbol.is_global()).filter_map(|symbol| symbol.name().ok());
+    let taken: HashSet<_> = symbols.chain(INSTRUCTION_CALLS).collect();
+    let clashes = program.c_exports().filter(|name| taken.contains(name.as_str()));
+    let problem =
+        |name| format!("the runtime needs the symbol `{name}` itself: export the function under another name");
+    problems::refuse_any(clashes.map(problem).collect())
 }
 
 /// In a linker's script a quoted name is no pattern, and has no escapes.

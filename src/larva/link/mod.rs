@@ -14,7 +14,7 @@ mod program;
 mod start;
 mod system;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
@@ -38,7 +38,7 @@ pub enum Kind<'a> {
     Executable,
     /// An executable that starts at this `[module::]name`.
     StartingAt(&'a str),
-    /// A shared library that has the objects' exports to C and no other symbol. It is loaded by the name `soname`.
+    /// A shared library that has the objects' exports to C and no other symbol. `soname` is its file name.
     SharedLibrary { soname: &'a str },
 }
 
@@ -86,4 +86,14 @@ pub fn numbered(objects: Vec<Vec<u8>>) -> Result<Vec<Input>, Error> {
 
 pub fn executable(objects: Vec<Vec<u8>>) -> Result<Vec<u8>, Error> {
     Ok(link(&numbered(objects)?, &Options::default())?.bytes)
+}
+
+/// `path` is where it will be written.
+pub fn shared_library(objects: Vec<Vec<u8>>, path: &Path) -> Result<Vec<u8>, Error> {
+    let kind = Kind::SharedLibrary { soname: &path.file_name().unwrap_or_default().to_string_lossy() };
+    Ok(link(&numbered(objects)?, &Options { kind, ..Options::default() })?.bytes)
+}
+
+pub fn nothing_exported() -> Error {
+    problems::one("the library exports nothing: mark the functions that C calls with [Export]")
 }

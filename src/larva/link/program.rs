@@ -7,7 +7,7 @@ use larva_lowering::{Options, Timings, low, native_address};
 use super::agreement::{self, Unit};
 use super::input::{Contents, Input};
 use super::start::Start;
-use super::{Kind, problems};
+use super::{Kind, line, problems};
 use crate::error::Error;
 use crate::tier::{Form, Generator, Tier};
 
@@ -39,9 +39,7 @@ impl<'a> Program<'a> {
             code.map_err(|error| Error::Failed(error.to_string()))?
         };
         check_c_definitions(inputs)?;
-        if matches!(kind, Kind::SharedLibrary { .. }) && program.c_exports().next().is_none() {
-            return Err(problems::one("the library exports nothing: mark the functions that C calls with [Export]"));
-        }
+        line::check_exports(&program)?;
         glue.data.extend(c_addresses(inputs));
         if !glue.data.is_empty() {
             let generator = Generator { tier: Tier::Cranelift, cpu: "generic".into(), verify: false };

@@ -3,6 +3,7 @@
 mod copies;
 mod stamp;
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use larva_queen::settings::{self, Settings};
@@ -14,7 +15,7 @@ use crate::config::Config;
 use crate::error::Error;
 use crate::inputs::{self, Inputs};
 use crate::output;
-use crate::plan::{self, Plan, Product};
+use crate::plan::{self, Plan};
 
 pub struct Setup {
     /// The one to build comes last, after all that it depends on. Loose files have none.
@@ -79,6 +80,16 @@ impl Setup {
         path
     }
 
+    /// Unless a project names its output, it begins with `lib`, so that `cc -l` finds it.
+    pub fn default_library(&self) -> PathBuf {
+        let path = self.default_output("so");
+        let name = path.file_name().unwrap_or_default();
+        if self.project().is_some_and(|project| project.output.is_some()) {
+            return path;
+        }
+        path.with_file_name(OsString::from_iter([OsStr::new("lib"), name]))
+    }
+
     /// A program is named after its output. A library keeps the name by which other projects import from it.
     pub fn module_name(&self, output: Option<&Path>) -> String {
         let Some(project) = self.project() else { return plan::module_name(output.unwrap_or_else(|| &self.loose[0])) };
@@ -134,7 +145,7 @@ impl Delivery {
     /// Call it before the build. Only the project's usual output gets a stamp, since `larva run` reuses no other.
     pub fn plan(plan: &Plan, is_usual_output: bool) -> Result<Delivery, Error> {
         let is_file = !plan::is_standard_output(&plan.output) && (plan.output.is_file() || !plan.output.exists());
-        if plan.setup.project().is_none() || plan.product != Product::Executable || !is_file {
+        if plan.setup.project().is_none() || !plan.product.is_linked() || !is_file {
             return Ok(Delivery::default());
         }
         let stamp = (is_usual_output && !plan.setup.is_library()).then(|| Stamp::take(plan)).transpose()?;

@@ -88,6 +88,7 @@ fn mark_integers(types: &Types<'_>, ty: Type, offset: u32, words: &mut [ValueTyp
             let mut fields = types.module.field_types(ty).zip(&layout.offsets);
             fields.try_for_each(|(field, at)| mark_integers(types, field, offset + at, words))
         }
+        _ if ty.as_pointer().is_some() => Err(Refusal("it holds a pointer that is not raw".into())),
         _ => Err(Refusal(format!("C has no type like `{}`", types.name(ty)))),
     }
 }

@@ -1,0 +1,201 @@
+//! Antril calls Antril in all four pairings of tiers, and calls C and is called by it where a signature allows.
+//!
+//! Each signature has a caller and a callee in the class `Slow`, which Cranelift compiles, and again in `Fast`, which
+//! LLVM does. Each caller calls both callees.
+
+use std::fmt::Write as _;
+
+use super::data::{self, Datum, Kind, SCALARS};
+use super::random::Random;
+use super::{Batch, C_PRELUDE, MAX_ARGUMENTS, list};
+
+const TIERS: [&str; 2] = ["Slow", "Fast"];
+
+/// `Salt` is zero, which no optimizer can know. Numbers are cut from sums with it, so their upper bits are dirty.
+const PRELUDE: &str = "import System;
+enum Shade : i16 { Dark }
+class Node { public i64 Number; new(i64 Number); }
+class Thrown { public i32 Id; new(i32 Id); }
+static class Tally
+{
+    public:
+        i64 Salt = 1;
+        i32 Calls;
+        [NoInline] Expect(bool truth, i32 id) { if (!truth) Console.WriteLine(\"mismatch in signature \" + id); }
+}
+";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Throws {
+    Never,
+    NotThisTime,
+    Now,
+}
+
+struct Signature {
+    id: usize,
+    arguments: Vec<Datum>,
+    result: Option<Datum>,
+    throws: Throws,
+    collects: bool,
+}
+
+impl Signature {
+    fn new(id: usize, value_count: usize, random: &mut Random) -> Self {
+        let only_scalars = id.is_multiple_of(4);
+        let datum = |random: &mut Random| {
+            let kind = match random.below(if only_scalars { 1 } else { 8 }) {
+                0..4 => random.pick(&SCALARS),
+                4 => random.pick(&[Kind::Node, Kind::Array]),
+                _ => Kind::Value(random.below(value_count)),
+            };
+            let is_optional = !only_scalars && kind != Kind::Pointer && random.below(5) == 0;
+            Datum { kind, optional: is_optional.then(|| random.below(3) > 0), bits: random.next() as i64 / 2 }
+        };
+        Self {
+            id,
+            arguments: (0..random.below(MAX_ARGUMENTS + 1)).map(|_| datum(random)).collect(),
+            result: (random.below(10) > 0).then(|| datum(random)),
+            throws: random.pick(&[Throws::Never, Throws::Never, Throws::NotThisTime, Throws::NotThisTime, Throws::Now]),
+            collects: random.below(4) == 0,
+        }
+    }
+
+    fn crosses_to_c(&self) -> bool {
+        let is_scalar = |datum: &Datum| datum.optional.is_none() && SCALARS.contains(&datum.kind);
+        self.throws != Throws::Now && self.arguments.iter().chain(&self.result).all(is_scalar)
+    }
+
+    fn each(&self, spell: impl Fn(Datum, String) -> String) -> impl Iterator<Item = String> {
+        self.arguments.iter().enumerate().map(move |(index, &datum)| spell(datum, format!("a{index}")))
+    }
+
+    fn result_clause(&self) -> String {
+        self.result.map_or(String::new(), |result| format!(" : {}", result.type_name()))
+    }
+
+    fn head(&self) -> String {
+        format!("({}){}", list(self.each(|it, name| format!("{} {name}", it.type_name()))), self.result_clause())
+    }
+
+    fn callee(&self) -> String {
+        let (id, head) = (self.id, self.head());
+        let collection = if self.collects { "GC.Collect();" } else { "" };
+        let tests: String = self.each(|datum, name| format!(" & {}", datum.test(&name))).collect();
+        let throw = match self.throws {
+            Throws::Never => String::new(),
+            Throws::NotThisTime => format!("if (salt != 0) throw new Thrown({id});"),
+            Throws::Now => format!("if (salt == 0) throw new Thrown({id});"),
+        };
+        let result = self.result.map_or(String::new(), |result| format!("return {};", result.make()));
+        format!(
+            "[NoInline] Callee{id}{head} {{ i64 salt = Tally.Salt; Tally.Calls++; {collection} \
+             Tally.Expect(true{tests}, {id}); {throw} {result} }}\n"
+        )
+    }
+
+    fn call(&self, callee: &str) -> String {
+        let (id, call) = (self.id, format!("{callee}({})", list(self.each(|_, name| name))));
+        match (self.throws, self.result) {
+            (Throws::Now, _) => {
+                format!(
+                    "try {{ {call}; Tally.Expect(false, {id}); }} catch (Thrown e) {{ Tally.Expect(e.Id == {id}, {id}); }}"
+                )
+            }
+            (_, Some(it)) => format!("{{ {} r = {call}; Tally.Expect({}, {id}); }}", it.type_name(), it.test("r")),
+            (_, None) => format!("{call};"),
+        }
+    }
+
+    fn caller(&self, library: &str) -> String {
+        let (id, mut imports) = (self.id, String::new());
+        let mut body: String = self.each(|it, name| format!("{} {name} = {}; ", it.type_name(), it.make())).collect();
+        body.extend(TIERS.map(|tier| self.call(&format!("{tier}.Callee{id}"))));
+        if self.crosses_to_c() {
+            let types = list(self.each(|datum, _| datum.type_name()));
+            let types = if types.is_empty() { types } else { format!("<{types}>") };
+            let pointer = format!("func*{types}{}", self.result_clause());
+            imports = format!(
+                "[Import({library:?})] c_callee{id}{};\n[Import({library:?})] c_caller{id}({pointer} callee);\n",
+                self.head()
+            );
+            body += &format!("{} c_caller{id}(Callee{id});", self.call(&format!("c_callee{id}")));
+        }
+        format!("{imports}[NoInline] Caller{id}() {{ i64 salt = Tally.Salt; {body} }}\n")
+    }
+
+    fn in_c(&self) -> String {
+        let parameters = |spell: fn(Kind) -> &'static str| match self.arguments.len() {
+            0 => "void".to_owned(),
+            _ => list(self.each(|datum, name| format!("{} {name}", spell(datum.kind)))),
+        };
+        let (id, received, sent) = (self.id, parameters(Kind::c_received), parameters(Kind::c_sent));
+        let tests: String = self.each(|datum, name| format!(" && {name} == {}", datum.c_expected())).collect();
+        let call = format!("callee({})", list(self.each(|datum, _| datum.c_sent())));
+        let (sent_result, received_result, value, call) = match self.result {
+            Some(it) => {
+                let call = format!("expect({call} == {}, {id})", it.c_expected());
+                (it.kind.c_sent(), it.kind.c_received(), it.c_sent(), call)
+            }
+            None => ("void", "void", String::new(), call),
+        };
+        format!(
+            "{sent_result} c_callee{id}({received}) {{ calls++; expect(1{tests}, {id}); return {value}; }}\n\
+             void c_caller{id}({received_result} (*callee)({sent})) {{ {call}; }}\n"
+        )
+    }
+}
+
+fn program(values: &[String], signatures: &[Signature], library: &str) -> String {
+    let mut text = PRELUDE.to_owned() + &values.concat();
+    let members: String = signatures.iter().map(|it| it.callee() + &it.caller(library)).collect();
+    let mut calls = String::new();
+    for tier in TIERS {
+        writeln!(text, "unsafe static class {tier}\n{{\npublic:\n{members}}}").unwrap();
+        calls.extend(signatures.iter().map(|it| format!("{tier}.Caller{}();\n", it.id)));
+    }
+    text + &format!(
+        "[Import({library:?})] c_calls() : i32;\n\
+         Main() {{ Tally.Salt = c_calls();\n{calls}Console.WriteLine(Tally.Calls + c_calls()); }}\n"
+    )
+}
+
+fn c_library(signatures: &[Signature]) -> String {
+    let prelude = format!("{C_PRELUDE}int c_calls(void) {{ return calls; }}\n");
+    signatures.iter().filter(|it| it.crosses_to_c()).fold(prelude, |text, it| text + &it.in_c())
+}
+
+fn batch(seed: u64, llvm_flags: &str) {
+    let (batch, mut random) = (Batch::new(), Random(seed));
+    let values = data::values(&mut random);
+    let signatures: Vec<_> = (0..batch.count).map(|id| Signature::new(id, values.len(), &mut random)).collect();
+    batch.write("calls.ant", &program(&values, &signatures, "calls.so"));
+    batch.write("calls.c", &c_library(&signatures));
+    batch.run("cc -O1 -shared -fPIC calls.c -o calls.so");
+    batch.run(&format!("larva build --debug --optimize Fast.* {llvm_flags} calls.ant"));
+
+    let crossing = signatures.iter().filter(|it| it.crosses_to_c()).count();
+    println!("{} signatures, of which {crossing} cross to C", batch.count);
+    assert!(crossing > batch.count / 8);
+    batch.expect_calls(4 * (batch.count + crossing));
+}
+
+#[test]
+fn unoptimized() {
+    batch(1, "-O0");
+}
+
+#[test]
+fn lightly_optimized_with_precise_roots() {
+    batch(2, "-O1 --roots precise");
+}
+
+#[test]
+fn optimized_with_precise_roots() {
+    batch(3, "-O2 --roots precise");
+}
+
+#[test]
+fn fully_optimized() {
+    batch(4, "-O3 --roots conservative");
+}
