@@ -142,10 +142,10 @@ fn a_library_of_ir_passes_values_by_value() {
 fn a_library_project_builds_a_shared_library() {
     let folder = Folder::new();
     folder.larva("new library sums").success();
-    assert!(folder.build("sums --debug").ends_with("bin/libsums.so (cranelift back end, exports nothing)\n"));
+    assert!(folder.build("sums --debug").ends_with("bin/sums.so (cranelift back end, exports nothing)\n"));
     folder.write("sums/more.ant", "[Export] sums_add(i32 a, i32 b) : i32 => a + b;");
     folder.build("sums --debug");
-    assert!(folder.text("sums/bin/libsums.h").contains("int32_t sums_add(int32_t a, int32_t b);"));
+    assert!(folder.text("sums/bin/sums.h").contains("int32_t sums_add(int32_t a, int32_t b);"));
 }
 
 #[test]

@@ -80,11 +80,11 @@ impl Setup {
         path
     }
 
-    /// Unless a project names its output, it begins with `lib`, so that `cc -l` finds it.
+    /// For loose files it begins with `lib`, so that `cc -l` finds it.
     pub fn default_library(&self) -> PathBuf {
         let path = self.default_output("so");
         let name = path.file_name().unwrap_or_default();
-        if self.project().is_some_and(|project| project.output.is_some()) {
+        if self.project().is_some() {
             return path;
         }
         path.with_file_name(OsString::from_iter([OsStr::new("lib"), name]))
