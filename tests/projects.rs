@@ -233,7 +233,9 @@ fn run_passes_on_words_and_the_exit_code() {
     let folder = app("chunk BUILD: backend: cranelift, output: app");
     let main = "Main(str[] words) : i32 { Console.WriteLine(words[1]); return 7; }";
     folder.write("Main.ant", format!("import System; into namespace A {{ {main} }}"));
+    folder.write("app.build", "mine");
     let outcome = folder.larva("run -- -o 'a b'");
+    assert_eq!(folder.read("app.build"), b"mine");
     assert_eq!((outcome.code, &*outcome.stdout), (Some(7), "a b\n"));
     folder.write("Main.ant", "broken");
     folder.larva("run").fails(1, "Main.ant(1,7): error AN");
@@ -400,6 +402,7 @@ fn settings_are_listed_saved_and_removed() {
     }
     folder.larva("config optimization 9").fails(1, "is one of 0, 1, 2, 3");
     folder.larva("config colour red").fails(1, "no setting `colour`");
+    assert!(folder.larva("config").stderr.contains("warning: `editor` is no setting"));
     let listing = folder.larva("config").success();
     let start = format!("# {}\ngc: -   (the language's / larva's own)\n", folder.path("defaults.json").display());
     assert!(listing.starts_with(&start) && listing.contains("\ncpu: native\n"), "{listing}");
@@ -443,6 +446,29 @@ fn settings_that_are_changed_at_once_all_last() {
     assert!(settings.map(start).into_iter().all(|child| child.unwrap().wait().unwrap().success()));
     let listing = folder.larva("config").success();
     assert!(settings.iter().all(|setting| listing.contains(&setting.replace(' ', ": "))), "{listing}");
+}
+
+#[cfg(feature = "llvm")]
+#[test]
+fn the_release_archive_works_and_has_its_licences() {
+    let folder = Folder::new();
+    folder.write("terms", "LLVM's terms");
+    let mut package = folder.tool(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/package"), "--llvm-licence terms");
+    let archive = Outcome::of(package.args(["--output", ".", "--binary", env!("CARGO_BIN_EXE_larva")])).success();
+    Outcome::of(folder.tool("tar", "--strip-components=1 -xf").arg(archive.trim_end())).success();
+    let unpacked = |line| Outcome::of(folder.tool(folder.path("larva"), line).env_clear().env("HOME", folder.path("")));
+    unpacked("new Console-App Hello").success();
+    assert_eq!(["run Hello --debug", "run Hello -O3"].map(|line| unpacked(line).success()), ["Hello from Larva!\n"; 2]);
+
+    let text = |name| String::from_utf8(folder.read(name)).unwrap();
+    assert!(["glibc 2.", "Scrt1.o", "libc6-dev"].iter().all(|need| text("REQUIREMENTS.md").contains(need)));
+    assert_eq!(text("licenses/llvm/COPYRIGHT"), "LLVM's terms");
+    let index = text("licenses/README.md");
+    for name in ["cranelift-codegen", "libwild", "libm"] {
+        let row = index.lines().find(|row| row.starts_with(&format!("| {name} "))).unwrap();
+        let place = row.split(['[', ']']).nth(1).unwrap();
+        assert_ne!(fs::read_dir(folder.path("licenses").join(place)).unwrap().count(), 0, "{name}");
+    }
 }
 
 /// `cargo install --git URL` refuses to choose among several.

@@ -90,10 +90,7 @@ fn build(arguments: &Build) -> Result<(), Error> {
             modules::check(inputs, plan.entry.as_deref(), &clock.timings)?;
             Ok(summary::checked(count, clock))
         } else {
-            let delivery = Delivery::plan(&plan, flags.output.is_none())?;
-            let built = produce(&plan, plan.read()?, Some(path), clock)?;
-            delivery.finish()?;
-            Ok(summary::built(&plan, path, &built))
+            deliver(&plan, &Delivery::plan(&plan, flags.output.is_none())?, clock)
         }
     })?;
     report(&lines, path)
@@ -141,16 +138,23 @@ fn run_project(arguments: &Run, plan: &Plan) -> Result<(), Error> {
     }
     let delivery = Delivery::plan(plan, flags.output.is_none())?;
     if arguments.rebuild || flags.are_given() || !delivery.is_current() {
-        let build = |clock: &Clock| Ok(summary::built(plan, path, &produce(plan, plan.read()?, Some(path), clock)?));
-        output::print_to_stderr(&timed(flags, build)?);
+        output::print_to_stderr(&timed(flags, |clock| deliver(plan, &delivery, clock))?);
+    } else {
+        delivery.finish(None)?;
     }
-    delivery.finish()?;
     Err(Error::io(path, "start it", &run::replace_process_with_file(path, &arguments.words)))
 }
 
 fn dis(arguments: &Dis) -> Result<(), Error> {
     let text = pipeline::on_compiler_stack(|| Ok(inputs::lvo(&arguments.input)?.to_string()))?;
     output::print(text.as_bytes())
+}
+
+/// Builds the output and what goes beside it, and gives the summary.
+fn deliver(plan: &Plan, delivery: &Delivery, clock: &Clock) -> Result<String, Error> {
+    let built = produce(plan, plan.read()?, Some(&plan.output), clock)?;
+    delivery.finish(Some(&built.bytes))?;
+    Ok(summary::built(plan, &plan.output, &built))
 }
 
 /// Builds, and writes the result if it has a `path`.

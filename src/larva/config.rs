@@ -44,7 +44,7 @@ pub struct Config {
 pub fn command(arguments: &Arguments) -> Result<(), Error> {
     let path = location().ok_or_else(|| Error::Failed("there is no home folder: set LARVA_CONFIG to a file".into()))?;
     let Some(key) = arguments.key.as_deref() else {
-        return output::print(Config::read(path)?.checked()?.listing().as_bytes());
+        return output::print(Config::open(path)?.listing().as_bytes());
     };
     if !keys().any(|known| known == key) {
         let known = keys().collect::<Vec<_>>().join(", ");
@@ -58,14 +58,23 @@ pub fn command(arguments: &Arguments) -> Result<(), Error> {
             config.line(key, "")
         }
         None if arguments.unset => change(path, |config| drop(config.entries.remove(key)))?.line(key, ""),
-        None => format!("{}\n", Config::read(path)?.checked()?.get(key).or(built_in(key)).unwrap_or("-")),
+        None => format!("{}\n", Config::open(path)?.get(key).or(built_in(key)).unwrap_or("-")),
     };
     output::print(line.as_bytes())
 }
 
 impl Config {
     pub fn load() -> Result<Config, Error> {
-        location().map_or_else(|| Ok(Config::default()), |path| Config::read(path)?.checked())
+        location().map_or_else(|| Ok(Config::default()), Config::open)
+    }
+
+    fn open(path: PathBuf) -> Result<Config, Error> {
+        let config = Config::read(path)?.checked()?;
+        for key in config.entries.keys().filter(|key| *key != FORMAT_KEY && !keys().any(|known| known == *key)) {
+            let problem = format!("{} is no setting, and has no effect: `larva config` lists the keys", quoted(key));
+            output::print_to_stderr(&format!("larva: {}: warning: {problem}\n", config.path.display()));
+        }
+        Ok(config)
     }
 
     /// Those that a BUILD chunk could hold too.

@@ -157,10 +157,10 @@ impl Delivery {
         self.stamp.as_ref().is_some_and(Stamp::is_current)
     }
 
-    /// Call it once the output is there.
-    pub fn finish(&self) -> Result<(), Error> {
+    /// Call it once the output is there, with its bytes if it was just built.
+    pub fn finish(&self, built: Option<&[u8]>) -> Result<(), Error> {
         self.copies.make()?;
-        self.stamp.iter().try_for_each(Stamp::save)
+        self.stamp.iter().zip(built).try_for_each(|(stamp, output)| stamp.save(output))
     }
 }
 

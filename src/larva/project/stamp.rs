@@ -13,6 +13,7 @@ use crate::output::{self, Mode};
 use crate::plan::Plan;
 use crate::tier::Tier;
 
+const FIRST_KEY: &str = "larva: ";
 const FORMAT: u32 = 1;
 
 pub struct Stamp {
@@ -36,29 +37,26 @@ impl Stamp {
         inputs.update(format!("{compiler:?} {choices:?}").as_bytes());
 
         let (version, settings, inputs) = (env!("CARGO_PKG_VERSION"), settings(plan), inputs.finalize());
-        let recipe = format!("larva: {version}\nformat: {FORMAT}\n{settings}inputs: {inputs}\n");
+        let recipe = format!("{FIRST_KEY}{version}\nformat: {FORMAT}\n{settings}inputs: {inputs}\n");
         Ok(Stamp { output: plan.output.clone(), recipe })
     }
 
     pub fn is_current(&self) -> bool {
         let can_run = fs::metadata(&self.output).is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
-        can_run && self.text().is_some_and(|text| self.is_saved(&text))
+        let is_saved = |output| fs::read(self.path()).is_ok_and(|saved| saved == self.text(output).as_bytes());
+        can_run && hash(&self.output).is_ok_and(is_saved)
     }
 
-    /// Call it once the output is written.
-    pub fn save(&self) -> Result<(), Error> {
-        let text = self.text().filter(|text| !self.is_saved(text));
-        text.map_or(Ok(()), |text| output::write(&self.path(), text.as_bytes(), Mode::Data))
+    /// A file of the user's that has the stamp's name stays, and every run then builds.
+    pub fn save(&self, output: &[u8]) -> Result<(), Error> {
+        if fs::read(self.path()).is_ok_and(|old| !old.is_empty() && !old.starts_with(FIRST_KEY.as_bytes())) {
+            return Ok(());
+        }
+        output::write(&self.path(), self.text(blake3::hash(output)).as_bytes(), Mode::Data)
     }
 
-    fn is_saved(&self, text: &str) -> bool {
-        fs::read(self.path()).is_ok_and(|saved| saved == text.as_bytes())
-    }
-
-    /// A device or a pipe has none.
-    fn text(&self) -> Option<String> {
-        let output = self.output.is_file().then(|| hash(&self.output))?.ok()?;
-        Some(format!("{}output: {output}\n", self.recipe))
+    fn text(&self, output: blake3::Hash) -> String {
+        format!("{}output: {output}\n", self.recipe)
     }
 
     fn path(&self) -> PathBuf {

@@ -126,8 +126,11 @@ impl<'a> Parser<'a> {
     }
 
     fn entry(&mut self) -> Option<Entry> {
-        let follows_comma = self.text[..self.at].trim_end_matches([' ', '\t']).ends_with(',');
-        let hint = if follows_comma { " (put quotes around a value that holds a comma)" } else { "" };
+        let hint = match self.text[..self.at].trim_end_matches([' ', '\t']).chars().next_back() {
+            Some(',') => " (put quotes around a value that holds a comma)",
+            Some('"' | '\'' | ']') => " (a value ends at its closing quote or bracket)",
+            _ => "",
+        };
         let Some(key) = self.word() else {
             let hint = if self.rest().starts_with('#') { " (a comment begins with `//`)" } else { hint };
             self.error(Code::NoKey, self.at, format!("expected a key, as in `name: value`{hint}"));
