@@ -1,178 +1,233 @@
 //! Random changes to a graph of objects, compared with the same changes to a model.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use fastrand::Rng;
 
+use super::model::{Found, Layout, Model};
 use super::*;
 
-/// An object of the model. Its number is in the first word of the real one.
-struct Node {
-    descriptor: &'static Descriptor,
-    /// Every word that holds a handle or a borrow, by offset, and the number of its object.
-    edges: Vec<(usize, Option<usize>)>,
-    /// The offsets of those edges that are borrows, and how far past its object's header each points.
-    borrows: BTreeMap<usize, usize>,
-    payload_bytes: usize,
+const NONE: [&[u32]; 2] = [&[], &[]];
+/// Most objects have one of the first types.
+const COMMON_TYPES: usize = 4;
+/// Of each of the kinds of root that are listed.
+const MOST_ROOTS: usize = 8;
+
+/// Each type, with the greatest length to give it. Those past 8 KiB are large, and have cards if elements hold handles.
+fn types() -> Vec<(Layout, usize)> {
+    vec![
+        (Layout::new(8, NONE, 0, NONE), 0),
+        (Layout::new(24, [&[8, 16], &[]], 0, NONE), 0),
+        (Layout::new(44, [&[8, 24, 32], &[]], 0, NONE), 0),
+        (Layout::new(32, [&[16], &[8, 24]], 0, NONE), 0),
+        (Layout::new(600, [&[16, 592], &[]], 0, NONE), 0),
+        (Layout::new(9000, [&[8, 8992], &[4000]], 0, NONE), 0),
+        (Layout::new(16, NONE, 1, NONE), 20_000),
+        (Layout::new(16, NONE, 8, [&[0], &[]]), 3000),
+        (Layout::new(16, NONE, 8, [&[], &[0]]), 2000),
+        (Layout::new(24, [&[16], &[]], 40, [&[8, 32], &[]]), 600),
+        (Layout::new(32, [&[24], &[16]], 24, [&[16], &[0]]), 600),
+    ]
 }
 
-impl Node {
-    /// The handle of the object that an edge of the real one leads to.
-    fn follow(&self, handle: usize, offset: usize) -> usize {
-        word(handle + offset).get() + WORD - self.borrows.get(&offset).unwrap_or(&WORD)
-    }
+/// The rare events that a run must have met, or it proves little.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Event {
+    YoungHandleInOld,
+    YoungBorrowInOld,
+    YoungOnCard,
+    YoungInRawMemory,
+    CopyOverCards,
+    WeakRootFollowed,
+    WeakRootCleared,
 }
+
+const EVENT_COUNT: usize = Event::WeakRootCleared as usize + 1;
 
 struct Run {
     world: World,
+    model: Model,
     random: Rng,
-    /// Each type, with the greatest length to give it.
-    types: Vec<(&'static Descriptor, usize)>,
-    nodes: Vec<Node>,
+    types: Vec<(Layout, usize)>,
+    /// The node of each of the world's handles.
     roots: Vec<Option<usize>>,
-    /// The number and the handle of the object of each of the world's addresses.
-    borrowed: Vec<(usize, usize)>,
-    /// Likewise for pins, with the count to return to.
-    pinned: Vec<(usize, usize, u64)>,
+    /// The object of each of the world's addresses.
+    borrowed: Vec<Found>,
+    /// Each with the count to return to.
+    pinned: Vec<(Found, u64)>,
+    /// Each with its number.
+    anchored: Vec<(Found, u64)>,
+    /// No edge leads to these.
+    raw: Vec<Found>,
+    weak: Option<usize>,
+    raw_allocations: usize,
+    events: BTreeSet<Event>,
 }
 
 impl Run {
     fn new(seed: u64, settings: Settings) -> Self {
         let world = World::new(settings);
-        let types = vec![
-            (descriptor(8, &[], 0, &[]), 0),
-            (descriptor(24, &[8, 16], 0, &[]), 0),
-            (descriptor(44, &[8, 24, 32], 0, &[]), 0),
-            (borrower(32, [&[16], &[8, 24]], 0, [&[], &[]]), 0),
-            (borrower(16, [&[], &[]], 8, [&[], &[0]]), 2000),
-            (borrower(32, [&[24], &[16]], 24, [&[16], &[0]]), 600),
-            (descriptor(600, &[16, 592], 0, &[]), 0),
-            (descriptor(9000, &[8, 8992], 0, &[]), 0),
-            (descriptor(16, &[], 1, &[]), 20_000),
-            (descriptor(16, &[], 8, &[0]), 3000),
-            (descriptor(24, &[16], 40, &[8, 32]), 600),
-        ];
-        let roots = vec![None; world.roots.handles.len()];
-        Self {
-            world,
-            random: Rng::with_seed(seed),
-            types,
-            nodes: Vec::new(),
-            roots,
-            borrowed: Vec::new(),
-            pinned: Vec::new(),
-        }
+        let (roots, random, types) = (vec![None; world.roots.handles.len()], Rng::with_seed(seed), types());
+        let (model, borrowed, pinned, anchored, raw, weak, raw_allocations, events) = Default::default();
+        Self { world, model, random, types, roots, borrowed, pinned, anchored, raw, weak, raw_allocations, events }
     }
 
-    /// Some reachable object: its number and its handle.
-    fn pick(&mut self) -> Option<(usize, usize)> {
-        let root = self.random.usize(..self.roots.len());
-        let (mut node, mut handle) = match self.random.choice(&self.borrowed) {
-            Some(&borrowed) if root == 0 => borrowed,
-            _ => (self.roots[root]?, self.world.roots.handles[root]),
-        };
+    /// The objects of all roots but raw memory. All but those of handles must have stayed in place.
+    fn held(&self) -> Vec<Found> {
+        let handles = self.roots.iter().zip(self.world.roots.handles);
+        let handles = handles.filter_map(|(&node, handle)| Some(Found { node: node?, handle }));
+        let numbered = self.pinned.iter().chain(&self.anchored).map(|&(found, _)| found);
+        handles.chain(numbered).chain(self.borrowed.iter().copied()).collect()
+    }
+
+    /// Some reachable object.
+    fn pick(&mut self) -> Option<Found> {
+        let mut found = self.random.choice(self.held())?;
         for _ in 0..self.random.usize(..6) {
-            if let Some(&(offset, Some(next))) = self.random.choice(&self.nodes[node].edges) {
-                (node, handle) = (next, self.nodes[node].follow(handle, offset));
-            }
+            let edge = self.random.choice(&self.model.nodes[found.node].edges);
+            found = edge.and_then(|edge| edge.follow(found.handle)).unwrap_or(found);
         }
-        assert_eq!(word(handle).get(), node);
-        Some((node, handle))
+        assert_eq!(word(found.handle).get(), found.node);
+        Some(found)
     }
 
-    fn create(&mut self) -> (usize, usize) {
-        let common_types = if self.random.u8(..8) == 0 { self.types.len() } else { 4 };
-        let (descriptor, longest) = self.types[self.random.usize(..common_types)];
-        let length = self.random.usize(..=longest) >> self.random.choice([0, 4, 8]).unwrap();
-        let handle = self.world.allocate(descriptor, length);
-        let payload_bytes = descriptor.size as usize + length * descriptor.stride as usize;
-        let first_zero = if descriptor.stride == 0 { 0 } else { 16 };
-        assert!((first_zero..payload_bytes).step_by(WORD).all(|offset| word(handle + offset).get() == 0));
-        word(handle).set(self.nodes.len());
+    fn pick_type(&mut self) -> (Layout, usize) {
+        let count = if self.random.u8(..6) == 0 { self.types.len() } else { COMMON_TYPES };
+        let (layout, longest) = self.types[self.random.usize(..count)];
+        (layout, self.random.usize(..=longest) >> self.random.choice([0, 0, 4, 8]).unwrap())
+    }
 
-        let Descriptor { field_handles, element_handles, field_borrows, element_borrows, .. } = *descriptor;
-        let mut next = descriptor.handle_offsets as *const u32;
-        let [fields, element, borrow_fields, borrow_element] =
-            [field_handles, element_handles, field_borrows.into(), element_borrows.into()].map(|count| {
-                let start = next;
-                next = start.wrapping_add(count as usize);
-                // SAFETY: `borrower` has leaked this many offsets.
-                unsafe { std::slice::from_raw_parts(start, count as usize) }
+    fn create(&mut self) -> Found {
+        let (layout, length) = self.pick_type();
+        let handle = self.world.allocate(layout.descriptor, length);
+        self.model.add(layout, length, handle)
+    }
+
+    /// From a handle to any byte of its object.
+    fn interior_distance(&mut self, found: Found) -> isize {
+        self.random.isize(-(WORD as isize)..self.model.nodes[found.node].payload_bytes() as isize)
+    }
+
+    fn interior_address(&mut self, found: Found) -> usize {
+        found.handle.wrapping_add_signed(self.interior_distance(found))
+    }
+
+    fn link(&mut self, owner: Found, target: Option<Found>) {
+        let distance = target.map_or(0, |target| self.interior_distance(target));
+        let Some(edge) = self.random.choice(&mut self.model.nodes[owner.node].edges) else { return };
+        (edge.target, edge.distance) = (target.map(|it| it.node), if edge.is_borrow { distance } else { 0 });
+        let value = target.map_or(0, |it| it.handle.wrapping_add_signed(edge.distance));
+        let map = self.world.heap.map;
+        if map.kind(value) >= map::Kind::YoungLarge {
+            self.events.extend(match map.kind(owner.handle) {
+                map::Kind::Free => Some(Event::YoungInRawMemory),
+                map::Kind::Old | map::Kind::OldLarge if edge.is_borrow => Some(Event::YoungBorrowInOld),
+                map::Kind::Old => Some(Event::YoungHandleInOld),
+                _ => object_at(owner.handle).has(CARDED).then_some(Event::YoungOnCard),
             });
-        let offsets = |fields: &'static [u32], element: &'static [u32]| {
-            let starts = (0..length as u32).map(|index| descriptor.size + index * descriptor.stride);
-            let in_elements = starts.flat_map(move |start| element.iter().map(move |at| start + at));
-            fields.iter().copied().chain(in_elements).map(|offset| offset as usize)
-        };
-        let borrows: BTreeMap<_, _> = offsets(borrow_fields, borrow_element).map(|offset| (offset, WORD)).collect();
-        let edges = offsets(fields, element).chain(borrows.keys().copied()).map(|offset| (offset, None)).collect();
-        self.nodes.push(Node { descriptor, edges, borrows, payload_bytes });
-        (self.nodes.len() - 1, handle)
-    }
-
-    fn link(&mut self, (owner, handle): (usize, usize), target: Option<(usize, usize)>) {
-        let address = target.map(|target| self.interior_address(target));
-        let Node { edges, borrows, .. } = &mut self.nodes[owner];
-        let Some((offset, edge)) = self.random.choice(edges) else { return };
-        *edge = target.map(|(node, _)| node);
-        let mut value = target.map_or(0, |(_, handle)| handle);
-        if let Some((distance, address)) = borrows.get_mut(offset).zip(address) {
-            (*distance, value) = (address + WORD - value, address);
         }
         if self.random.bool() {
-            self.world.store(handle, *offset, value);
+            self.world.store(owner.handle, edge.offset, value);
         } else {
-            word(handle + *offset).set(value);
-            self.world.mutator.remember_at(handle + *offset, WORD);
+            word(owner.handle + edge.offset).set(value);
+            self.world.mutator.remember_at(owner.handle + edge.offset, WORD);
         }
     }
 
-    fn set_root(&mut self, target: (usize, usize)) {
-        let root = self.random.usize(..self.roots.len());
-        (self.roots[root], self.world.roots.handles[root]) = (Some(target.0), target.1);
+    /// Moves a range of elements within their array, with one barrier for all.
+    fn copy_elements(&mut self, array: Found) {
+        let node = &mut self.model.nodes[array.node];
+        let count = self.random.usize(..=node.length);
+        let [from, to] = [(); 2].map(|()| self.random.usize(..=node.length - count));
+        let (source, target) = (node.edges_of(from..from + count), node.edges_of(to..to + count));
+        if source.is_empty() {
+            return;
+        }
+        let Layout { size, stride, .. } = node.layout;
+        node.edges.copy_within(source, target.start);
+        node.edges[target].iter_mut().for_each(|edge| edge.offset = edge.offset + to * stride - from * stride);
+        let [from, to] = [from, to].map(|index| array.handle + size + index * stride);
+        // SAFETY: both ranges lie among the elements.
+        unsafe { std::ptr::copy(from as *const u8, to as *mut u8, count * stride) };
+        self.world.mutator.remember(object_at(array.handle), to, count * stride);
+        self.events.extend(object_at(array.handle).has(CARDED).then_some(Event::CopyOverCards));
     }
 
-    fn interior_address(&mut self, (node, handle): (usize, usize)) -> usize {
-        handle - WORD + self.random.usize(..WORD + self.nodes[node].payload_bytes)
+    fn set_root(&mut self, target: Found) {
+        let root = self.random.usize(..self.roots.len());
+        (self.roots[root], self.world.roots.handles[root]) = (Some(target.node), target.handle);
+    }
+
+    fn borrow(&mut self, target: Found) {
+        if self.borrowed.len() == MOST_ROOTS {
+            let dropped = self.random.usize(..MOST_ROOTS);
+            self.borrowed.swap_remove(dropped);
+            self.world.roots.addresses.swap_remove(dropped);
+        }
+        let address = self.interior_address(target);
+        self.world.roots.addresses.push(address);
+        self.borrowed.push(target);
+    }
+
+    fn pin(&mut self, target: Found) {
+        if self.random.u8(..5) == 0 && !self.pinned.is_empty() {
+            let kept = self.random.usize(..self.pinned.len());
+            self.world.mutator.unpin(self.pinned[kept].1);
+            self.pinned.truncate(kept);
+        }
+        self.pinned.push((target, self.world.mutator.context.pin_count));
+        for _ in 0..self.random.usize(1..60) {
+            let address = self.interior_address(target);
+            self.world.pin(address);
+        }
+    }
+
+    fn anchor(&mut self, target: Found) {
+        if self.anchored.len() == MOST_ROOTS {
+            let (found, number) = self.anchored.swap_remove(self.random.usize(..MOST_ROOTS));
+            assert_eq!(self.world.heap.anchors.get(number), Some(found.handle));
+            self.world.heap.anchors.free(number);
+        }
+        self.anchored.push((target, self.world.heap.anchors.add(target.handle)));
+    }
+
+    fn store_in_raw_memory(&mut self, target: Found) {
+        if self.raw.len() == MOST_ROOTS {
+            self.world.free(self.raw.swap_remove(self.random.usize(..MOST_ROOTS)).handle).unwrap();
+        } else if self.raw.is_empty() || self.random.bool() {
+            let (layout, length) = self.pick_type();
+            let handle = self.world.heap.raw.allocate(layout.descriptor, length).unwrap().handle();
+            self.raw.push(self.model.add(layout, length, handle));
+            self.raw_allocations += 1;
+        }
+        let owner = *self.random.choice(&self.raw).unwrap();
+        self.link(owner, Some(target));
     }
 
     fn step(&mut self) {
         let action = self.random.u32(..1000);
-        let target = if action < 700 || self.random.bool() { Some(self.create()) } else { self.pick() };
-        match (action, target, self.pick()) {
-            (..40, Some(target), held) | (_, Some(target), held @ None) => {
-                self.link(target, held);
+        // Only this may collect before the objects that are picked have been used.
+        let new = (action < 700 || self.random.bool()).then(|| self.create());
+        let (target, owner) = (new.or_else(|| self.pick()), self.pick());
+        let (Some(target), Some(owner)) = (target, owner) else {
+            return target.into_iter().for_each(|it| self.set_root(it));
+        };
+        match action {
+            0..40 => {
+                self.link(target, Some(owner));
                 self.set_root(target);
             }
-            (..900, _, Some(owner)) => self.link(owner, target),
-            (..940, Some(target), _) => {
-                if self.borrowed.len() == 12 {
-                    let dropped = self.random.usize(..12);
-                    self.borrowed.swap_remove(dropped);
-                    self.world.roots.addresses.swap_remove(dropped);
-                }
-                let address = self.interior_address(target);
-                self.world.roots.addresses.push(address);
-                self.borrowed.push(target);
-            }
-            (..960, Some(target), _) => {
-                self.pinned.push((target.0, target.1, self.world.mutator.context.pin_count));
-                for _ in 0..self.random.usize(1..60) {
-                    let address = self.interior_address(target);
-                    self.world.pin(address);
-                }
-            }
-            (..965, ..) if !self.pinned.is_empty() => {
-                let kept = self.random.usize(..self.pinned.len());
-                self.world.mutator.unpin(self.pinned[kept].2);
-                self.pinned.truncate(kept);
-            }
-            (990..997, ..) => self.collect_with_stale_words(),
-            (997.., ..) => {
-                self.world.collect(true);
-                assert_eq!(self.compare(), self.world.object_count(), "exactly the reachable objects survive");
-            }
-            _ => {}
+            40..860 => self.link(owner, Some(target)),
+            860..880 => self.link(owner, None),
+            880..920 => self.copy_elements(owner),
+            920..940 => self.borrow(target),
+            940..960 => self.pin(target),
+            960..965 => self.anchor(target),
+            965..980 => self.store_in_raw_memory(target),
+            980..990 => (self.weak, self.world.roots.weak) = (Some(target.node), target.handle),
+            990..996 => self.collect_with_stale_words(),
+            _ => self.collect_exactly(),
         }
     }
 
@@ -186,39 +241,39 @@ impl Run {
         self.compare();
     }
 
-    /// Checks that the heap has the model's shape, and counts the reachable objects.
-    fn compare(&self) -> usize {
-        let roots = self.roots.iter().zip(self.world.roots.handles).filter_map(|(&node, handle)| Some((node?, handle)));
-        let pinned = self.pinned.iter().map(|&(node, handle, _)| (node, handle));
-        let mut pending: Vec<_> = roots.chain(self.borrowed.iter().copied()).chain(pinned).collect();
-        let mut handles = BTreeMap::new();
-        while let Some((node, handle)) = pending.pop() {
-            if let Some(earlier) = handles.insert(node, handle) {
-                assert_eq!(handle, earlier, "object {node} has two copies");
-                continue;
-            }
-            assert_eq!(word(handle).get(), node);
-            assert_eq!(word(handle - WORD).get() & !object::FLAGS, &raw const *self.nodes[node].descriptor as usize);
-            for &(offset, target) in &self.nodes[node].edges {
-                match target {
-                    Some(target) => pending.push((target, self.nodes[node].follow(handle, offset))),
-                    None => assert_eq!(word(handle + offset).get(), 0),
-                }
-            }
+    fn collect_exactly(&mut self) {
+        self.world.collect(true);
+        let reachable = self.compare();
+        assert_eq!(
+            self.world.object_count(),
+            reachable.len() - self.raw.len(),
+            "exactly the reachable objects survive"
+        );
+        if let Some(node) = self.weak {
+            let handle = reachable.get(&node).copied();
+            assert_eq!(self.world.roots.weak, handle.unwrap_or(0));
+            self.events.insert(if handle.is_some() { Event::WeakRootFollowed } else { Event::WeakRootCleared });
         }
-        handles.len()
+    }
+
+    fn compare(&self) -> BTreeMap<usize, usize> {
+        self.model.compare([self.held(), self.raw.clone()].concat())
     }
 }
 
-fn check(seeds: std::ops::Range<u64>, steps: usize, settings: Settings) {
+fn check(seeds: Range<u64>, steps: usize, settings: Settings) {
+    let mut events = BTreeSet::new();
     for seed in seeds {
+        println!("seed {seed}");
         let mut run = Run::new(seed, settings);
         (0..steps).for_each(|_| run.step());
-        run.compare();
+        run.collect_exactly();
         let statistics = run.world.statistics();
-        assert_eq!(statistics.allocated_objects, run.nodes.len());
-        assert!(statistics.moved_objects > 0 && statistics.pinned_objects > 0);
+        assert_eq!(statistics.allocated_objects + run.raw_allocations, run.model.nodes.len());
+        assert!(statistics.moved_objects > 0 && statistics.pinned_objects > 0 && statistics.minor.count > 0);
+        events.append(&mut run.events);
     }
+    assert_eq!(events.len(), EVENT_COUNT, "only these have happened: {events:?}");
 }
 
 #[test]

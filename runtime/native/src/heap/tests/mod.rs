@@ -3,11 +3,13 @@
 mod borrows;
 mod cases;
 mod graphs;
+mod model;
 mod outside;
 
 use larva_abi::descriptor::{Descriptor, NO_MESSAGE};
 
 use super::object::{CARDED, UNLOGGED, WORD};
+use super::raw::InvalidFree;
 use super::*;
 
 /// A type whose first word is free for a number. With a stride, its length is the second.
@@ -45,6 +47,11 @@ fn borrower(size: u32, fields: [&[u32]; 2], stride: u32, element: [&[u32]; 2]) -
 fn word(address: usize) -> Slot {
     // SAFETY: the tests pass addresses in the heap, which stays mapped, or of their own roots.
     unsafe { Slot::new(address) }
+}
+
+fn object_at(handle: usize) -> Object {
+    // SAFETY: the tests pass the handles of live objects.
+    unsafe { Object::new(handle) }
 }
 
 /// A heap, and roots of each kind.
@@ -104,8 +111,7 @@ impl World {
     /// A store with the barrier of compiled code.
     fn store(&mut self, owner: usize, offset: usize, value: usize) {
         word(owner + offset).set(value);
-        // SAFETY: the tests store only into objects.
-        let owner = unsafe { Object::new(owner) };
+        let owner = object_at(owner);
         if owner.has(UNLOGGED) {
             self.mutator.remember(owner, owner.handle() + offset, WORD);
         } else if owner.has(CARDED) && offset >= owner.descriptor().size as usize {
@@ -119,6 +125,11 @@ impl World {
         if self.mutator.pin(address) {
             self.heap.merge_pins(&mut self.mutator);
         }
+    }
+
+    fn free(&mut self, address: usize) -> Result<(), InvalidFree> {
+        // SAFETY: the tests pass addresses in or of live allocations.
+        unsafe { self.heap.raw.free(address) }
     }
 
     fn statistics(&mut self) -> Statistics {

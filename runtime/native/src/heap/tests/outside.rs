@@ -1,6 +1,5 @@
 //! The roots outside the stack: globals, raw memory and anchors.
 
-use super::raw::InvalidFree;
 use super::*;
 
 impl World {
@@ -8,11 +7,6 @@ impl World {
         let handle = self.allocate(descriptor(16, &[], 0, &[]), 0);
         word(handle).set(number);
         handle
-    }
-
-    fn free(&mut self, address: usize) -> Result<(), InvalidFree> {
-        // SAFETY: the tests pass addresses in or of live allocations.
-        unsafe { self.heap.raw.free(address) }
     }
 }
 
