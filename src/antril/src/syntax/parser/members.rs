@@ -53,7 +53,11 @@ impl<'a> Parser<'a, '_> {
         let name = |parser: &mut Self| Ok((parser.ident()?, parser.optional_type_params()?));
         match (self.kind(), self.peek(1)) {
             (Ident, OpenParen) => name(self).map(Some),
-            (Ident, Lt) if matches!(self.peek(3), Colon | Ellipsis) && self.word(2) != "func" => name(self).map(Some),
+            (Ident, Lt)
+                if self.peek(2) == Ident && self.word(2) != "func" && matches!(self.peek(3), Colon | Ellipsis) =>
+            {
+                name(self).map(Some)
+            }
             (Ident, Lt) => {
                 Ok(self.attempt(|parser| name(parser).and_then(|name| require(parser.is(OpenParen)).and(Ok(name)))))
             }
