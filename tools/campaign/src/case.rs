@@ -1,0 +1,87 @@
+//! A program's source, with what it must do.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::{fs, io};
+
+use crate::evaluate::{Ending, behaviour};
+use crate::print;
+use crate::tree::Program;
+
+pub struct Case {
+    pub source: String,
+    pub runs: Vec<Run>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    /// How many arguments it is given.
+    pub words: usize,
+    pub output: String,
+    pub exit_code: i32,
+    /// What standard error starts with. If this is empty, so is that.
+    pub complaint: String,
+}
+
+impl Case {
+    /// With a run for each number of words, unless the evaluator refuses one.
+    pub fn new(program: &Program, words: impl IntoIterator<Item = usize>) -> Option<Self> {
+        let runs = words.into_iter().map(|words| Run::new(program, words)).collect::<Option<_>>()?;
+        Some(Self { source: print::source(program), runs })
+    }
+
+    /// With its plain run and each detour. A detour that the plain run never reaches is left out.
+    pub fn complete(program: &Program) -> Self {
+        let mut case = Self::new(program, 0..=program.detours()).expect("the generator has tried each run");
+        let plain = case.runs[0].clone();
+        case.runs.retain(|run| run.words == 0 || (&run.output, &run.complaint) != (&plain.output, &plain.complaint));
+        case
+    }
+
+    /// Writes the run with so many words, in the form of `tests/programs`.
+    pub fn save(&self, words: usize, path: &Path) -> io::Result<()> {
+        let run = self.runs.iter().find(|run| run.words == words).ok_or(io::ErrorKind::NotFound)?;
+        let mut text = String::new();
+        let headers = [
+            ("args", run.arguments().join(" ")),
+            ("exit", if run.exit_code == 0 { String::new() } else { run.exit_code.to_string() }),
+            ("stderr", run.complaint.clone()),
+        ];
+        for (key, value) in headers.iter().filter(|(_, value)| !value.is_empty()) {
+            writeln!(text, "// {key}: {value}").map_err(io::Error::other)?;
+        }
+        fs::write(path, text + &self.source)?;
+        fs::write(path.with_extension("out"), &run.output)
+    }
+
+    pub fn load(path: &Path) -> io::Result<Self> {
+        let read = |path: &Path| {
+            fs::read_to_string(path).map_err(|cause| io::Error::other(format!("{}: {cause}", path.display())))
+        };
+        let source = read(path)?;
+        let header = |key| source.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
+        let run = Run {
+            words: header("// args:").unwrap_or_default().split_whitespace().count(),
+            output: read(&path.with_extension("out"))?,
+            exit_code: header("// exit:").map_or(Ok(0), str::parse).map_err(io::Error::other)?,
+            complaint: header("// stderr:").unwrap_or_default().into(),
+        };
+        Ok(Self { source, runs: vec![run] })
+    }
+}
+
+impl Run {
+    fn new(program: &Program, words: usize) -> Option<Self> {
+        let behaviour = behaviour(program, words)?;
+        let (exit_code, complaint) = match behaviour.ending {
+            Ending::Normal => (0, String::new()),
+            Ending::Panic(message) => (101, format!("larva panic: {message}")),
+            Ending::UncaughtException => (1, "larva: unhandled exception".into()),
+        };
+        Some(Self { words, output: behaviour.output, exit_code, complaint })
+    }
+
+    pub fn arguments(&self) -> Vec<&'static str> {
+        vec!["word"; self.words]
+    }
+}

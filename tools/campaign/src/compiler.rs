@@ -1,0 +1,204 @@
+//! Builds and runs a case with the compiler under test, and compares.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
+use std::{fmt, io};
+
+use wait_timeout::ChildExt;
+
+use crate::case::{Case, Run};
+
+const STRESS: [(&str, &str); 2] = [("LARVA_GC_STRESS", "1"), ("LARVA_GC_VERIFY", "1")];
+const INTERPRET: &str = "--interpret";
+/// How many lines of a stream a report shows.
+const SHOWN_LINES: usize = 6;
+
+pub struct Compiler {
+    pub executable: PathBuf,
+    /// For each build and each run. It is only there to end one that hangs.
+    pub time_limit: Duration,
+}
+
+/// One way to get a program to run.
+#[derive(Clone, Debug, Default)]
+pub struct Configuration {
+    pub name: &'static str,
+    pub flags: Vec<String>,
+    pub environment: Vec<(&'static str, String)>,
+}
+
+impl Configuration {
+    pub const NAMES: [&str; 6] = ["interpreter", "cranelift", "O0", "O3", "precise", "mix"];
+
+    /// What a name leaves open varies with the seed, so a campaign covers more than it could afford for each program.
+    pub fn all(seed: u64) -> impl Iterator<Item = Self> {
+        let level = seed % 3 + 1;
+        let roots = ["conservative", "precise"][(seed % 2) as usize];
+        let cpu = ["generic", "native"][(seed / 2 % 2) as usize];
+        let flags = [
+            INTERPRET.to_owned(),
+            format!("--debug --cpu {cpu}"),
+            format!("-O0 --roots {roots}"),
+            format!("-O3 --cpu {cpu}"),
+            format!("-O{level} --roots precise"),
+            format!("--mix {seed} -O{} --roots {roots}", seed / 4 % 3 + 1),
+        ];
+        Self::NAMES.into_iter().zip(flags).map(|(name, flags)| Self {
+            name,
+            flags: flags.split(' ').map(String::from).collect(),
+            environment: Vec::new(),
+        })
+    }
+
+    pub fn is_interpreter(&self) -> bool {
+        self.flags.iter().any(|flag| flag == INTERPRET)
+    }
+}
+
+/// Two failures with the same symptom are taken to be one fault.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Symptom {
+    /// The first line of the compiler's complaint, without its numbers.
+    NoBuild(String),
+    WrongRun,
+    WrongRunUnderStress,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub configuration: Configuration,
+    pub words: usize,
+    pub symptom: Symptom,
+    pub details: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let stage = match self.symptom {
+            Symptom::NoBuild(_) => "the build fails",
+            Symptom::WrongRun => "the run is wrong",
+            Symptom::WrongRunUnderStress => "the run is wrong under stress",
+        };
+        write!(out, "with `{}` {stage}\n{}", self.configuration.flags.join(" "), self.details)
+    }
+}
+
+pub struct Outcome {
+    /// Absent if it ran out of time.
+    pub status: Option<ExitStatus>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    fn is(&self, expected: &Run) -> bool {
+        let first_line = self.stderr.lines().next().unwrap_or_default();
+        // A length is the last thing on its line, so a longer one must not pass for it.
+        let rest = first_line.strip_prefix(&expected.complaint);
+        let complains_right =
+            rest.is_some_and(|rest| rest.is_empty() || (expected.exit_code != 0 && rest.starts_with(' ')));
+        self.exit_code() == Some(expected.exit_code) && self.stdout == expected.output && complains_right
+    }
+
+    fn exit_code(&self) -> Option<i32> {
+        self.status?.code()
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let status = self.status.map_or("no end in time".into(), |status| status.to_string());
+        let output: Vec<_> = self.stdout.lines().take(SHOWN_LINES).collect();
+        write!(out, "{status}, output {output:?}")?;
+        self.stderr.lines().take(SHOWN_LINES).try_for_each(|line| write!(out, "\n    {line:.200}"))
+    }
+}
+
+impl Compiler {
+    /// The first way in which the case goes wrong, if there is one. An error is the machine's, not the compiler's.
+    pub fn check(&self, case: &Case, configuration: &Configuration) -> io::Result<Option<Failure>> {
+        let folder = tempfile::tempdir()?;
+        let folder = folder.path();
+        let failure = |words, symptom, details| {
+            Ok(Some(Failure { configuration: configuration.clone(), words, symptom, details }))
+        };
+        if configuration.is_interpreter() {
+            fs::write(folder.join("case.ant"), &case.source)?;
+        } else {
+            let built = self.build_in(folder, case, configuration, &["-o", "case"])?;
+            if built.exit_code() != Some(0) {
+                let message = built.stderr.lines().next().unwrap_or_default().replace(char::is_numeric, "");
+                return failure(case.runs[0].words, Symptom::NoBuild(message), format!("  {built}"));
+            }
+        }
+        let plain = case.runs.iter().map(|run| (run, Symptom::WrongRun));
+        // A detour repeats the start of the first run, so stress would find little more in it.
+        let stressed = (!configuration.is_interpreter()).then_some((&case.runs[0], Symptom::WrongRunUnderStress));
+        for (run, symptom) in plain.chain(stressed) {
+            let mut command = Command::new(folder.join("case"));
+            if configuration.is_interpreter() {
+                command = self.larva("run", configuration);
+                command.arg("--");
+            }
+            if symptom == Symptom::WrongRunUnderStress {
+                command.envs(STRESS);
+            }
+            let mut outcome = self.execute(command.args(run.arguments()), folder)?;
+            if configuration.is_interpreter() {
+                outcome.stderr =
+                    outcome.stderr.lines().filter(|line| !line.starts_with("case (")).collect::<Vec<_>>().join("\n");
+            }
+            if !outcome.is(run) {
+                let output: Vec<_> = run.output.lines().collect();
+                let expected = format!("exit status: {}, output {output:?} {}", run.exit_code, run.complaint);
+                return failure(
+                    run.words,
+                    symptom,
+                    format!("  expected {}\n  got      {outcome}", expected.trim_end()),
+                );
+            }
+        }
+        Ok(None)
+    }
+
+    /// For what the compiler prints.
+    pub fn build(&self, case: &Case, configuration: &Configuration, flags: &[&str]) -> io::Result<Outcome> {
+        self.build_in(tempfile::tempdir()?.path(), case, configuration, flags)
+    }
+
+    fn build_in(
+        &self,
+        folder: &Path,
+        case: &Case,
+        configuration: &Configuration,
+        flags: &[&str],
+    ) -> io::Result<Outcome> {
+        fs::write(folder.join("case.ant"), &case.source)?;
+        self.execute(self.larva("build", configuration).args(flags), folder)
+    }
+
+    fn larva(&self, verb: &str, configuration: &Configuration) -> Command {
+        let mut larva = Command::new(&self.executable);
+        larva.args([verb, "case.ant"]).args(&configuration.flags);
+        larva.env("LARVA_VERIFY", "1").envs(configuration.environment.iter().cloned());
+        larva
+    }
+
+    /// The streams are files, so that no pipe can fill up while this waits.
+    fn execute(&self, command: &mut Command, folder: &Path) -> io::Result<Outcome> {
+        let [stdout, stderr] = ["stdout", "stderr"].map(|name| folder.join(name));
+        command.current_dir(folder).stdin(Stdio::null()).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
+        let started = command.spawn();
+        let mut child =
+            started.map_err(|cause| io::Error::other(format!("{}: {cause}", command.get_program().display())))?;
+        let status = child.wait_timeout(self.time_limit)?;
+        if status.is_none() {
+            child.kill()?;
+            child.wait()?;
+        }
+        let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ok(Outcome { status, stdout: read(stdout)?, stderr: read(stderr)? })
+    }
+}
