@@ -66,7 +66,14 @@ pub struct Run {
     /// Build a project even if its output is up to date
     #[arg(long)]
     pub rebuild: bool,
+    /// Run it in the reference interpreter, which is slow but reports uses of uninitialised or freed memory
+    #[arg(long, conflicts_with_all = CODE_FLAGS)]
+    pub interpret: bool,
 }
+
+/// The flags that only say how code is generated, or where it goes.
+const CODE_FLAGS: [&str; 10] =
+    ["output", "debug", "level", "debug_information", "optimize", "mix", "backend", "cpu", "roots", "no_bce"];
 
 #[derive(Args)]
 #[command(mut_arg("output", |it| it.required(true)), mut_arg("inputs", |it| it.required(true)))]
@@ -161,8 +168,6 @@ pub struct UnsupportedFlags {
     #[arg(long, hide = true)]
     jit: bool,
     #[arg(long, hide = true)]
-    interpret: bool,
-    #[arg(long, hide = true)]
     polly: bool,
     #[arg(long, hide = true, allow_hyphen_values = true)]
     polly_opt: Option<String>,
@@ -183,7 +188,6 @@ impl UnsupportedFlags {
         let target = self.target.as_deref().unwrap_or("native");
         let flags = [
             (self.jit, "--jit"),
-            (self.interpret, "--interpret"),
             (self.polly || self.polly_opt.is_some() || self.polly_plugin.is_some(), "--polly"),
             (self.core.is_some(), "--core"),
             (borrowcheck != "off", &format!("--borrowcheck {borrowcheck}")),

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
+use larva_ir::Module;
 use larva_lowering::Scope;
 
 use crate::arguments::{Arguments, Build, Command, Dis, Emit, Flags, Native, Run, UNSUPPORTED_COMMANDS};
@@ -112,10 +113,13 @@ fn native(arguments: &Native) -> Result<(), Error> {
 fn run(arguments: &Run) -> Result<(), Error> {
     let flags = &arguments.flags;
     let plan = Plan::new(flags, Request::run())?;
-    if let Some(project) = plan.setup.project() {
-        if project.is_library {
-            return Err(Error::file(&project.file, "a library cannot be run: name it with `proj` in a program's DEPS"));
-        }
+    if let Some(project) = plan.setup.project().filter(|project| project.is_library) {
+        return Err(Error::file(&project.file, "a library cannot be run: name it with `proj` in a program's DEPS"));
+    }
+    if arguments.interpret {
+        return interpret(arguments, &plan);
+    }
+    if plan.setup.project().is_some() {
         return run_project(arguments, &plan);
     }
     let mut executable = Vec::new();
@@ -143,6 +147,17 @@ fn run_project(arguments: &Run, plan: &Plan) -> Result<(), Error> {
         delivery.finish(None)?;
     }
     Err(Error::io(path, "start it", &run::replace_process_with_file(path, &arguments.words)))
+}
+
+/// It returns only if the program does not start.
+fn interpret(arguments: &Run, plan: &Plan) -> Result<(), Error> {
+    let mut module = Module::default();
+    output::print_to_stderr(&timed(&arguments.flags, |clock| {
+        module = modules::linked(plan.read()?, plan.entry.as_deref(), Scope::Whole, &clock.timings)?;
+        Ok(summary::interpreted(plan, &module))
+    })?);
+    let words = arguments.words.iter().map(|word| word.as_encoded_bytes().to_vec()).collect();
+    pipeline::on_compiler_stack(|| larva_interpreter::run(&module, words))
 }
 
 fn dis(arguments: &Dis) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use clap::ValueEnum;
+use larva_ir::Module;
 
 use crate::arguments::Emit;
 use crate::pipeline::Built;
@@ -29,6 +30,11 @@ pub fn built(plan: &Plan, path: &Path, built: &Built) -> String {
         }
         (_, None) => format!("{} ({})\n", path.display(), plan.route),
     }
+}
+
+pub fn interpreted(plan: &Plan, module: &Module) -> String {
+    let entry = module.entry.as_ref().map_or("", |entry| &module.functions[entry.declared].name);
+    format!("{} (interpreter, entry {entry})\n", plan.name)
 }
 
 pub fn native(plan: &Plan, emit: Emit, module_count: usize, path: &Path, result: &Built) -> String {

@@ -17,7 +17,7 @@ const PANIC: i32 = 101;
 const MISSING_FUNCTION: i32 = 102;
 
 /// Errors of both streams are ignored: the cause of the ending matters more, and there is nowhere else to report them.
-fn announce(message: Arguments) {
+pub fn announce(message: Arguments) {
     let _ = platform::flush_output();
     let _ = writeln!(ErrorStream, "{message}");
 }

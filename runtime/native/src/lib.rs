@@ -11,11 +11,13 @@ mod code;
 mod crossings;
 mod endings;
 mod exceptions;
-#[cfg(not(test))]
+#[cfg(not(any(test, feature = "hosted")))]
 mod executable;
 mod exports;
 mod float_text;
 mod heap;
+#[cfg(feature = "hosted")]
+mod host;
 mod output;
 mod platform;
 mod services;
@@ -25,4 +27,6 @@ mod start;
 mod thread;
 mod trace;
 
+#[cfg(feature = "hosted")]
+pub use host::{Argument, Host};
 pub use start::{Program, run};

@@ -45,16 +45,13 @@ static INITIALIZER: AtomicUsize = AtomicUsize::new(0);
 pub unsafe fn run(program: Program, words: Vec<&'static [u8]>) -> ! {
     TURN.take(platform::current_thread());
     let settings = settings();
-    let arguments = entry_arguments(program.info, &words).unwrap_or_else(|| {
-        let count = program.info.argument_count;
-        endings::usage(format_args!("usage: <program> <arguments> ({count} integer arguments)"))
-    });
+    let arguments = entry_arguments_or_usage(program.info, &words);
     platform::buffer_output();
 
     let stack_bytes = STACK_BYTES.min(platform::address_space_limit() / 8);
     let stack = Stack::reserve(stack_bytes).unwrap_or_else(|| endings::out_of_memory());
     // SAFETY: the caller's promise.
-    let thread = unsafe { start(program, settings, words) };
+    let thread = unsafe { start(program.code_tables, program.global_roots, settings, words) };
     // SAFETY: the context is never freed, and the code that has faulted does not go on.
     stack.report_faults(|fault| endings::fault(unsafe { &*THREAD.load(Relaxed) }, fault));
 
@@ -81,7 +78,14 @@ fn start_or_wait() {
         let Some(program) = library() else { endings::call_before_main() };
         INITIALIZER.store(caller, Relaxed);
         // SAFETY: the program is the one that this runtime is linked with, and its entry only initialises.
-        unsafe { call_entry(start(program, settings(), Vec::new()), program, &[0; MAX_ARGUMENTS], None) };
+        unsafe {
+            call_entry(
+                start(program.code_tables, program.global_roots, settings(), Vec::new()),
+                program,
+                &[0; MAX_ARGUMENTS],
+                None,
+            )
+        };
         INITIALIZER.store(0, Relaxed);
     }
     // An initializer that calls C gives up the turn.
@@ -92,25 +96,30 @@ fn start_or_wait() {
 
 /// The program, if the runtime is part of a shared library.
 fn library() -> Option<Program> {
-    #[cfg(not(test))]
+    #[cfg(not(any(test, feature = "hosted")))]
     return platform::is_shared_library().then(crate::executable::program);
-    #[cfg(test)]
+    #[cfg(any(test, feature = "hosted"))]
     None
 }
 
-fn settings() -> Settings {
+pub fn settings() -> Settings {
     Settings::read(platform::variable).unwrap_or_else(|message| endings::usage(format_args!("{message}")))
 }
 
 /// # Safety
 /// As for [`run`].
-unsafe fn start(program: Program, settings: Settings, words: Vec<&'static [u8]>) -> &'static mut Thread {
+pub unsafe fn start(
+    code_tables: &'static [u8],
+    global_roots: &'static [usize],
+    settings: Settings,
+    words: Vec<&'static [u8]>,
+) -> &'static mut Thread {
     let heap = Heap::new(settings, platform::address_space_limit() / 4 * 3).unwrap_or_else(|| endings::out_of_memory());
     // SAFETY: the caller's promise.
-    let code = unsafe { CodeTables::new(program.code_tables) };
+    let code = unsafe { CodeTables::new(code_tables) };
     let runtime = Box::leak(Box::new(Runtime {
         code,
-        global_roots: program.global_roots,
+        global_roots,
         words,
         heap: Lock::new(heap),
         frames: Lock::new(FrameIndex::new(code)),
@@ -136,6 +145,13 @@ unsafe fn call_entry(
     result
 }
 
+pub fn entry_arguments_or_usage(info: Info, words: &[&[u8]]) -> [u64; MAX_ARGUMENTS] {
+    entry_arguments(info, words).unwrap_or_else(|| {
+        let count = info.argument_count;
+        endings::usage(format_args!("usage: <program> <arguments> ({count} integer arguments)"))
+    })
+}
+
 /// `None` if the words do not suit the entry.
 fn entry_arguments(info: Info, words: &[&[u8]]) -> Option<[u64; MAX_ARGUMENTS]> {
     let mut arguments = [0; MAX_ARGUMENTS];
@@ -157,7 +173,7 @@ fn entry_arguments(info: Info, words: &[&[u8]]) -> Option<[u64; MAX_ARGUMENTS]> 
 }
 
 /// Prints the result if it is to be printed, and gives the exit code.
-fn report_result(outcome: Outcome, result: u64) -> i32 {
+pub fn report_result(outcome: Outcome, result: u64) -> i32 {
     match outcome {
         Outcome::Nothing => return 0,
         Outcome::ExitCode => return result as i32,

@@ -19,11 +19,14 @@ pub struct Place {
 
 impl Place {
     pub fn write(&self, out: &mut dyn Write) -> fmt::Result {
-        let (function, file) = (self.function.to_string_lossy(), self.file.to_string_lossy());
-        match self.line {
-            0 => writeln!(out, "  at {function} ({file})"),
-            line => writeln!(out, "  at {function} ({file}:{line})"),
-        }
+        write_frame(out, &self.function.to_string_lossy(), &self.file.to_string_lossy(), self.line)
+    }
+}
+
+pub fn write_frame(out: &mut dyn Write, function: &str, file: &str, line: u32) -> fmt::Result {
+    match line {
+        0 => writeln!(out, "  at {function} ({file})"),
+        line => writeln!(out, "  at {function} ({file}:{line})"),
     }
 }
 

@@ -2,7 +2,7 @@
 //! and the intrinsics of the collector and of mathematics. They trust their arguments to be what the tables say.
 
 mod control;
-mod math;
+pub mod math;
 mod memory;
 mod native;
 #[cfg(test)]

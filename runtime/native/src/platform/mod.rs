@@ -6,7 +6,7 @@ compile_error!("the runtime supports only x86-64 Linux");
 mod linux;
 mod x86_64;
 
-#[cfg(not(test))]
+#[cfg(not(any(test, feature = "hosted")))]
 pub use linux::allocator::Allocator;
 pub use linux::console::{ErrorStream, OutputError, buffer_output, flush_output, read_input, read_line, write_output};
 pub use linux::faults::{Fault, FaultKind, Stack};

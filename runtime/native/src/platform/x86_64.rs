@@ -237,5 +237,5 @@ pub fn prefetch(address: usize) {
 
 // Rust's precompiled `alloc` names the unwinder, although nothing here ever unwinds. These labels are local to the
 // runtime's object, so other code in a program still finds the real one.
-#[cfg(all(panic = "abort", not(test)))]
+#[cfg(all(panic = "abort", not(any(test, feature = "hosted"))))]
 core::arch::global_asm!(".pushsection .text", "_Unwind_Resume:", "rust_eh_personality:", "ud2", ".popsection");

@@ -27,7 +27,8 @@ impl<'a> Emitter<'_, '_, 'a> {
         } else if !model.is_string(ty.non_null()) {
             return local.into();
         }
-        let (address, done) = (builder.new_local(self.c_type(ty), None), builder.new_block());
+        let c_type = self.c_type(ty);
+        let (address, done) = (builder.temporary(c_type, Rvalue::Zeroed(c_type)), builder.new_block());
         let mut text = local;
         if let Some(inner) = ty.as_nullable() {
             let condition = builder.temporary(Type::BOOL, Rvalue::IsNull(local.into())).into();

@@ -53,8 +53,10 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             true => self.builder.temporary(ty, Rvalue::Zeroed(ty)),
             false => self.scoped_local(ty, variable.name),
         };
-        if let Some(value) = value {
-            self.scoped(|code| code.store(local, value));
+        match value {
+            Some(value) => self.scoped(|code| code.store(local, value)),
+            None if variable.needs_cell() => {}
+            None => self.builder.assign(local, Rvalue::Zeroed(ty)),
         }
         if variable.needs_cell() {
             self.new_cell(id, local.into());

@@ -1,6 +1,6 @@
 //! Linux, through its C library.
 
-#[cfg(not(test))]
+#[cfg(not(any(test, feature = "hosted")))]
 pub mod allocator;
 pub mod children;
 pub mod console;

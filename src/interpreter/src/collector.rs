@@ -1,0 +1,152 @@
+//! Reclaims the objects that nothing reaches, by marking and sweeping. Nothing moves.
+//!
+//! It follows handles and borrows by their types, so a raw pointer keeps nothing alive, as in compiled code.
+
+use larva_abi::WORD;
+use larva_ir::{Elements, Type};
+use larva_runtime::Host;
+
+use crate::bytes::{Bytes, Value};
+use crate::endings::{Step, Stop};
+use crate::machine::Machine;
+use crate::memory::{Address, AllocationId, MAX_ALLOCATION_BYTES, Memory, Region};
+use crate::places::Slot;
+use crate::types::Types;
+
+/// About what the interpreter needs for an allocation, besides its bytes.
+const OVERHEAD_BYTES: usize = 160;
+
+/// The least that is allocated between two collections.
+const MIN_GROWTH_BYTES: usize = 4 << 20;
+
+pub struct Collector {
+    /// `LARVA_GC_HEAP_LIMIT`.
+    heap_limit: usize,
+    /// What the interpreter may take of the machine's memory.
+    footprint_limit: usize,
+    /// The footprint at which the next collection is due.
+    threshold: usize,
+    pub collection_count: u64,
+}
+
+impl Collector {
+    pub fn new(host: &Host) -> Self {
+        let heap_limit = host.heap_limit().unwrap_or(usize::MAX);
+        Self { heap_limit, footprint_limit: Host::memory() / 2, threshold: MIN_GROWTH_BYTES, collection_count: 0 }
+    }
+
+    /// The bytes of an allocation whose size the program chooses.
+    pub fn zeroed(&self, size: u64) -> Step<Bytes> {
+        let fits = size <= MAX_ALLOCATION_BYTES && size <= self.footprint_limit as u64;
+        fits.then(|| Bytes::zeroed(size as usize)).ok_or(Stop::OutOfMemory)
+    }
+}
+
+/// What the objects would take in compiled code: each has a header.
+fn heap_bytes(memory: &Memory) -> usize {
+    let objects = memory.usage(Region::Collected);
+    objects.bytes + objects.count * WORD as usize
+}
+
+fn footprint(memory: &Memory) -> usize {
+    let [objects, raw] = [Region::Collected, Region::Raw].map(|region| memory.usage(region));
+    objects.bytes + raw.bytes + (objects.count + raw.count) * OVERHEAD_BYTES
+}
+
+impl Machine<'_> {
+    /// Keeps what the address lies in alive until the running function ends.
+    pub fn pin(&mut self, address: Address) {
+        let id = AllocationId::of(address);
+        if let Some(object) = self.memory.get_mut(id).filter(|it| !it.is_pinned && id.region() == Region::Collected) {
+            object.is_pinned = true;
+            self.pins.push(id);
+        }
+    }
+
+    pub fn unpin_from(&mut self, first: usize) {
+        for id in self.pins.drain(first..) {
+            self.memory.get_mut(id).expect("a pinned object is alive").is_pinned = false;
+        }
+    }
+
+    pub fn collect_if_due(&mut self) -> Step {
+        let is_due =
+            footprint(&self.memory) > self.collector.threshold || heap_bytes(&self.memory) > self.collector.heap_limit;
+        if is_due { self.collect() } else { Ok(()) }
+    }
+
+    pub fn collect(&mut self) -> Step {
+        let mut reached = self.roots()?;
+        while let Some(id) = reached.pop() {
+            let Some(allocation) = self.memory.get_mut(id).filter(|it| !it.is_marked) else { continue };
+            allocation.is_marked = true;
+            if let Some(ty) = allocation.ty {
+                find_references(&mut self.types, &allocation.bytes, 0, ty, &mut reached)?;
+            }
+        }
+        let unmarked = self.memory.all_mut().filter_map(|(id, it)| (!std::mem::take(&mut it.is_marked)).then_some(id));
+        for id in unmarked.collect::<Vec<_>>() {
+            self.memory.release(id);
+        }
+
+        let (live, collector) = (footprint(&self.memory), &mut self.collector);
+        if live > collector.footprint_limit || heap_bytes(&self.memory) > collector.heap_limit {
+            return Err(Stop::OutOfMemory);
+        }
+        // Waiting for as much again as was scanned keeps the time in proportion to what is allocated.
+        let scanned = live + size_of_val(self.locals.as_slice());
+        collector.threshold = collector.footprint_limit.min(live + scanned.max(MIN_GROWTH_BYTES));
+        collector.collection_count += 1;
+        Ok(())
+    }
+
+    fn roots(&mut self) -> Step<Vec<AllocationId>> {
+        let is_root = |id: AllocationId| id.region() != Region::Collected;
+        let mut roots: Vec<_> = self.memory.all_mut().map(|(id, _)| id).filter(|&id| is_root(id)).collect();
+        roots.extend(&self.pins);
+        roots.extend(self.handles.values().copied().map(AllocationId::of));
+        for frame in &self.frames {
+            roots.push(AllocationId::of(frame.caught));
+            for (&ty, slot) in frame.instance.local_types.values().zip(&self.locals[frame.first_local..]) {
+                match slot {
+                    Slot::Holds(Value::Scalar(address)) if is_reference(ty) => roots.push(AllocationId::of(*address)),
+                    Slot::Holds(Value::Aggregate(bytes)) => find_references(&mut self.types, bytes, 0, ty, &mut roots)?,
+                    _ => {}
+                }
+            }
+        }
+        Ok(roots)
+    }
+}
+
+fn is_reference(ty: Type) -> bool {
+    ty.as_pointer().is_some_and(|(kind, _)| !kind.is_raw())
+}
+
+/// Adds what the handles and borrows in the value at `offset` point into.
+fn find_references(
+    types: &mut Types<'_>,
+    bytes: &Bytes,
+    offset: usize,
+    ty: Type,
+    found: &mut Vec<AllocationId>,
+) -> Step {
+    if is_reference(ty) {
+        found.extend(bytes.scalar(offset..offset + WORD as usize).filter(|&it| it != 0).map(AllocationId::of));
+        return Ok(());
+    }
+    let shape = types.shape(ty)?;
+    if !shape.holds_references() {
+        return Ok(());
+    }
+    for &(field_offset, field) in &shape.fields {
+        find_references(types, bytes, offset + field_offset, field, found)?;
+    }
+    // A struct's trailing elements have been reached through its last field.
+    let (element, extent, stride) = match shape.layout.elements.filter(|_| shape.fields.is_empty()) {
+        Some(Elements::Inline { ty, stride, .. }) => (ty, offset..offset + shape.size(), stride),
+        Some(Elements::Counted { ty, stride, .. }) => (ty, offset + shape.size()..bytes.len(), stride),
+        None => return Ok(()),
+    };
+    extent.step_by(stride as usize).try_for_each(|offset| find_references(types, bytes, offset, element, found))
+}

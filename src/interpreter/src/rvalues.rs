@@ -1,0 +1,117 @@
+//! The right-hand sides of assignments.
+
+use larva_ir::{Primitive, Rvalue, Type};
+
+use crate::bytes::Value;
+use crate::endings::{Step, Stop};
+use crate::machine::Machine;
+use crate::memory::Region;
+use crate::numbers;
+
+impl Machine<'_> {
+    pub fn rvalue(&mut self, rvalue: &Rvalue) -> Step<Value> {
+        Ok(match rvalue {
+            Rvalue::Use(operand) | Rvalue::HandleCast(operand, _) => self.operand(operand)?.0,
+            Rvalue::Zeroed(ty) => self.types.zero(self.concrete(*ty))?,
+            Rvalue::SizeOf(ty) => Value::Scalar(self.types.size(self.concrete(*ty))? as u64),
+            Rvalue::TypeId(ty) => Value::Scalar(self.types.number(self.concrete(*ty))),
+            Rvalue::ClassId { class, is_end } => {
+                let numbers = self.classes.numbers(*class);
+                Value::Scalar(if *is_end { numbers.end } else { numbers.start })
+            }
+
+            Rvalue::Binary(op, left, right) => {
+                Value::Scalar(numbers::binary(*op, self.scalar(left)?, self.scalar(right)?)?)
+            }
+            Rvalue::Overflows(op, left, right) => {
+                let ((left, ty), (right, _)) = (self.scalar(left)?, self.scalar(right)?);
+                numbers::overflows(*op, ty, left, right)?.into()
+            }
+            Rvalue::Unary(op, operand) => {
+                let (bits, ty) = self.scalar(operand)?;
+                Value::Scalar(numbers::unary(*op, ty, bits))
+            }
+            Rvalue::Cast(operand, to) => {
+                let ((value, from), to) = (self.operand(operand)?, self.concrete(*to));
+                let is_known_to_collector = |ty: Type| ty.as_pointer().is_some_and(|(kind, _)| !kind.is_raw());
+                if is_known_to_collector(from) && !is_known_to_collector(to) {
+                    self.pin(value.bits());
+                }
+                Value::Scalar(numbers::cast(numbers::scalar_type(from), value.bits(), numbers::scalar_type(to)))
+            }
+
+            Rvalue::Borrow { place, .. } | Rvalue::RawAddress(place) => {
+                let location = self.locate(place)?;
+                let address = self.address(location)?;
+                if let Rvalue::RawAddress(_) = rvalue {
+                    self.pin(address);
+                }
+                Value::Scalar(address)
+            }
+            Rvalue::Offset(pointer, count) => {
+                let ((address, ty), (count, _)) = (self.operand(pointer)?, self.scalar(count)?);
+                let (_, element) = ty.as_pointer().expect("only a pointer is offset");
+                let stride = self.types.size(element)?.max(1) as u64;
+                Value::Scalar(address.bits().wrapping_add(count.wrapping_mul(stride)))
+            }
+            Rvalue::Len(place) => {
+                let array = self.locate(place)?;
+                Value::Scalar(self.length(array)?)
+            }
+
+            Rvalue::Wrap(operand) => {
+                let (value, ty) = self.operand(operand)?;
+                self.types.wrap(value, Type::optional(ty))?
+            }
+            Rvalue::Unwrap(operand) => {
+                let (value, ty) = self.operand(operand)?;
+                self.types.unwrap(value, ty)?.ok_or_else(Stop::null)?
+            }
+            Rvalue::IsNull(place) => {
+                let location = self.locate(place)?;
+                let value = self.load(location)?;
+                self.types.unwrap(value, location.ty)?.is_none().into()
+            }
+
+            Rvalue::ToObject(operand, _) => {
+                let (value, ty) = self.operand(operand)?;
+                Value::Scalar(self.convert_to_object(value, ty)?)
+            }
+            Rvalue::FromObject(operand, ty) => {
+                let (object, _) = self.scalar(operand)?;
+                self.convert_from_object(object, self.concrete(*ty))?
+            }
+            Rvalue::IsInstance(operand, ty) => {
+                let (object, _) = self.scalar(operand)?;
+                self.is_instance(object, self.concrete(*ty))?.into()
+            }
+
+            Rvalue::NewObject(ty, None) => {
+                let ty = self.concrete(*ty);
+                let zero = self.types.zero(ty)?;
+                Value::Scalar(self.allocate_value(Region::Collected, zero, ty)?)
+            }
+            Rvalue::Collected(operand) | Rvalue::Alloc(operand) => {
+                let region = if let Rvalue::Alloc(_) = rvalue { Region::Raw } else { Region::Collected };
+                let (value, ty) = self.operand(operand)?;
+                Value::Scalar(self.allocate_value(region, value, ty)?)
+            }
+            Rvalue::NewObject(ty, Some(length)) | Rvalue::NewArray(ty, length) | Rvalue::AllocSequence(ty, length) => {
+                let (region, ty) = match (rvalue, self.concrete(*ty)) {
+                    (Rvalue::NewArray(..), element) => (Region::Collected, Type::array(element)),
+                    (Rvalue::NewObject(..), ty) => (Region::Collected, ty),
+                    (_, ty) => (Region::Raw, ty),
+                };
+                let (length, length_type) = self.scalar(length)?;
+                let length = numbers::cast(length_type, length, Primitive::I64) as i64;
+                Value::Scalar(self.allocate_sequence(region, ty, length)?)
+            }
+
+            Rvalue::FunctionAddress(function) => Value::Scalar(self.function_address(function, false)?),
+            Rvalue::NativeAddress(function) => Value::Scalar(self.function_address(function, true)?),
+            Rvalue::RequirementAddress(requirement) => Value::Scalar(self.requirement_address(requirement)?),
+            Rvalue::Intrinsic(intrinsic, operands) => Value::Scalar(self.intrinsic(*intrinsic, operands)?),
+            Rvalue::Caught => self.caught()?,
+        })
+    }
+}
