@@ -25,7 +25,6 @@ pub fn choose(modules: &mut [Module], name: Option<&str>) -> Result<bool, Error>
         let chosen = found.first().filter(|found| found.0 == position).map(|found| found.1);
         if chosen != declared(module) {
             module.entry = chosen.map(|function| start_at(module, function));
-            module.use_spare_initializers();
         }
     }
     Ok(!found.is_empty())
@@ -57,7 +56,10 @@ fn named(module: &Module, name: &str) -> Option<FunctionId> {
 /// The parameter list that tells overloads apart and generated parts such as `$Module` may be left out.
 pub fn is_short_for(full: &str, name: &str) -> bool {
     let plain = full.split('(').next().unwrap_or_default();
-    plain == name || plain.split('.').filter(|part| !part.starts_with('$')).eq(name.split('.'))
+    let is_written = |part: &&str| !part.starts_with('$');
+    plain == name
+        || plain.rsplit('.').next().is_some_and(|last| is_written(&last))
+            && plain.split('.').filter(is_written).eq(name.split('.'))
 }
 
 fn start_at(module: &Module, function: FunctionId) -> Entry {

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use larva_antril::Start;
-use larva_ir::{Linkage, Module, VerifyError};
+use larva_ir::{Attribute, Linkage, Module, VerifyError};
+use larva_lowering::interface::{Needs, module_of};
 use larva_lowering::{Scope, Timings};
 
 use crate::entry;
 use crate::error::Error;
-use crate::initializers::{self, Turn};
+use crate::initializers::{self, Part};
 use crate::inputs::Inputs;
 
 const IR_ERRORS_SHOWN: usize = 20;
@@ -98,8 +99,11 @@ pub fn link_verified(mut modules: Vec<Module>, scope: Scope, timings: &Timings) 
     let named = modules.iter().find(|module| module.entry.is_some()).or(modules.last());
     let name = named.map(|module| module.name.clone()).unwrap_or_default();
     let system = timings.time("System", || larva_antril::system(&mut modules))?;
-    let modules = system.into_iter().chain(dependencies_first(modules)).collect();
-    let module = Module { name, ..link(modules, scope, timings)? };
+    let parts: Vec<_> = modules.iter().map(part).collect();
+    let order = initializers::dependencies_first(&parts, modules.iter().position(|module| module.entry.is_some()));
+    let ordered = order.into_iter().map(|position| std::mem::take(&mut modules[position]));
+    let mut module = Module { name, ..link(system.into_iter().chain(ordered).collect(), scope, timings)? };
+    settle_initializers(&mut module, &parts, scope);
     // An import may have left out what its users get wrong, and the entry is new.
     timings.time("IR checks", || verify_input(&module))?;
     Ok(module)
@@ -113,30 +117,29 @@ fn link(modules: Vec<Module>, scope: Scope, timings: &Timings) -> Result<Module,
     linked.map_err(|error| Error::Failed(error.to_string()))
 }
 
-/// The order in which initializers run.
-fn dependencies_first(modules: Vec<Module>) -> Vec<Module> {
-    let positions: HashMap<_, _> = modules.iter().zip(0..).map(|(module, at)| (&*module.name, at)).collect();
-    let imports = |module: &Module| {
-        let structs = module.structs.values().map(|it| &it.linkage);
-        let globals = module.globals.values().map(|it| &it.linkage);
-        let linkages = structs.chain(globals).chain(module.functions.values().map(|it| &it.linkage));
-        let home = |linkage: &Linkage| match linkage {
-            Linkage::Import(symbol) => positions.get(symbol.split_once("::")?.0).copied(),
-            _ => None,
-        };
-        linkages.filter_map(home).collect()
-    };
-    let imports: Vec<_> = modules.iter().map(imports).collect();
-    let turns = initializers::turns(&imports, modules.iter().position(|module| module.entry.is_some()));
-    let mut waiting: Vec<_> = modules.into_iter().map(Some).collect();
-    let take = |turn: Turn| {
-        let mut module = waiting[turn.position].take()?;
-        if turn.needs_spares {
-            module.use_spare_initializers();
-        }
-        Some(module)
-    };
-    turns.into_iter().filter_map(take).collect()
+fn part(module: &Module) -> Part {
+    let structs = module.structs.values().map(|it| &it.linkage);
+    let globals = module.globals.values().map(|it| &it.linkage);
+    let linkages = structs.chain(globals).chain(module.functions.values().map(|it| &it.linkage));
+    let imported = linkages.filter_map(|it| if let Linkage::Import(symbol) = it { module_of(symbol) } else { None });
+    Part { holds: vec![module.name.to_string()], imports: imported.map(Into::into).collect() }
+}
+
+/// Acts on what the modules in a linked one say of each other.
+fn settle_initializers(module: &mut Module, parts: &[Part], scope: Scope) {
+    let functions = module.functions.values().map(|function| &*function.name).collect();
+    for function in module.functions.values().filter(|function| !function.has_attribute(Attribute::INITIALIZERS)) {
+        let assumed = function.attribute_texts(Attribute::ASSUMES).map(|name| &**name);
+        let user = format_args!("the module `{}`", module_of(&function.name).unwrap_or_default());
+        initializers::warn_of_changes(user, assumed, parts, &functions);
+    }
+    let entry = module.entry.as_ref().filter(|_| scope == Scope::Whole).map(|entry| &module.functions[entry.function]);
+    let Some((entry, needs)) = entry.and_then(|entry| Some((&*entry.name, Needs::of(entry)?))) else { return };
+    let all: Vec<_> = module.initializers.iter().map(|&id| &*module.functions[id].name).collect();
+    let ids: HashMap<_, _> = all.iter().copied().zip(module.initializers.clone()).collect();
+    if let Some(needed) = initializers::narrow(&all, (entry, &needs), parts, &functions) {
+        module.initializers = needed.iter().map(|name| ids[name]).collect();
+    }
 }
 
 /// Its faults are its author's.

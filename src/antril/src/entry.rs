@@ -56,7 +56,9 @@ pub fn find(model: &Model, name: Option<&str>) -> Result<Entry, String> {
 
 pub fn is_candidate(model: &Model, id: FunctionId) -> bool {
     let function = &model.functions[id];
-    function.kind == FunctionKind::Method && function.is_static && model.is_own(function.span.file)
+    let is_written =
+        function.kind == FunctionKind::Method && model.types[function.owner].static_initializer != Some(id);
+    is_written && function.is_static && model.is_own(function.span.file)
 }
 
 pub fn form(model: &Model, id: FunctionId) -> Option<Entry> {

@@ -90,7 +90,8 @@ pub fn compile_program(projects: Vec<Project>, start: Start<'_>) -> Result<Modul
 }
 
 /// Compiles the project at `position` into a module that imports from those of its dependencies. It may be linked with
-/// their modules, which go first, or compiled apart and linked with their objects. A library initialises all its types.
+/// their modules, which go first, or compiled apart and linked with their objects. Its initializers are those of all its
+/// types, and its entry lists the ones that the program needs.
 pub fn compile_project(projects: &[Project], position: usize, start: Start<'_>) -> Result<Module, Failure> {
     check_and_emit(projects[..=position].to_vec(), start, emit::project)
 }

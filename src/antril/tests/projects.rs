@@ -86,7 +86,7 @@ fn projects_may_use_the_same_internal_names() {
 }
 
 #[test]
-fn a_library_initialises_all_its_types_and_a_program_those_it_reaches() {
+fn a_module_can_initialise_all_its_types_and_an_entry_lists_those_it_reaches() {
     let library = "public base class Job { public Work() : i32; }
                    public Run(Job job) : i32 => job.Work();
                    static class Late { i32[] items = [Early.Items[0]]; }
@@ -98,7 +98,10 @@ fn a_library_initialises_all_its_types_and_a_program_those_it_reaches() {
                    Main() : i32 => First.Number;";
     let modules = modules(&projects(&[("lib", library, &[]), ("app", program, &[0])]));
     assert_eq!(initializers(&modules[0]), ["Early.$Statics", "Late.$Statics"]);
-    assert_eq!(initializers(&modules[1]), ["Second.$Statics", "First.$Statics"]);
+    assert_eq!(initializers(&modules[1]), ["Unused.$Statics", "Second.$Statics", "First.$Statics"]);
+    let entry = &modules[1].functions[modules[1].entry.as_ref().unwrap().function];
+    let needed: Vec<_> = entry.attribute_texts(larva_ir::Attribute::INITIALIZERS).map(|name| &**name).collect();
+    assert_eq!(needed, ["app::Second.$Statics", "app::First.$Statics"]);
 }
 
 #[test]

@@ -76,7 +76,7 @@ pub fn link(inputs: &[Input], options: &Options<'_>) -> Result<Linked, Error> {
         Linker::Lld => cc::link(parts, Some("lld")),
         Linker::Mold => cc::link(parts, Some("mold")),
     }?;
-    Ok(Linked { bytes, entry: program.entry.map(Into::into), exports: program.c_exports().cloned().collect() })
+    Ok(Linked { bytes, exports: program.c_exports().cloned().collect(), entry: program.entry })
 }
 
 /// Objects that have no names of their own.

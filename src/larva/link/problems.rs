@@ -8,7 +8,7 @@ const MAX_SHOWN: usize = 20;
 
 /// Text with linked names, as their author would write them.
 pub fn shown(text: &str) -> String {
-    text.replace("*::", "").replace("$Module.", "").replace(".$Entry", "")
+    text.replace("*::", "").replace("$Module.", "").replace("$Entry.", "")
 }
 
 pub fn one(problem: impl std::fmt::Display) -> Error {

@@ -16,7 +16,7 @@ pub struct Program<'a> {
     /// An object with the entry wrapper, and with the addresses of the imported C functions that the inputs define.
     pub glue: Option<Vec<u8>>,
     /// Its linked name, unless an object that is a whole program has it.
-    pub entry: Option<&'a str>,
+    pub entry: Option<String>,
 }
 
 impl<'a> Program<'a> {

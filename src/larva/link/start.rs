@@ -1,16 +1,16 @@
 //! How a program of several objects starts: which function is its entry, and which initializers run before it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
 
 use larva_ir::{self as ir, BodyBuilder, Function, Linkage, Local, Module, Primitive, Table, Type};
-use larva_lowering::interface::{self, Entry, Role};
+use larva_lowering::interface::{self, Entry, Initializer, Role};
 
 use super::Kind;
 use super::agreement::{self, Unit};
 use super::problems::{self, shown};
 use crate::entry::is_short_for;
 use crate::error::Error;
-use crate::initializers;
+use crate::initializers::{self, Part};
 
 /// The entry, after the position of the unit that has it. A shared library has none.
 pub struct Start<'a>(Option<(usize, &'a Entry)>);
@@ -46,29 +46,46 @@ impl<'a> Start<'a> {
         }
     }
 
-    pub fn name(&self) -> Option<&'a str> {
-        self.0.map(|(_, entry)| entry.name.as_str())
+    pub fn name(&self) -> Option<String> {
+        self.0.map(|(_, entry)| entry.name.replace("$Entry.", ""))
     }
 
     /// A module that only calls the initializers and the entry.
-    pub fn module(&self, units: &[Unit<'_>]) -> Module {
+    pub fn module(&self, units: &[Unit<'a>]) -> Module {
         let mut module = Module { name: "entry".into(), ..Module::default() };
         let mut ids = HashMap::new();
         let mut import = |symbol, parameters, result| {
             *ids.entry(symbol).or_insert_with(|| module.functions.push(declaration(symbol, parameters, result)))
         };
-        let mut seen = HashSet::new();
-        let starter = self.0.filter(|(_, entry)| entry.is_declared).map(|(home, _)| home);
-        for turn in initializers::turns(&dependencies(units), starter) {
-            let all = units[turn.position].interface.initializers.iter();
-            let needed = all.filter(|it| (turn.needs_spares || !it.is_spare) && seen.insert(&it.name));
-            module.initializers.extend(needed.map(|it| import(&it.symbol, &[], None)));
-        }
+        module.initializers = self.initializers(units).into_iter().map(|symbol| import(symbol, &[], None)).collect();
         let entry = self.0.map(|(_, entry)| {
             let function = import(&entry.symbol, &entry.parameters, entry.result);
             ir::Entry { function, declared: function, style: entry.style }
         });
         Module { entry, ..module }
+    }
+
+    /// Their symbols, in order.
+    fn initializers(&self, units: &[Unit<'a>]) -> Vec<&'a str> {
+        let parts: Vec<_> = units.iter().map(part).collect();
+        let defined = agreement::items(units).filter(|(_, item)| item.role != Role::Import);
+        let functions = defined.map(|(_, item)| item.name.as_str()).collect();
+        for unit in units {
+            let assumed = unit.interface.assumed.iter().map(String::as_str);
+            initializers::warn_of_changes(unit.path.display(), assumed, &parts, &functions);
+        }
+        let (mut all, mut symbols) = (Vec::new(), HashMap::new());
+        for position in initializers::dependencies_first(&parts, self.0.map(|(home, _)| home)) {
+            for Initializer { name, symbol } in &units[position].interface.initializers {
+                symbols.entry(name.as_str()).or_insert_with(|| {
+                    all.push(name.as_str());
+                    symbol.as_str()
+                });
+            }
+        }
+        let needs = self.0.and_then(|(_, entry)| Some((entry.name.as_str(), entry.needs.as_ref()?)));
+        let needed = needs.and_then(|needs| initializers::narrow(&all, needs, &parts, &functions));
+        needed.unwrap_or(all).iter().map(|name| symbols[name]).collect()
     }
 }
 
@@ -102,12 +119,10 @@ fn declaration(symbol: &str, parameters: &[Primitive], result: Option<Primitive>
     Function { linkage: Linkage::Import(name), blocks: Table::new(), ..function }
 }
 
-/// For each unit, the positions of those that it imports from.
-fn dependencies(units: &[Unit<'_>]) -> Vec<BTreeSet<usize>> {
-    let homes: HashMap<_, _> = agreement::modules(units).collect();
-    let of_unit = |unit: &Unit<'_>| {
-        let imports = unit.interface.items.iter().filter(|item| item.role == Role::Import);
-        imports.filter_map(|item| homes.get(interface::module_of(&item.name)?).copied()).collect()
-    };
-    units.iter().map(of_unit).collect()
+fn part(unit: &Unit<'_>) -> Part {
+    let imports = unit.interface.items.iter().filter(|item| item.role == Role::Import);
+    Part {
+        holds: unit.interface.modules().into_iter().map(Into::into).collect(),
+        imports: imports.filter_map(|item| interface::module_of(&item.name)).map(Into::into).collect(),
+    }
 }

@@ -41,7 +41,7 @@ impl<'a> Emitter<'_, '_, 'a> {
 
         let result = self.lower(function.result);
         let (name, linkage) = self.function_name(main);
-        let mut builder = start(format!("{name}.$Entry"), &[], result);
+        let mut builder = start(format!("$Entry.{name}"), &[], result);
         let mut operands = Vec::new();
         for (id, type_args) in [(fetch, &[][..]), (to_array, &[model.known().str]), (main, &[])] {
             let result = self.lower(model.tys.substitute(model.functions[id].result, type_args));

@@ -4,14 +4,13 @@
 //! exported by its project and imported by the others. Any module's copy of a method table may become the program's, so
 //! every table is complete.
 
-use larva_ir::{self as ir, Linkage, Name};
-use rustc_hash::FxHashSet;
+use larva_ir::{self as ir, Attribute, Linkage, Name};
 
 use super::Emitter;
 use crate::check::Bodies;
 use crate::entry::{self, Entry};
 use crate::model::{FunctionId, Model, TypeId};
-use crate::source::{Sources, Span};
+use crate::source::{FileId, Sources, Span};
 
 /// The module of the last project. Without an entry it is a library.
 pub fn project<'m, 'a>(
@@ -20,46 +19,20 @@ pub fn project<'m, 'a>(
     sources: &Sources,
     entry: Option<Entry>,
 ) -> ir::Module {
-    let needed = own_statics(model, bodies, sources, entry);
-    let mut spare = if entry.is_some() { own_statics(model, bodies, sources, None) } else { Vec::new() };
-    let is_needed: FxHashSet<_> = needed.iter().collect();
-    spare.retain(|id| !is_needed.contains(id));
-
     let mut emitter = Emitter::new(model, bodies, sources, true);
+    let own = emitter.statics_of_whole(None, |file| model.is_own(file));
+    let needed = entry.map(|entry| emitter.statics_of_whole(Some(entry), |file| !model.is_library(file)));
     entry.inspect(|&entry| emitter.start_at(entry));
     emitter.c_exports();
     emitter.define_own_items();
     let programs = emitter.other_programs(entry);
     emitter.run_jobs();
-    for id in programs {
-        let attribute = ir::Attribute::plain(ir::Attribute::PROGRAM);
-        emitter.functions[id].iter_mut().for_each(|function| function.attributes.push(attribute.clone()));
-    }
+    programs.into_iter().for_each(|id| emitter.note(id, Attribute::PROGRAM, Vec::new()));
+    emitter.note_sources(needed.as_deref());
     let mut statics = emitter.initialized_types();
     statics.retain(|&id| model.is_library(model.types[id].span.file));
-    statics.extend(needed);
-    emitter.initialize_for_other_entries(&spare);
+    statics.extend(own);
     emitter.finish_with(&statics)
-}
-
-/// The project's types that the entry reaches, or else all of them, in the order of their initialisation.
-fn own_statics<'m, 'a>(
-    model: &'m Model<'a>,
-    bodies: &mut Bodies<'m, 'a>,
-    sources: &Sources,
-    entry: Option<Entry>,
-) -> Vec<TypeId> {
-    // That also depends on the calls that dependencies make back.
-    let mut whole = Emitter::new(model, bodies, sources, false);
-    match entry {
-        Some(entry) => whole.start_at(entry),
-        None => whole.define_own_items(),
-    }
-    whole.c_exports();
-    whole.run_jobs();
-    let mut statics = whole.initialized_types();
-    statics.retain(|&id| model.is_own(model.types[id].span.file));
-    statics
 }
 
 impl Emitter<'_, '_, '_> {
@@ -83,19 +56,53 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    /// The entry may be chosen anew when the module is linked, and then these types need their turn too.
-    fn initialize_for_other_entries(&mut self, statics: &[TypeId]) {
-        if statics.is_empty() || self.model.error_count() > 0 {
-            return;
+    /// The types in some files that a whole program initialises, in order. Without an entry it uses all of the project.
+    fn statics_of_whole(&mut self, entry: Option<Entry>, is_wanted: impl Fn(FileId) -> bool) -> Vec<TypeId> {
+        // That also depends on the calls that dependencies make back.
+        let mut whole = Emitter::new(self.model, self.bodies, self.sources, false);
+        match entry {
+            Some(entry) => whole.start_at(entry),
+            None => whole.define_own_items(),
         }
-        let mut builder = ir::BodyBuilder::new("$OtherStatics".into(), [], ir::Type::UNIT);
-        for initializer in statics.iter().filter_map(|&id| self.model.types[id].static_initializer) {
-            let callee = ir::Callee::Direct(self.function_ids[&initializer].into());
-            builder.call(ir::LocalId::RESULT, callee, Vec::new(), Vec::new());
+        whole.c_exports();
+        whole.run_jobs();
+        let mut statics = whole.initialized_types();
+        statics.retain(|&id| is_wanted(self.model.types[id].span.file));
+        statics
+    }
+
+    fn note(&mut self, id: ir::FunctionId, attribute: &str, texts: Vec<Name>) {
+        if let Some(function) = &mut self.functions[id] {
+            function.attributes.push(Attribute::with_texts(attribute, texts));
         }
+    }
+
+    /// Says which sources the module and its dependencies were made from, and which types the entry needs given those.
+    fn note_sources(&mut self, needed: Option<&[TypeId]>) {
+        let (model, projects) = (self.model, &self.model.projects);
+        let stamp = |project| {
+            let files = self.sources.files().iter().filter(|file| projects.of(file.id()) == project);
+            let lines = files.flat_map(|file| file.text().trim_start_matches('\u{feff}').lines());
+            format!("$Sources.{:016x}", larva_abi::stable_hash(lines.flat_map(|line| line.bytes().chain([b'\n']))))
+        };
+        let dependencies = projects.dependencies().map(|id| format!("{}::{}", projects.name(id), stamp(id)).into());
+        let assumed: Vec<Name> = dependencies.collect();
+        let own = projects.last().map(stamp).unwrap_or_default();
+        let mut builder = ir::BodyBuilder::new(own.into(), [], ir::Type::UNIT);
         builder.terminate(ir::TerminatorKind::Return);
-        let attributes = vec![ir::Attribute::plain(ir::Attribute::SPARE_INITIALIZER)];
-        self.functions.push(Some(ir::Function { attributes, ..builder.finish() }));
+        let marker = self.functions.push(Some(builder.finish()));
+        let entry = self.module.entry.as_ref().map(|entry| entry.function);
+        for id in [marker].into_iter().chain(entry).filter(|_| !assumed.is_empty()) {
+            self.note(id, Attribute::ASSUMES, assumed.clone());
+        }
+        if let Some((entry, needed)) = entry.zip(needed) {
+            let linked_name = |id| match self.function_name(id) {
+                (_, Linkage::Import(name)) => name,
+                (name, _) => format!("{}::{name}", self.module.name).into(),
+            };
+            let names = needed.iter().filter_map(|&id| model.types[id].static_initializer).map(linked_name).collect();
+            self.note(entry, Attribute::INITIALIZERS, names);
+        }
     }
 
     /// Readies the project's other functions for becoming the entry when the module is linked, and gives those whose

@@ -69,6 +69,8 @@ impl<'a> Model<'a> {
             None => (self.namespace_name(def.namespace), &self.namespaces[def.namespace].types),
         };
         let is_rival = |&other: &TypeId| other != id && self.in_one_project(self.types[other].span.file, def.span.file);
+        // What is nested in the type would have the same path as what is declared in the namespace.
+        let is_rival_space = |&other: &_| self.namespaces[other].openers.contains(&self.projects.of(def.span.file));
         if !name.is_empty() {
             name.push('.');
         }
@@ -76,6 +78,7 @@ impl<'a> Model<'a> {
         if def.kind == TypeKind::Extension {
             name += &format!("({})", self.spell(def.this, true));
         } else if def.own_generics > 0 && siblings.get(def.name).is_some_and(|namesakes| namesakes.iter().any(is_rival))
+            || def.outer.is_none() && self.namespaces[def.namespace].children.get(def.name).is_some_and(is_rival_space)
         {
             name += &format!("`{}", def.own_generics);
         }

@@ -36,6 +36,11 @@ impl Projects {
         self.names.ids().last()
     }
 
+    /// All but the last, and the library.
+    pub fn dependencies(&self) -> impl Iterator<Item = ProjectId> {
+        self.names.ids().filter(|&id| Some(id) != self.last())
+    }
+
     pub fn of(&self, file: FileId) -> ProjectId {
         self.of_file.get(file.index()).copied().unwrap_or(self.library())
     }

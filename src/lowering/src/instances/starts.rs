@@ -16,7 +16,7 @@ pub(crate) struct Start {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
-    Initializer { is_spare: bool },
+    Initializer,
     Entry { known_as: FunctionId, style: EntryStyle, is_declared: bool },
 }
 
@@ -42,8 +42,7 @@ impl Collector<'_> {
 }
 
 fn starts(module: &Module) -> Vec<(FunctionId, Purpose)> {
-    let always = module.initializers.iter().map(|&id| (id, Purpose::Initializer { is_spare: false }));
-    let spare = module.spare_initializers().map(|id| (id, Purpose::Initializer { is_spare: true }));
+    let initializers = module.initializers.iter().map(|&id| (id, Purpose::Initializer));
     let declared = module.entry.iter().map(|entry| {
         (entry.function, Purpose::Entry { known_as: entry.declared, style: entry.style, is_declared: true })
     });
@@ -54,7 +53,7 @@ fn starts(module: &Module) -> Vec<(FunctionId, Purpose)> {
         let style = if is_program { EntryStyle::Program } else { EntryStyle::Calculation };
         (id, Purpose::Entry { known_as: id, style, is_declared: false })
     });
-    always.chain(spare).chain(declared).chain(possible).collect()
+    initializers.chain(declared).chain(possible).collect()
 }
 
 fn can_be_entry(function: &Function) -> bool {

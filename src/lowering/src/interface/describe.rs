@@ -1,20 +1,25 @@
 //! Makes the interface of a module that is compiled apart.
 
-use larva_ir::{Function, Linkage, Module, Name, Struct, StructKind, Type};
+use larva_ir::{Attribute, Function, Linkage, Module, Name, Struct, StructKind, Type};
 
-use super::{Entry, Initializer, Interface, Item, Kind, Role, methods};
+use super::{Entry, Initializer, Interface, Item, Kind, Needs, Role, methods};
 use crate::instances::{Instances, Purpose};
 use crate::shapes::Types;
 
 pub(crate) fn describe(types: &Types<'_>, instances: &Instances) -> Interface {
     let module = types.module;
-    let mut interface =
-        Interface { items: items(module), answers: methods::answers(types, instances), ..Interface::default() };
+    let assumed = module.functions.values().flat_map(|function| function.attribute_texts(Attribute::ASSUMES));
+    let mut interface = Interface {
+        items: items(module),
+        answers: methods::answers(types, instances),
+        assumed: assumed.map(ToString::to_string).collect(),
+        ..Interface::default()
+    };
     for start in &instances.starts {
         let (function, symbol) = (&module.functions[start.function], start.symbol.to_string());
         match start.purpose {
-            Purpose::Initializer { is_spare } => {
-                interface.initializers.push(Initializer { name: function.name.to_string(), symbol, is_spare });
+            Purpose::Initializer => {
+                interface.initializers.push(Initializer { name: function.name.to_string(), symbol });
             }
             Purpose::Entry { known_as, style, is_declared } => interface.entries.push(Entry {
                 name: module.functions[known_as].name.to_string(),
@@ -23,6 +28,7 @@ pub(crate) fn describe(types: &Types<'_>, instances: &Instances) -> Interface {
                 result: function.result().as_primitive(),
                 style,
                 is_declared,
+                needs: Needs::of(function),
             }),
         }
     }

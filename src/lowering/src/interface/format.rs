@@ -4,7 +4,7 @@
 
 use larva_ir::{EntryStyle, Primitive};
 
-use super::{Answer, Entry, Initializer, Interface, Item, Kind, Role};
+use super::{Answer, Entry, Initializer, Interface, Item, Kind, Needs, Role};
 
 const MAGIC: &str = "larva-interface";
 const VERSION: &str = "1";
@@ -17,7 +17,6 @@ const KINDS: [(Kind, &str); 4] =
 const ROLES: [(Role, &str); 4] =
     [(Role::Internal, "internal"), (Role::Export, "export"), (Role::Import, "import"), (Role::LinkOnce, "linkonce")];
 const STYLES: [(EntryStyle, &str); 2] = [(EntryStyle::Program, "program"), (EntryStyle::Calculation, "calculation")];
-const IS_SPARE: [(bool, &str); 2] = [(true, "spare"), (false, "always")];
 const IS_DECLARED: [(bool, &str); 2] = [(true, "declared"), (false, "possible")];
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -66,13 +65,17 @@ impl Interface {
             record(&[word(&ROLES, item.role), word(&KINDS, item.kind), &item.name, &item.declaration]);
         }
         self.answers.iter().for_each(|it| record(&["answer", &it.subject, &it.question, &it.answer]));
-        for it in &self.initializers {
-            record(&["initializer", word(&IS_SPARE, it.is_spare), &it.name, &it.symbol]);
-        }
+        self.assumed.iter().for_each(|name| record(&["assumes", name]));
+        self.initializers.iter().for_each(|it| record(&["initializer", &it.name, &it.symbol]));
         for it in &self.entries {
             let (parameters, result) = (primitive_names(&it.parameters), primitive_names(it.result.as_slice()));
             let (standing, style) = (word(&IS_DECLARED, it.is_declared), word(&STYLES, it.style));
             record(&["entry", standing, style, &it.name, &it.symbol, &parameters, &result]);
+            if let Some(needs) = &it.needs {
+                record(&["needs"]);
+                needs.assumed.iter().for_each(|name| record(&["needs", "assumes", name]));
+                needs.initializers.iter().for_each(|name| record(&["needs", "initializer", name]));
+            }
         }
         format!("{MAGIC} {VERSION} {RELEASE} {} {}\n{records}", records.len(), checksum(&records)).into_bytes()
     }
@@ -82,10 +85,13 @@ impl Interface {
             ["answer", subject, question, answer] => {
                 self.answers.push(Answer { subject: subject.into(), question: question.into(), answer: answer.into() });
             }
-            ["initializer", standing, name, symbol] => {
-                let is_spare = value(&IS_SPARE, standing)?;
-                self.initializers.push(Initializer { name: name.into(), symbol: symbol.into(), is_spare });
+            ["assumes", name] => self.assumed.push(name.into()),
+            ["initializer", name, symbol] => {
+                self.initializers.push(Initializer { name: name.into(), symbol: symbol.into() })
             }
+            ["needs"] => self.entries.last_mut()?.needs = Some(Needs::default()),
+            ["needs", "assumes", name] => self.entries.last_mut()?.needs.as_mut()?.assumed.push(name.into()),
+            ["needs", "initializer", name] => self.entries.last_mut()?.needs.as_mut()?.initializers.push(name.into()),
             ["entry", standing, style, name, symbol, parameters, result] => self.entries.push(Entry {
                 name: name.into(),
                 symbol: symbol.into(),
@@ -93,6 +99,7 @@ impl Interface {
                 result: primitives(result)?.pop(),
                 style: value(&STYLES, style)?,
                 is_declared: value(&IS_DECLARED, standing)?,
+                needs: None,
             }),
             [role, kind, name, declaration] => self.items.push(Item {
                 kind: value(&KINDS, kind)?,
@@ -145,7 +152,8 @@ mod tests {
                 declaration: "".into(),
             }],
             answers: vec![Answer { subject: "m::A".into(), question: "m::A.f".into(), answer: "".into() }],
-            initializers: vec![Initializer { name: name.clone(), symbol: symbol.clone(), is_spare: true }],
+            initializers: vec![Initializer { name: name.clone(), symbol: symbol.clone() }],
+            assumed: vec!["n::v1".into()],
             entries: vec![Entry {
                 name,
                 symbol,
@@ -153,6 +161,7 @@ mod tests {
                 result: None,
                 style: EntryStyle::Calculation,
                 is_declared: false,
+                needs: Some(Needs { assumed: vec!["n::v1".into()], initializers: vec!["n::i".into()] }),
             }],
         }
     }

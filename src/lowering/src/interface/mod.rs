@@ -8,7 +8,7 @@ mod describe;
 mod format;
 mod methods;
 
-use larva_ir::{EntryStyle, Primitive};
+use larva_ir::{Attribute, EntryStyle, Function, Primitive};
 
 pub(crate) use describe::describe;
 pub use format::{FormatError, read};
@@ -20,6 +20,8 @@ pub struct Interface {
     /// In the order in which they run.
     pub initializers: Vec<Initializer>,
     pub entries: Vec<Entry>,
+    /// See [`Attribute::ASSUMES`].
+    pub assumed: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -68,8 +70,6 @@ pub struct Initializer {
     pub name: String,
     /// By which another object calls it.
     pub symbol: String,
-    /// The object's own entry does without it.
-    pub is_spare: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -82,6 +82,22 @@ pub struct Entry {
     pub style: EntryStyle,
     /// The module says that it starts here.
     pub is_declared: bool,
+    pub needs: Option<Needs>,
+}
+
+/// What an entry says with [`Attribute::INITIALIZERS`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Needs {
+    pub assumed: Vec<String>,
+    pub initializers: Vec<String>,
+}
+
+impl Needs {
+    pub fn of(entry: &Function) -> Option<Self> {
+        let texts = |attribute| entry.attribute_texts(attribute).map(ToString::to_string).collect();
+        let needs = || Self { assumed: texts(Attribute::ASSUMES), initializers: texts(Attribute::INITIALIZERS) };
+        entry.has_attribute(Attribute::INITIALIZERS).then(needs)
+    }
 }
 
 /// The module that a linked name belongs to. A link-once item may name the one that it comes from.
