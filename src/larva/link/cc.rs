@@ -7,14 +7,16 @@ use super::line::Part;
 use crate::error::Error;
 use crate::output;
 
+/// Otherwise the loader might have to write to code, and a library would export the bounds of its sections.
+const FLAGS: [&str; 4] = ["-z", "text", "-z", "start-stop-visibility=hidden"];
+
 /// `linker` is what `-fuse-ld` takes; without it `cc` chooses.
 pub fn link(parts: Vec<Part>, linker: Option<&str>) -> Result<Vec<u8>, Error> {
     let failed = |action: &str, error: std::io::Error| Error::Failed(format!("cannot {action}: {error}"));
     let folder = tempfile::tempdir().map_err(|error| failed("make a temporary folder", error))?;
     let result = folder.path().join("result");
     let mut cc = Command::new("cc");
-    // Without `-z text`, mold would let the loader write to code.
-    cc.args(linker.map(|name| format!("-fuse-ld={name}"))).args(["-z", "text", "-o"]).arg(&result);
+    cc.args(linker.map(|name| format!("-fuse-ld={name}"))).args(FLAGS).arg("-o").arg(&result);
     for (index, part) in parts.into_iter().enumerate() {
         // `-Wl,` would split a word at its commas, and `cc` would take a file with some suffixes for a source.
         match part {
