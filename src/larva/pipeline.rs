@@ -66,6 +66,7 @@ fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Erro
     let programs = plan.route.lower(&module, timings)?;
     let mut beside = Vec::new();
     let bytes = match plan.product {
+        Product::Code(Form::Object) => link::sealed(plan.route.generate(&programs, Form::Object, timings)?.concat()),
         Product::Code(form) => plan.route.generate(&programs, form, timings)?.concat(),
         Product::Executable => {
             let objects = plan.route.generate(&programs, Form::Object, timings)?;

@@ -71,6 +71,8 @@ fn a_damaged_or_foreign_file_is_refused_by_name_and_loses_nothing() {
     folder.write("cut.o", &good[..good.len() / 2]);
     folder.write("arm.o", [&good[..MACHINE], &[183], &good[MACHINE + 1..]].concat());
     folder.write("flipped.o", patched(good.clone(), "export\tfunction", "import\tfunction"));
+    folder.write("short.o", &good[..good.len() - 1]);
+    folder.write("changed.o", patched(good.clone(), "good.ant", "evil.ant"));
     folder.write("cut.a", "!<arch>\nmember");
     folder.write("folder.o/file", "");
     folder.larva("link good.o -o executable").success();
@@ -83,6 +85,8 @@ fn a_damaged_or_foreign_file_is_refused_by_name_and_loses_nothing() {
         ("text.o", "this is not an ELF object"),
         ("good.ant", "`larva link` takes native objects"),
         ("cut.o", "the file is damaged or cut short"),
+        ("short.o", "the file is damaged or cut short (its checksum"),
+        ("changed.o", "the file is damaged or cut short (its checksum"),
         ("cut.a", "the file is damaged or cut short"),
         ("arm.o", "this was not compiled for x86-64"),
         ("flipped.o", "its interface is damaged"),

@@ -67,3 +67,26 @@ fn a_module_calls_an_antril_library_and_finds_its_statics_ready() {
     compile_text(&folder, "user.lir", text, "--debug");
     assert_eq!(link_and_run(&folder, "user.o Shapes.o").success(), "Shapes.Codes\nShapes.Registry\n41\n");
 }
+
+#[test]
+fn a_value_is_boxed_only_if_its_own_module_knows_the_root_class() {
+    let folder = Folder::new();
+    let root = "import root class Any { } from System::Any";
+    let user = format!(
+        "module user
+        {root}
+        import struct Pair {{ a: i32, b: i32 }} from pairs::Pair
+        fn main() -> bool {{
+            let mut _0: bool;
+            let _1: Pair;
+            let _2: gc Any;
+            bb0: {{ _2 = ToObject(copy _1, gc Any); _0 = IsInstance(copy _2, Pair); return; }}
+        }}"
+    );
+    let pairs = |import| format!("module pairs\n{import}\nexport struct Pair {{ a: i32, b: i32 }}");
+    compile_text(&folder, "user.lir", &user, "--debug");
+    compile_text(&folder, "pairs.lir", &pairs(""), "--debug");
+    assert_refused(&folder, "user.o pairs.o", &["user.o boxes `pairs::Pair`", "the root class `System.Any`"]);
+    compile_text(&folder, "pairs.lir", &pairs(root), "--debug");
+    assert_eq!(link_and_run(&folder, "user.o pairs.o").success(), "True\n");
+}

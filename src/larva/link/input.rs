@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use larva_abi::{INTERFACE_SECTION, VERSION_SYMBOL, entry};
-use larva_lowering::interface::{self, Interface};
+use larva_lowering::interface::{self, BOX_PREFIX, Interface};
 use larva_lowering::native_address;
 use object_reader::read::archive::ArchiveFile;
 use object_reader::read::elf::{ElfFile64, ElfSymbol64, FileHeader, Rela, SectionHeader};
 use object_reader::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolScope, archive, elf};
 
+use super::seal;
 use crate::error::Error;
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
@@ -40,6 +41,9 @@ pub struct LarvaObject {
     /// The symbols of its [`native_address`] words.
     pub c_imports: Vec<String>,
     pub c_exports: Vec<String>,
+    /// The descriptors of boxes that it defines, and those that it leaves to others, by what follows [`BOX_PREFIX`].
+    pub boxes: Vec<String>,
+    pub wanted_boxes: Vec<String>,
 }
 
 /// Why a file is refused.
@@ -173,7 +177,8 @@ fn object_contents(file: &Elf<'_>) -> Result<Contents, Refusal> {
                 return Err(Refusal(format!("{problem}: rebuild it")));
             }
             Some(_) => is_larva = true,
-            None if symbol.is_undefined() => {}
+            None if symbol.is_undefined() => object.wanted_boxes.extend(name.strip_prefix(BOX_PREFIX).map(Into::into)),
+            None if name.starts_with(BOX_PREFIX) => object.boxes.push(name[BOX_PREFIX.len()..].into()),
             None if name == entry::FUNCTION_SYMBOL => object.is_whole_program = true,
             None if native_address::function_of(&name).is_some() => object.c_imports.push(name.into_owned()),
             None if symbol.scope() == SymbolScope::Dynamic => object.c_exports.push(name.into_owned()),
@@ -183,13 +188,22 @@ fn object_contents(file: &Elf<'_>) -> Result<Contents, Refusal> {
     for section in file.sections().filter(|section| section.name() == Ok(INTERFACE_SECTION)) {
         object.interfaces.extend(interface::read(section.data()?).map_err(|error| Refusal(error.to_string()))?);
     }
-    if is_larva {
+    if is_larva && seal::is_broken(file.data(), described_length(file)) {
+        Err(damaged("its checksum does not match"))
+    } else if is_larva {
         Ok(Contents::Larva(object))
     } else if file.section_by_name(larva_abi::code_table::SECTION).is_some() || !object.interfaces.is_empty() {
         Err(Refusal("its symbols are missing or damaged: rebuild it, and strip only the executable".into()))
     } else {
         defined(file.symbols()).map(Contents::CObject)
     }
+}
+
+fn described_length(file: &Elf<'_>) -> usize {
+    let sections = file.elf_section_table();
+    let table = (file.elf_header().e_shoff(LittleEndian), size_of_val(sections.iter().as_slice()) as u64);
+    let ranges = sections.iter().filter_map(|header| header.file_range(LittleEndian)).chain([table]);
+    ranges.map(|(start, size)| start.saturating_add(size) as usize).max().unwrap_or_default()
 }
 
 /// Whatever one table says of another must be in range, so that no linker meets the damage first.

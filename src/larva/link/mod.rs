@@ -11,6 +11,7 @@ mod input;
 mod line;
 mod problems;
 mod program;
+mod seal;
 mod start;
 mod system;
 
@@ -21,6 +22,7 @@ use clap::ValueEnum;
 pub use self::command::{Link, command};
 pub use self::input::Input;
 use self::program::Program;
+pub use self::seal::sealed;
 use crate::error::Error;
 
 #[derive(Default)]

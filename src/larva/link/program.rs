@@ -33,6 +33,7 @@ impl<'a> Program<'a> {
             low::Program { name, roots: low::Roots::Precise, functions, data, bounds_checks }
         } else {
             agreement::check(&units)?;
+            check_boxes(inputs)?;
             let start = Start::choose(&units, kind)?;
             program.entry = start.name();
             let code = larva_lowering::lower(&start.module(&units), Options::default(), &timings);
@@ -71,6 +72,22 @@ fn has_whole_program(inputs: &[Input], units: &[Unit<'_>], kind: Kind<'_>) -> Re
         _ => return Ok(true),
     };
     Err(problems::one(format!("{program} is a whole program, and {problem}")))
+}
+
+/// The object that exports a value describes its box, but only if it knows of the root class.
+fn check_boxes(inputs: &[Input]) -> Result<(), Error> {
+    let defined: HashSet<_> = inputs.iter().filter_map(Input::larva).flat_map(|object| &object.boxes).collect();
+    let mut found = Vec::new();
+    for input in inputs {
+        let missing = input.larva().into_iter().flat_map(|it| &it.wanted_boxes).filter(|it| !defined.contains(it));
+        for (ty, root) in missing.filter_map(|name| name.rsplit_once(" in ")) {
+            let (user, ty, root) = (input.path.display(), problems::shown(ty), problems::shown(root));
+            found.push(format!(
+                "{user} boxes `{ty}`, so the module that exports it must import the root class `{root}`"
+            ));
+        }
+    }
+    problems::refuse_any(found)
 }
 
 /// Whether one C object may repeat a symbol of another is the linker's business, since the symbol may be weak.

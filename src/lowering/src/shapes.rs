@@ -9,6 +9,7 @@ use larva_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::interface::BOX_PREFIX;
 use crate::low::{Fact, Root, RootKind, Symbol, ValueType};
 
 /// A value of at most this many scalars is held and passed as those scalars; a larger one by its address.
@@ -101,7 +102,7 @@ impl<'m> Types<'m> {
         let is_own = matches!(shape.ty.kind(), TypeKind::Array(_))
             || self.hierarchy.kind(shape.ty).is_some_and(|kind| *kind != StructKind::Value);
         let symbol = || match self.hierarchy.root().filter(|_| !is_own) {
-            Some(root) => format!("larva.box.{} in {}", name(shape.ty), name(root)).into(),
+            Some(root) => format!("{BOX_PREFIX}{} in {}", name(shape.ty), name(root)).into(),
             None => format!("larva.type.{}", name(shape.ty)).into(),
         };
         shape.descriptor.get_or_init(symbol).clone()

@@ -33,8 +33,9 @@ pub(super) fn answers(types: &Types<'_>, instances: &Instances) -> Vec<Answer> {
 
     let exported = types.module.structs.values().filter(|it| it.linkage == Linkage::Export);
     let mut complete: FxHashSet<_> = exported.map(|it| it.name.to_string()).collect();
+    let mut asked = FxHashSet::default();
     for ty in instances.answering_types() {
-        rely_on(types, ty, &mut facts);
+        rely_on(types, ty, &mut asked, &mut facts);
         if !types.is_described_elsewhere(ty) {
             complete.extend(types.hierarchy.lineage(ty).filter_map(|class| shared_name(types, class)));
         }
@@ -52,15 +53,18 @@ pub(super) fn answers(types: &Types<'_>, instances: &Instances) -> Vec<Answer> {
 }
 
 /// Asks about each slot in every class between this type and the one that answers it.
-fn rely_on(types: &Types<'_>, ty: Type, facts: &mut Facts) {
+fn rely_on(types: &Types<'_>, ty: Type, asked: &mut FxHashSet<(Type, MethodRef)>, facts: &mut Facts) {
     let hierarchy = &types.hierarchy;
-    for owner in hierarchy.lineage(ty).chain(hierarchy.interfaces(ty)) {
+    let lineage: Vec<_> = hierarchy.lineage(ty).collect();
+    for owner in lineage.iter().copied().chain(hierarchy.interfaces(ty)) {
         for method in (0..hierarchy.slots(owner).len() as u32).map(|slot| MethodRef { owner, slot }) {
-            let Some(depth) = hierarchy.lineage(ty).position(|class| hierarchy.has_own_answer(class, method)) else {
-                continue;
-            };
-            for subject in hierarchy.lineage(ty).take(depth).filter_map(|class| shared_name(types, class)) {
-                facts.entry((subject, slot_name(types, method))).or_default();
+            let is_settled =
+                |&class: &Type| asked.contains(&(class, method)) || hierarchy.has_own_answer(class, method);
+            for &class in &lineage[..lineage.iter().position(is_settled).unwrap_or(0)] {
+                asked.insert((class, method));
+                if let Some(subject) = shared_name(types, class) {
+                    facts.entry((subject, slot_name(types, method))).or_default();
+                }
             }
         }
     }

@@ -13,6 +13,9 @@ use larva_ir::{Attribute, EntryStyle, Function, Primitive};
 pub(crate) use describe::describe;
 pub use format::{FormatError, read};
 
+/// The symbol of a box's descriptor is this, the type, ` in ` and the root class.
+pub const BOX_PREFIX: &str = "larva.box.";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Interface {
     pub items: Vec<Item>,
