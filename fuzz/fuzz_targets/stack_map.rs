@@ -1,0 +1,3 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| larva_fuzz::run(larva_fuzz::stack_map, bytes));
