@@ -96,14 +96,12 @@ pub unsafe fn suspend(thread: *mut Thread, record: *mut Suspension, frame_pointe
     // SAFETY: the caller's promise.
     unsafe {
         let Thread { mutator, segments, .. } = &mut *thread;
-        record.write(Suspension {
-            registers: (*record).registers,
-            frame_pointer,
-            base: segments.base,
-            thread: platform::current_thread(),
-            pins: mutator.take_pins(),
-            older: segments.newest_suspended,
-        });
+        // Field by field, since copying the registers onto themselves would stall on the stub's stores.
+        (*record).frame_pointer = frame_pointer;
+        (*record).base = segments.base;
+        (*record).thread = platform::current_thread();
+        (&raw mut (*record).pins).write(mutator.take_pins());
+        (*record).older = segments.newest_suspended;
         segments.newest_suspended = record;
     }
     TURN.give_up();
