@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-const DEFAULT_COUNT: usize = 64;
+const DEFAULT_COUNT: usize = 128;
 
 pub struct Batch {
     /// Of signatures.
