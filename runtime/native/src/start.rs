@@ -79,13 +79,9 @@ fn start_or_wait() {
         INITIALIZER.store(caller, Relaxed);
         // SAFETY: the program is the one that this runtime is linked with, and its entry only initialises.
         unsafe {
-            call_entry(
-                start(program.code_tables, program.global_roots, settings(), Vec::new()),
-                program,
-                &[0; MAX_ARGUMENTS],
-                None,
-            )
-        };
+            let thread = start(program.code_tables, program.global_roots, settings(), Vec::new());
+            call_entry(thread, program, &[0; MAX_ARGUMENTS], None);
+        }
         INITIALIZER.store(0, Relaxed);
     }
     // An initializer that calls C gives up the turn.
@@ -108,6 +104,7 @@ pub fn settings() -> Settings {
 
 /// # Safety
 /// As for [`run`].
+#[expect(clippy::mut_from_ref, reason = "the context is newly allocated")]
 pub unsafe fn start(
     code_tables: &'static [u8],
     global_roots: &'static [usize],
