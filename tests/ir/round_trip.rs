@@ -6,7 +6,7 @@ use std::path::Path;
 use larva_antril::source::Sources;
 use larva_ir::{Module, lvo};
 
-use crate::{files, on_deep_stack, parsed};
+use crate::{on_deep_stack, parsed, paths};
 
 #[track_caller]
 pub fn assert_survives(module: &Module) {
@@ -26,7 +26,7 @@ pub fn assert_survives(module: &Module) {
 /// Each program that is meant to compile by itself, with its path.
 pub fn valid_programs(extension: &str) -> Vec<(String, String)> {
     let read = |path: &Path| (path.display().to_string(), fs::read_to_string(path).unwrap());
-    let programs = files(Path::new("tests/programs"), extension).into_iter().map(|path| read(&path));
+    let programs = paths(Path::new("tests/programs"), extension).into_iter().map(|path| read(&path));
     let is_valid = |(path, text): &(String, String)| {
         let needs_others = extension == "ant" && (text.contains("// with:") || path.matches('/').count() > 3);
         !text.contains("// error:") && !text.contains("// refused:") && !needs_others

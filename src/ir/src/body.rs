@@ -245,8 +245,8 @@ pub enum Rvalue {
     /// A raw pointer moved by an `i64` number of its elements.
     Offset(Operand, Operand),
     /// Converts among primitives (floats saturate), `&mut T` to `&T`, and any pointer, function or integer to a raw
-    /// pointer or an integer. An object that becomes one is pinned, as by `RawAddress`. An unsafe function may also
-    /// convert them to a handle, a borrow or a function.
+    /// pointer, a function, an integer or a `bool`. An object that becomes one is pinned, as by `RawAddress`. An unsafe
+    /// function may also convert them to a handle or a borrow.
     Cast(Operand, Type),
     /// The same handle as another type, with no test: to a supertype or, in an unsafe function, to any
     /// struct. Either side may be optional. It also converts one `*mut` to a struct to another.
@@ -297,8 +297,9 @@ pub enum Rvalue {
     /// Tests an optional or a pointer.
     IsNull(Place),
     Intrinsic(Intrinsic, Vec<Operand>),
-    /// The exception that led to this handler, as the type that was caught (a handle to the root class, for a clause
-    /// that catches all). It may only be the first statement of a handler, and is assigned to a whole local.
+    /// The exception that led to this handler, as the type that was caught. It may only be the first statement of a
+    /// handler, and is assigned to a whole local. A clause that catches all gives a handle to the root class, and then
+    /// the local can only be thrown again.
     Caught,
 }
 
@@ -378,7 +379,8 @@ pub enum Callee {
 
 /// It is met by the first of these that applies:
 ///
-/// 1. On primitives: each [`BinaryOp::requirement`]; `op-`, `op~` and `op!` with one parameter; and `conv`, a cast.
+/// 1. On primitives: each [`BinaryOp::requirement`]; `op+`, `op-`, `op~`, `op!`, `op++` and `op--` with one parameter,
+///    the last two also with `.postfix`; and `conv`, a cast.
 /// 2. The most specific implementation whose signature and bounds match, taking an object as its nearest base that
 ///    has one if need be. A tie is an error. With no match, the search repeats under `NAME!fallback`.
 /// 3. For `op!=`, the negation of an implementation of `op==`; for `op>` and `op>=`, one of `op<` and `op<=` with the

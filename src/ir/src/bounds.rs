@@ -11,6 +11,12 @@ pub struct Bound {
     pub requirements: Vec<Requirement>,
 }
 
+impl Bound {
+    pub fn demands_anything(&self) -> bool {
+        self.constraint != Constraint::Any || !self.requirements.is_empty()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Constraint {
     Any,
@@ -110,13 +116,23 @@ impl Constraint {
     }
 
     pub(crate) fn admits_only_primitives(&self) -> bool {
-        match self {
+        self.implies(|part| match part {
             Self::Group(group) => *group as u8 <= Group::Numeric as u8,
             Self::Exact(ty) => ty.as_primitive().is_some(),
-            Self::Wide(_) => true,
-            Self::All(parts) => parts.iter().any(Self::admits_only_primitives),
-            Self::OneOf(parts) => parts.iter().all(Self::admits_only_primitives),
-            Self::Any | Self::AtMostBits(_) | Self::Not(_) => false,
+            _ => matches!(part, Self::Wide(_)),
+        })
+    }
+
+    pub(crate) fn admits_only_objects(&self) -> bool {
+        self.implies(|part| *part == Self::Group(Group::Object))
+    }
+
+    /// Whether whatever meets it meets one of the simple constraints that pass the test.
+    fn implies(&self, test: fn(&Self) -> bool) -> bool {
+        match self {
+            Self::All(parts) => parts.iter().any(|part| part.implies(test)),
+            Self::OneOf(parts) => parts.iter().all(|part| part.implies(test)),
+            _ => test(self),
         }
     }
 

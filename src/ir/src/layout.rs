@@ -6,6 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use larva_abi::WORD;
 use rustc_hash::FxHashMap;
 
+use crate::verify::MAX_TYPE_NODES;
 use crate::{Module, PointerKind, Type, TypeKind};
 
 /// No type is larger than this, its elements aside.
@@ -56,6 +57,8 @@ pub enum LayoutError {
     TooLarge(String),
     #[error("type `{0}` contains itself, or nests values more than {MAX_DEPTH} deep")]
     TooDeep(String),
+    #[error("type `{0}` contains itself, or is made of a type with more than {MAX_TYPE_NODES} parts")]
+    TooComplex(String),
 }
 
 /// Lays out the concrete types of a verified module, each once. Threads may share it.
@@ -79,6 +82,8 @@ impl<'m> Layouts<'m> {
         }
         if enclosing > MAX_DEPTH {
             return Err(LayoutError::TooDeep);
+        } else if ty.node_count() > MAX_TYPE_NODES {
+            return Err(LayoutError::TooComplex);
         }
         let layout = Arc::new(self.compute(ty, enclosing + 1)?);
         // The verdict must not depend on which of the inner types were known already.

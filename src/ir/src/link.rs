@@ -7,22 +7,26 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rewrite::Rewrite;
 use crate::{
-    Function, FunctionId, Global, GlobalId, Id, Linkage, MethodTable, MethodTarget, Module, Name, Struct, StructId,
-    StructKind, Table, Type, TypeKind,
+    Bound, Function, FunctionId, Global, GlobalId, Id, Linkage, MethodTable, MethodTarget, Module, Name, Struct,
+    StructId, StructKind, Table, Type, TypeKind,
 };
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum LinkError {
     #[error("link error: a module has no name")]
     Unnamed,
+    #[error("link error: the module name `*` is reserved for link-once items")]
+    Reserved,
     #[error("link error: two modules are called `{0}`")]
     RepeatedModule(Name),
-    #[error("link error: unresolved symbol `{0}`")]
+    #[error("link error: unresolved symbol `{0}`\n   --> {0}")]
     Unresolved(Name),
-    #[error("link error: `{0}` exists but is not exported")]
+    #[error("link error: `{0}` exists but is not exported\n   --> {0}")]
     NotExported(Name),
-    #[error("link error: modules disagree about `{0}`")]
+    #[error("link error: modules disagree about `{0}`: its fields, type or signature do not match\n   --> {0}")]
     Mismatch(Name),
+    #[error("link error: duplicate symbol `{0}`\n   --> {0}")]
+    Duplicate(Name),
 }
 
 /// The result has the first module's name and the first entry. Initializers run in the order of the modules.
@@ -40,6 +44,8 @@ fn join(mut modules: Vec<Module>, keeps_imports: bool) -> Result<Module, LinkErr
     for module in &modules {
         if module.name.is_empty() {
             return Err(LinkError::Unnamed);
+        } else if &*module.name == "*" {
+            return Err(LinkError::Reserved);
         } else if !names.insert(module.name.clone()) {
             return Err(LinkError::RepeatedModule(module.name.clone()));
         }
@@ -106,7 +112,14 @@ macro_rules! item {
 
 item!(Struct, |a, b| a.kind == b.kind && a.slots == b.slots && has_same_fields(a, b) || outlines(b, a));
 item!(Global, |a, b| a.ty == b.ty);
-item!(Function, |a, b| a.result() == b.result() && a.parameters().eq(b.parameters()));
+item!(Function, |a, b| a.result() == b.result() && a.parameters().eq(b.parameters()) && has_same_bounds(a, b));
+
+/// An import of a link-once function may leave them out.
+fn has_same_bounds(definition: &Function, mention: &Function) -> bool {
+    let demands = |bound: &&Bound| bound.demands_anything();
+    mention.bounds.iter().filter(demands).eq(definition.bounds.iter().filter(demands))
+        || mention.bounds.is_empty() && mention.is_import() && definition.linkage == Linkage::LinkOnce
+}
 
 fn has_same_fields(a: &Struct, b: &Struct) -> bool {
     a.fields.iter().map(|field| field.ty).eq(b.fields.iter().map(|field| field.ty))
@@ -143,7 +156,10 @@ fn number<I: Id, T: Item>(
             };
             if !matches!(linkage, Linkage::Import(_)) {
                 let next = I::from_index(defined.len());
-                defined.entry(name.clone()).or_insert((next, *linkage != Linkage::Internal));
+                let &mut (id, _) = defined.entry(name.clone()).or_insert((next, *linkage != Linkage::Internal));
+                if id.index() != next.index() && *linkage != Linkage::LinkOnce {
+                    return Err(LinkError::Duplicate(name.clone()));
+                }
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::spelling::quoted;
+use crate::verify::MAX_TYPE_NODES;
 use crate::{Module, Name, PointerKind, Type, TypeKind};
 
 /// A linked name without its module. A link-once item may name the module that it comes from, which goes too.
@@ -24,7 +25,7 @@ pub fn symbol(name: &str, is_mangled: bool) -> Name {
 pub(crate) enum Style<'a> {
     /// As in the text form, with the names of the type parameters in scope.
     Text(&'a [Name]),
-    /// Unquoted, and unique in a linked program.
+    /// Unique in a linked program. Only a name that could pass for an instance is quoted.
     Linked,
     /// For traces and messages: no modules and no `gc`.
     Short,
@@ -42,7 +43,8 @@ impl Module {
 
     /// `name<A, B>`, unique in a linked program.
     pub fn linked_instance_name(&self, name: &str, arguments: &[Type]) -> String {
-        format!("{name}{}", self.type_arguments(arguments, Style::Linked))
+        let arguments = self.type_arguments(arguments, Style::Linked);
+        if name.ends_with('>') { format!("{name:?}{arguments}") } else { format!("{name}{arguments}") }
     }
 
     /// The same for people, without the parameter list that tells overloads apart.
@@ -70,6 +72,8 @@ impl Module {
     fn write_type(&self, f: &mut Formatter<'_>, ty: Type, style: Style<'_>) -> fmt::Result {
         let part = |ty| self.type_name(ty, style);
         match ty.kind() {
+            // Substitution can double a type at each step, and then no message could hold it.
+            _ if ty.node_count() > MAX_TYPE_NODES && !matches!(style, Style::Linked) => f.write_str("..."),
             TypeKind::Unit => f.write_str("()"),
             TypeKind::Primitive(primitive) => f.write_str(primitive.name()),
             TypeKind::Pointer(kind, target) => {
@@ -95,6 +99,7 @@ impl Module {
                     (None, _) => write!(f, "struct#{}", id.0)?,
                     (Some(item), Style::Text(names)) if names.contains(&item.name) => write!(f, "struct#{}", id.0)?,
                     (Some(item), Style::Text(_)) => write!(f, "{}", quoted(&item.name))?,
+                    (Some(item), Style::Linked) if item.name.contains(['<', ',', '>']) => write!(f, "{:?}", item.name)?,
                     (Some(item), Style::Linked) => f.write_str(&item.name)?,
                     (Some(item), Style::Short) => f.write_str(short_name(&item.name))?,
                 }

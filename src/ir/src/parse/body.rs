@@ -6,8 +6,7 @@ use super::offsets::{BlockOffsets, BodyOffsets};
 use super::{Parsed, Parser, Problem};
 use crate::spelling::names_local;
 use crate::{
-    Block, BlockId, Callee, FunctionId, LocalId, Position, Source, Statement, StatementKind, Table, Terminator,
-    TerminatorKind,
+    Block, BlockId, FunctionId, LocalId, Position, Source, Statement, StatementKind, Table, Terminator, TerminatorKind,
 };
 
 /// A body that is still to be read.
@@ -77,6 +76,7 @@ impl<'a> Parser<'a> {
             .unzip();
         resolve_targets(&mut blocks, &mut offsets)?;
         self.module.functions[pending.id].blocks = blocks.into();
+        super::native::mark_calls(&mut self.module.functions[pending.id], pending.has_native_calls);
         self.offsets.bodies.insert(pending.id, BodyOffsets { locals, blocks: offsets.into() });
         Ok(())
     }
@@ -126,13 +126,7 @@ impl<'a> Parser<'a> {
             match line {
                 Line::Nothing => {}
                 Line::Statement(kind) => statements.push(Statement { kind, position }),
-                Line::Terminator(mut kind) => {
-                    if let TerminatorKind::Call(call) = &mut kind
-                        && let Callee::Indirect(code) = &call.callee
-                        && pending.has_native_calls
-                    {
-                        call.callee = Callee::Native(code.clone());
-                    }
+                Line::Terminator(kind) => {
                     if !self.cursor.eat("}") {
                         return Err(self.cursor.expected("`}` after the block's terminator"));
                     }

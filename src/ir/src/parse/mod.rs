@@ -10,6 +10,7 @@ mod cursor;
 mod error;
 mod items;
 mod names;
+mod native;
 mod offsets;
 mod rvalues;
 mod structs;

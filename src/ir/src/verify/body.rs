@@ -1,41 +1,50 @@
 //! Checks the locals, places, statements and control flow of a function.
 
-use super::{Checked, Item, Part, Scope, Signature, VerifyError, fault, require};
+use rustc_hash::FxHashSet;
+
+use super::{Checked, Item, MAX_TYPE_NODES, Part, Scope, Signature, VerifyError, fault, require};
 use crate::{
-    Block, BlockId, Call, Callee, Catch, Constraint, Function, LocalId, Operand, Place, PlaceBase, PointerKind,
-    Primitive, Projection, Rvalue, StatementKind, Table, TerminatorKind, Type, TypeKind,
+    Block, BlockId, Call, Callee, Catch, Constraint, Function, LocalId, MethodRef, Operand, Place, PlaceBase,
+    PointerKind, Primitive, Projection, Rvalue, StatementKind, Table, TerminatorKind, Type, TypeKind,
 };
 
 pub(super) fn check(scope: Scope<'_>, item: Item, function: &Function) -> Result<(), VerifyError> {
     for (id, local) in function.locals.iter() {
-        scope.sized(local.ty).map_err(|fault| VerifyError {
-            part: Part::Local(id),
-            ..fault.at(item, format_args!("{} _{}", function.name, id.0))
-        })?;
+        scope.sized(local.ty).map_err(|fault| fault.in_function(item, function, Part::Local(id)))?;
     }
-    let mut is_handler = Table::filled(false, function.blocks.len());
+    let (mut is_handler, mut opaque) = (Table::filled(false, function.blocks.len()), FxHashSet::default());
     for catch in function.blocks.values().flat_map(|block| block.terminator.kind.catches()) {
-        if function.blocks.get(catch.handler).is_some() {
+        if let Some(handler) = function.blocks.get(catch.handler) {
             is_handler[catch.handler] = true;
+            opaque.extend(caught_into(handler).filter(|_| catch.ty.is_none()).and_then(Place::as_local));
         }
     }
-    let body = Body { scope, function, is_handler };
+    // An instance may have lost its handlers with the branches that its type arguments rule out.
+    let may_resume = item == Item::Instance || is_handler.as_slice().contains(&true);
+    let body = Body { scope, function, is_handler, opaque, may_resume };
     for (id, block) in function.blocks.iter() {
         let statements = block.statements.iter().enumerate().map(|(index, it)| body.statement(&it.kind, id, index));
         for (index, checked) in statements.chain(std::iter::once_with(|| body.terminator(block))).enumerate() {
-            checked.map_err(|fault| VerifyError {
-                part: Part::Statement(id, index),
-                ..fault.at(item, format_args!("{} bb{}[{index}]", function.name, id.0))
-            })?;
+            checked.map_err(|fault| fault.in_function(item, function, Part::Statement(id, index)))?;
         }
     }
     Ok(())
+}
+
+fn caught_into(handler: &Block) -> Option<&Place> {
+    match &handler.statements.first()?.kind {
+        StatementKind::Assign(place, Rvalue::Caught) => Some(place),
+        _ => None,
+    }
 }
 
 pub(super) struct Body<'a> {
     pub(super) scope: Scope<'a>,
     pub(super) function: &'a Function,
     is_handler: Table<BlockId, bool>,
+    /// The locals that receive what `catch _` caught. That need not be an object, so it can only be thrown again.
+    opaque: FxHashSet<LocalId>,
+    may_resume: bool,
 }
 
 impl Body<'_> {
@@ -44,7 +53,7 @@ impl Body<'_> {
             StatementKind::Assign(place, Rvalue::Caught) => {
                 let is_first = index == 0 && self.is_handler[block] && place.as_local().is_some();
                 require!(is_first, InvalidHandler, "`caught` is assigned to a local, first thing in a handler");
-                self.place(place).map(drop)
+                self.base(&place.base).map(drop)
             }
             StatementKind::Assign(place, rvalue) => self.scope.expect(self.rvalue(rvalue)?, self.writable(place)?),
             StatementKind::Free(place) => {
@@ -72,6 +81,12 @@ impl Body<'_> {
             && Primitive::ALL.into_iter().map(Type::from).filter(is_admitted).all(test)
     }
 
+    /// Whether it is a type parameter that its bounds confine to handles and pointers to structs.
+    pub(super) fn is_object_parameter(&self, ty: Type) -> bool {
+        let mut bounds = self.function.bounds.iter().filter(|bound| Type::parameter(bound.parameter) == ty);
+        bounds.any(|bound| bound.constraint.admits_only_objects())
+    }
+
     fn local(&self, local: LocalId) -> Checked<Type> {
         self.function.locals.get(local).map(|it| it.ty).ok_or_else(|| fault!(UnknownItem, "there is no _{}", local.0))
     }
@@ -87,23 +102,41 @@ impl Body<'_> {
         Ok(ty)
     }
 
+    fn base(&self, base: &PlaceBase) -> Checked<Type> {
+        match base {
+            PlaceBase::Local(local) => self.local(*local),
+            PlaceBase::Global(id, arguments) => {
+                let global = self.scope.module.globals.get(*id);
+                let global = global.ok_or_else(|| fault!(UnknownItem, "there is no global#{}", id.0))?;
+                self.scope.type_arguments(&global.name, &global.generics, &[], arguments)?;
+                Ok(global.ty.substitute(arguments))
+            }
+        }
+    }
+
     /// The place's type, and the kind of the last pointer on the way to it.
     fn trace_place(&self, place: &Place) -> Checked<(Type, Option<PointerKind>)> {
-        let module = self.scope.module;
-        if let PlaceBase::Global(_, arguments) = &place.base {
-            arguments.iter().try_for_each(|&ty| self.scope.sized(ty))?;
+        if let PlaceBase::Local(local) = place.base {
+            let is_opaque = self.opaque.contains(&local);
+            require!(!is_opaque, InvalidHandler, "what `catch _` caught may be no object, so it is only for `rethrow`");
         }
-        let base = module.base_type(self.function, &place.base);
-        let mut ty = base.ok_or_else(|| fault!(UnknownItem, "there is no {:?}", place.base))?;
-        let mut last_pointer = None;
+        let (mut ty, mut last_pointer) = (self.base(&place.base)?, None);
         for &projection in &place.projections {
+            let Some(projected) = self.scope.module.projected_type(ty, projection) else {
+                let name = self.scope.name(ty);
+                return Err(match projection {
+                    Projection::Deref => fault!(TypeMismatch, "`{name}` is not a pointer"),
+                    Projection::Field(index) => fault!(TypeMismatch, "`{name}` has no field {index}"),
+                    Projection::Index(_) => fault!(TypeMismatch, "`{name}` is not an array"),
+                });
+            };
             match projection {
                 Projection::Deref => last_pointer = ty.as_pointer().map(|(kind, _)| kind),
                 Projection::Index(index) => drop(self.integer(&index.into())?),
                 Projection::Field(_) => {}
             }
-            let projected = module.projected_type(ty, projection);
-            ty = projected.ok_or_else(|| fault!(TypeMismatch, "`{}` has no {projection:?}", self.scope.name(ty)))?;
+            ty = projected;
+            require!(ty.node_count() <= MAX_TYPE_NODES, LimitExceeded, "a type has more than {MAX_TYPE_NODES} parts");
         }
         Ok((ty, last_pointer))
     }
@@ -139,17 +172,25 @@ impl Body<'_> {
         let terminator = &block.terminator.kind;
         for target in terminator.successors() {
             require!(self.function.blocks.get(target).is_some(), UnknownItem, "there is no bb{}", target.0);
-            require!(target != BlockId::ENTRY, InvalidHandler, "nothing may lead to the first block");
+            require!(target != BlockId::ENTRY, InvalidHandler, "no handler or other edge may lead to the first block");
         }
         for target in terminator.normal_successors() {
             require!(!self.is_handler[target], InvalidHandler, "a normal edge leads to the handler bb{}", target.0);
         }
         terminator.catches().iter().try_for_each(|catch| self.catch(catch))?;
         match terminator {
+            TerminatorKind::Resume { .. } if !self.may_resume => {
+                Err(fault!(InvalidHandler, "the function has no handler, so there is nothing to `resume`"))
+            }
             TerminatorKind::Goto(_)
             | TerminatorKind::Resume { .. }
             | TerminatorKind::Return
             | TerminatorKind::Unreachable => Ok(()),
+            TerminatorKind::Throw { exception, is_rethrow: true, .. }
+                if exception.place().and_then(Place::as_local).is_some_and(|local| self.opaque.contains(&local)) =>
+            {
+                Ok(())
+            }
             TerminatorKind::If { condition, .. } => self.scope.expect(self.operand(condition)?, Type::BOOL),
             TerminatorKind::Switch { value, .. } => self.integer(value).map(drop),
             TerminatorKind::Call(call) => self.call(call),
@@ -159,11 +200,11 @@ impl Body<'_> {
 
     fn catch(&self, catch: &Catch) -> Checked {
         catch.ty.map_or(Ok(()), |ty| self.scope.sized(ty))?;
-        let first = self.function.blocks[catch.handler].statements.first().map(|statement| &statement.kind);
-        let Some(StatementKind::Assign(place, Rvalue::Caught)) = first else { return Ok(()) };
-        let (hierarchy, local) = (self.scope.hierarchy, self.place(place)?);
+        let Some(place) = caught_into(&self.function.blocks[catch.handler]) else { return Ok(()) };
+        let (hierarchy, local) = (self.scope.hierarchy, self.base(&place.base)?);
         let caught = catch.ty.or(hierarchy.root().map(Type::handle));
-        let caught = caught.ok_or_else(|| fault!(InvalidHandler, "without a root class, `catch _` yields nothing"))?;
+        let caught = caught
+            .ok_or_else(|| fault!(InvalidHandler, "`caught` needs a clause that names its type, not `catch _`"))?;
         let fits = match (hierarchy.object_target(caught), hierarchy.object_target(local)) {
             (Some(class), Some(supertype)) => hierarchy.is_subtype(class, supertype),
             _ => caught == local,
@@ -171,6 +212,16 @@ impl Body<'_> {
         let (caught, local) = (self.scope.name(caught), self.scope.name(local));
         require!(fits, InvalidHandler, "bb{} takes a `{local}`, but this clause catches `{caught}`", catch.handler.0);
         Ok(())
+    }
+
+    /// A value's place is borrowed for the call, and mutably if its method asks for that.
+    fn mutable_receiver(&self, receiver: &Operand, ty: Type, method: MethodRef) -> Checked {
+        let Some(place) = receiver.place().filter(|_| ty.as_pointer().is_none()) else { return Ok(()) };
+        let target = self.scope.hierarchy.resolve(ty, method).map(|it| &self.scope.module.functions[it.id]);
+        match target.and_then(|function| function.parameters().next()?.as_pointer()) {
+            Some((PointerKind::BorrowMut, _)) => self.writable(place).map(drop),
+            _ => Ok(()),
+        }
     }
 
     fn call(&self, call: &Call) -> Checked {
@@ -182,6 +233,7 @@ impl Body<'_> {
                 let (mut signature, is_static) = scope.slot_signature(*method)?;
                 require!(!is_static && !arguments.is_empty(), TypeMismatch, "a method is called on a receiver");
                 scope.expect_conforming(arguments[0], method.owner)?;
+                self.mutable_receiver(&call.arguments[0], arguments[0], *method)?;
                 signature.parameters.insert(0, arguments[0]);
                 signature
             }
@@ -203,11 +255,11 @@ impl Body<'_> {
                 }
                 Signature { parameters: parameters.to_vec(), result }
             }
-            Callee::Required(wanted) => Signature { parameters: wanted.parameters.clone(), result: wanted.result },
+            Callee::Required(wanted) => {
+                scope.requirement(wanted)?;
+                Signature { parameters: wanted.parameters.clone(), result: wanted.result }
+            }
         };
-        if let Callee::Required(_) = call.callee {
-            signature.parameters.iter().chain([&signature.result]).try_for_each(|&ty| scope.sized(ty))?;
-        }
         scope.expect_all(&arguments, &signature.parameters)?;
         scope.expect(signature.result, self.writable(&call.destination)?)
     }

@@ -5,36 +5,40 @@ use std::fmt::Display;
 use larva_abi::entry::MAX_ARGUMENTS;
 use rustc_hash::FxHashSet;
 
-use super::{Checked, Item, Scope, Verifier, VerifyError, fault, require};
+use super::classes::declared_base;
+use super::{Checked, Item, MAX_TYPE_PARAMETERS, Part, Scope, Verifier, VerifyError, check_names, fault, require};
+use crate::spelling::WIDE_NUMBERS;
 use crate::{
-    Attribute, AttributeArgument, Bound, Constant, Entry, EntryStyle, Function, FunctionId, Global, Linkage, MethodRef,
-    MethodTable, MethodTarget, Name, Native, Primitive, Struct, StructKind, Type, TypeKind,
+    Attribute, AttributeArgument, Bound, Constant, Constraint, Entry, EntryStyle, Function, FunctionId, Global,
+    Layouts, Linkage, MethodTable, Name, Native, Primitive, Requirement, Struct, StructKind, Type, TypeKind,
 };
 
-/// How many bases a class may have.
-const MAX_BASES: usize = 1024;
-
 /// Checks each item by itself. Afterwards every type that an item declares can be substituted and printed.
-pub(super) fn declarations(verifier: &Verifier<'_>) -> Vec<VerifyError> {
+pub(super) fn declarations<'a>(verifier: &'a Verifier<'_>, layouts: Option<&'a Layouts<'a>>) -> Vec<VerifyError> {
     let module = verifier.module;
+    let scope = |generics| Scope { layouts, ..verifier.scope(generics) };
     let mut errors = Vec::new();
     let mut names = FxHashSet::default();
     let mut report = |item: Item, kind: &'static str, name: &Name, checked: Checked| {
         let is_unique = names.insert((kind, name.clone()));
         let checked = if is_unique { checked } else { Err(fault!(LinkageViolation, "another {kind} has this name")) };
-        errors.extend(checked.err().map(|fault| fault.at(item, name)));
+        errors.extend(checked.err().map(|fault| match item {
+            Item::Function(id) => fault.in_function(item, &module.functions[id], Part::Whole),
+            _ => fault.at(item, name),
+        }));
     };
+    report(Item::Module, "module", &module.name, check_names([&module.name]));
     for (id, item) in module.structs.iter() {
-        report(Item::Struct(id), "struct", &item.name, verifier.scope(&item.generics).structure(item));
+        report(Item::Struct(id), "struct", &item.name, scope(&item.generics).structure(item));
     }
     for (id, global) in module.globals.iter() {
-        report(Item::Global(id), "global", &global.name, verifier.scope(&global.generics).sized(global.ty));
+        report(Item::Global(id), "global", &global.name, scope(&global.generics).global(global));
     }
     for (id, function) in module.functions.iter() {
-        report(Item::Function(id), "function", &function.name, verifier.scope(&function.generics).signature(function));
+        report(Item::Function(id), "function", &function.name, scope(&function.generics).signature(function));
     }
     for (index, table) in module.tables.iter().enumerate() {
-        let checked = verifier.scope(table_generics(verifier, table)).table_head(table);
+        let checked = scope(table_generics(verifier, table)).table_head(table);
         errors.extend(checked.err().map(|fault| fault.at(Item::Table(index), "a method table")));
     }
     if let Some((id, second)) = module.structs.iter().filter(|(_, item)| item.kind == StructKind::Root).nth(1) {
@@ -47,13 +51,6 @@ pub(super) fn declarations(verifier: &Verifier<'_>) -> Vec<VerifyError> {
 pub(super) fn relations(verifier: &Verifier<'_>) -> Vec<VerifyError> {
     let module = verifier.module;
     let mut errors = Vec::new();
-    for (id, item) in module.structs.iter() {
-        let checked = verifier.scope(&item.generics).inheritance(item);
-        errors.extend(checked.err().map(|fault| fault.at(Item::Struct(id), &item.name)));
-    }
-    if !errors.is_empty() {
-        return errors;
-    }
     let mut report = |item: Item, place: &dyn Display, checked: Checked| {
         errors.extend(checked.err().map(|fault| fault.at(item, place)));
     };
@@ -70,7 +67,8 @@ pub(super) fn relations(verifier: &Verifier<'_>) -> Vec<VerifyError> {
     }
     let scope = verifier.scope(&[]);
     for (index, offer) in module.implementations.iter().enumerate() {
-        report(Item::Implementation(index), &offer.requirement, scope.known_function(offer.function).map(drop));
+        let checked = check_names([&offer.requirement]).and(scope.known_function(offer.function).map(drop));
+        report(Item::Implementation(index), &offer.requirement, checked);
     }
     for (index, &id) in module.initializers.iter().enumerate() {
         report(Item::Initializer(index), &module.name, scope.initializer(id));
@@ -86,8 +84,34 @@ fn table_generics<'m>(verifier: &Verifier<'m>, table: &MethodTable) -> &'m [Name
     table.subject.as_struct().and_then(|(id, _)| verifier.module.structs.get(id)).map_or(&[], |item| &item.generics)
 }
 
-impl<'a> Scope<'a> {
+impl Scope<'_> {
+    /// What every item has. The types are those that whoever imports it must name too.
+    fn head(self, name: &Name, linkage: &Linkage, mut types: impl Iterator<Item = Type>) -> Checked {
+        let symbol = if let Linkage::Import(symbol) = linkage { Some(symbol) } else { None };
+        check_names([name].into_iter().chain(symbol))?;
+        let is_within_limit = self.generics.len() <= MAX_TYPE_PARAMETERS;
+        require!(is_within_limit, LimitExceeded, "an item has at most {MAX_TYPE_PARAMETERS} type parameters");
+        if *linkage == Linkage::Export { types.try_for_each(|ty| self.visible_outside(ty)) } else { Ok(()) }
+    }
+
+    fn visible_outside(self, ty: Type) -> Checked {
+        if let Some(item) = ty.as_struct().map(|(id, _)| &self.module.structs[id]) {
+            let name = &item.name;
+            let is_visible = item.linkage != Linkage::Internal;
+            require!(is_visible, LinkageViolation, "an exported item cannot mention the internal struct `{name}`");
+        }
+        ty.kind().parts().try_for_each(|part| self.visible_outside(part))
+    }
+
+    fn global(self, global: &Global) -> Checked {
+        self.sized(global.ty)?;
+        let is_import = matches!(global.linkage, Linkage::Import(_));
+        require!(!is_import || global.initial.is_none(), LinkageViolation, "an import has no initial value");
+        self.head(&global.name, &global.linkage, [global.ty].into_iter())
+    }
+
     fn structure(self, item: &Struct) -> Checked {
+        check_names(item.fields.iter().map(|field| &field.name).chain(item.slots.iter().map(|slot| &slot.name)))?;
         self.bounds(&item.bounds)?;
         self.attributes(item.attributes.iter().chain(item.fields.iter().flat_map(|field| &field.attributes)))?;
         for (index, field) in item.fields.iter().enumerate() {
@@ -96,9 +120,8 @@ impl<'a> Scope<'a> {
                 _ => self.sized(field.ty)?,
             }
         }
-        for slot in &item.slots {
-            slot.parameters.iter().chain([&slot.result]).try_for_each(|&ty| self.sized(ty))?;
-        }
+        let slot_types = item.slots.iter().flat_map(|slot| slot.parameters.iter().copied().chain([slot.result]));
+        slot_types.clone().try_for_each(|ty| self.sized(ty))?;
         match &item.kind {
             StructKind::Value => require!(item.slots.is_empty(), InvalidClass, "a value introduces no slots"),
             StructKind::Interface => require!(item.fields.is_empty(), InvalidClass, "an interface has no fields"),
@@ -108,18 +131,40 @@ impl<'a> Scope<'a> {
             }
             StructKind::Class(class) => class.base.map_or(Ok(()), |base| self.class(base))?,
         }
-        Ok(())
+        let types = item.fields.iter().map(|field| field.ty).chain(slot_types).chain(declared_base(&item.kind));
+        self.head(&item.name, &item.linkage, types)
     }
 
     fn bounds(self, bounds: &[Bound]) -> Checked {
+        let is_in_order = bounds.is_sorted_by(|a, b| a.parameter < b.parameter);
+        require!(is_in_order, UnknownGenericParameter, "bounds go in the order of their parameters, one for each");
         for bound in bounds {
             self.well_formed(Type::parameter(bound.parameter))?;
-            let mut exact = Vec::new();
-            bound.constraint.clone().for_each_type(&mut |ty| exact.push(*ty));
-            exact.into_iter().try_for_each(|ty| Self { generics: &[], ..self }.sized(ty))?;
-            bound.requirements.iter().try_for_each(|it| self.sized(Type::function(&it.parameters, it.result)))?;
+            Self { generics: &[], ..self }.constraint(&bound.constraint)?;
+            bound.requirements.iter().try_for_each(|it| self.requirement(it).map(drop))?;
         }
         Ok(())
+    }
+
+    fn constraint(self, constraint: &Constraint) -> Checked {
+        match constraint {
+            Constraint::Any | Constraint::Group(_) | Constraint::AtMostBits(_) => Ok(()),
+            Constraint::Exact(ty) => self.sized(*ty),
+            Constraint::Wide(name) if WIDE_NUMBERS.contains(&&**name) => Ok(()),
+            Constraint::Wide(name) => Err(fault!(UnknownItem, "there is no number type {name:?}")),
+            Constraint::All(parts) | Constraint::OneOf(parts) => {
+                require!(!parts.is_empty(), UnsatisfiedConstraint, "a list of constraints is empty");
+                parts.iter().try_for_each(|part| self.constraint(part))
+            }
+            Constraint::Not(part) => self.constraint(part),
+        }
+    }
+
+    /// The type of a function that meets it.
+    pub(super) fn requirement(self, requirement: &Requirement) -> Checked<Type> {
+        check_names([&requirement.name])?;
+        requirement.parameters.iter().chain([&requirement.result]).try_for_each(|&ty| self.sized(ty))?;
+        Ok(Type::function(&requirement.parameters, requirement.result))
     }
 
     fn attributes<'b>(self, attributes: impl Iterator<Item = &'b Attribute>) -> Checked {
@@ -147,6 +192,10 @@ impl<'a> Scope<'a> {
         self.attributes(function.attributes.iter())?;
         require!((function.argument_count as usize) < function.locals.len(), UnknownItem, "an argument has no local");
         function.parameters().chain([function.result()]).try_for_each(|ty| self.sized(ty))?;
+        self.head(&function.name, &function.linkage, function.parameters().chain([function.result()]))?;
+        let library = if let Some(Native::Import { library, .. }) = &function.native { Some(library) } else { None };
+        let locals = function.locals.values().filter_map(|local| local.name.as_ref());
+        check_names(locals.chain(library).chain(function.source.as_ref().map(|source| &source.file)))?;
         if let Some(Native::Export(symbol) | Native::Import { symbol, .. }) = &function.native {
             require!(function.generics.is_empty(), LinkageViolation, "C knows no generic functions");
             let is_symbol = !symbol.is_empty() && !symbol.contains(char::is_control);
@@ -155,45 +204,10 @@ impl<'a> Scope<'a> {
         }
         let is_import =
             matches!(function.linkage, Linkage::Import(_)) || matches!(function.native, Some(Native::Import { .. }));
-        require!(is_import == function.blocks.is_empty(), LinkageViolation, "exactly the imports have no body");
+        require!(is_import || !function.blocks.is_empty(), LinkageViolation, "only an import has no body");
+        require!(!is_import || function.blocks.is_empty(), LinkageViolation, "an import has no body");
         let takes_handle = function.parameters().next().is_some_and(|ty| ty.handle_target().is_some());
         require!(takes_handle || !function.has_receiver, TypeMismatch, "a receiver is a handle");
-        Ok(())
-    }
-
-    fn table_head(self, table: &MethodTable) -> Checked {
-        self.well_formed(table.subject)?;
-        self.well_formed(table.owner)?;
-        let is_general = table.subject.as_primitive().is_some()
-            || table.subject.as_struct().is_some_and(|(_, arguments)| {
-                arguments.iter().zip(0..).all(|(&argument, index)| argument == Type::parameter(index))
-            });
-        require!(is_general, InvalidClass, "`{}` cannot be the subject of a table", self.name(table.subject));
-        Ok(())
-    }
-
-    fn inheritance(self, item: &Struct) -> Checked {
-        for field in item.fields.iter().filter(|field| field.is_message) {
-            let is_text = field.ty.handle_target().is_some_and(|target| self.module.is_bytes(target));
-            require!(is_text, TypeMismatch, "the message `{}` is not a handle to bytes", field.name);
-        }
-        let declared_base = |kind: &StructKind| if let StructKind::Class(class) = kind { class.base } else { None };
-        let Some(base) = declared_base(&item.kind) else { return Ok(()) };
-        let mut bases = std::iter::successors(Some(base), |&ty| declared_base(self.hierarchy.kind(ty)?));
-        require!(
-            bases.nth(MAX_BASES).is_none(),
-            InvalidClass,
-            "it derives from itself or from over {MAX_BASES} classes"
-        );
-        require!(
-            !self.hierarchy.is_final(base) && !self.is_sequence(base),
-            InvalidClass,
-            "its base `{}` is final",
-            self.name(base)
-        );
-        let mut fields = item.fields.iter();
-        let repeats_base = self.module.field_types(base).all(|ty| fields.next().is_some_and(|field| field.ty == ty));
-        require!(repeats_base, InvalidClass, "its first fields are not those of `{}`", self.name(base));
         Ok(())
     }
 
@@ -226,43 +240,6 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
-    fn table(self, table: &MethodTable) -> Checked {
-        let is_owner = self.hierarchy.is_interface(table.owner)
-            || self.hierarchy.is_class(table.owner)
-                && self.hierarchy.lineage(table.subject).any(|it| it == table.owner);
-        require!(is_owner, InvalidClass, "the owner is neither an interface nor a base of the subject");
-        for (slot, target) in &table.entries {
-            let (wanted, is_static) = self.slot_signature(MethodRef { owner: table.owner, slot: *slot })?;
-            let found = match target {
-                MethodTarget::Slot(method) => {
-                    let (found, target_is_static) = self.slot_signature(*method)?;
-                    require!(is_static == target_is_static, TypeMismatch, "slot {slot} mixes static and instance");
-                    self.expect_subtype(table.subject, method.owner)?;
-                    found
-                }
-                MethodTarget::Function(function) => {
-                    let mut found = self.function_signature(function)?;
-                    if !is_static {
-                        require!(!found.parameters.is_empty(), TypeMismatch, "slot {slot} needs a receiver");
-                        self.receiver(found.parameters.remove(0), table.subject)?;
-                    }
-                    found
-                }
-            };
-            self.expect_all(&found.parameters, &wanted.parameters)?;
-            self.expect(found.result, wanted.result)?;
-        }
-        Ok(())
-    }
-
-    fn receiver(self, receiver: Type, subject: Type) -> Checked {
-        match (self.hierarchy.class_target(receiver), receiver.kind()) {
-            (Some(class), _) => self.expect_subtype(subject, class),
-            (None, TypeKind::Pointer(kind, target)) if kind.is_borrow() => self.expect(target, subject),
-            (None, _) => self.expect(receiver, subject),
-        }
-    }
-
     fn initializer(self, id: FunctionId) -> Checked {
         let signature = self.function_signature(&id.into())?;
         let is_plain = signature.parameters.is_empty() && signature.result == Type::UNIT;
@@ -272,6 +249,7 @@ impl<'a> Scope<'a> {
 
     fn entry(self, &Entry { function, declared, style }: &Entry) -> Checked {
         self.known_function(declared)?;
+        require!(self.known_function(function)?.generics.is_empty(), TypeArgumentCount, "an entry is not generic");
         let signature = self.function_signature(&function.into())?;
         let most = if style == EntryStyle::Program { 0 } else { MAX_ARGUMENTS };
         let is_primitive = |ty: &Type| ty.as_primitive().is_some();

@@ -1,62 +1,37 @@
 //! Checks a module, so that what follows may trust it.
 //!
 //! It checks every index, the form of every type, the class hierarchy, method tables against their slots, and the type
-//! of every place, operand, rvalue, call and handler. It does not check what depends on a type argument (that a
-//! requirement or a method has an answer, that a value has a finite size), which instantiation and layout do, nor that
-//! a borrow is used only while its target lives.
+//! of every place, operand, rvalue, call and handler. What depends on a type argument is checked when the lowering
+//! verifies each instance and lays out its types. Nothing checks that a borrow is used only while its target lives.
 
 mod body;
+mod classes;
+mod error;
 mod items;
 mod rvalue;
 
 use std::fmt::Display;
 
+pub use error::VerifyError;
+use error::{Checked, Fault};
+pub(crate) use error::{Item, Part};
+
 use crate::names::Style;
-use crate::{
-    BlockId, Bound, Function, FunctionId, FunctionRef, GlobalId, Hierarchy, Layouts, LocalId, MethodRef, Module, Name,
-    StructId, Type, TypeKind,
-};
-
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("error[{kind}]: {message}\n   --> {place}")]
-pub struct VerifyError {
-    pub kind: &'static str,
-    pub message: String,
-    /// The item and, in a function, the block and statement.
-    pub place: String,
-    pub(crate) item: Item,
-    pub(crate) part: Part,
-}
-
-/// What an error is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Item {
-    /// A function that is not one of the module's.
-    Instance,
-    Struct(StructId),
-    Global(GlobalId),
-    Function(FunctionId),
-    Table(usize),
-    Implementation(usize),
-    Initializer(usize),
-    Entry,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Part {
-    Whole,
-    Local(LocalId),
-    /// The terminator's index is the number of statements.
-    Statement(BlockId, usize),
-}
+use crate::{Bound, Function, FunctionId, FunctionRef, Hierarchy, Layouts, MethodRef, Module, Name, Type, TypeKind};
 
 pub fn verify(module: &Module) -> Result<(), Vec<VerifyError>> {
     let verifier = Verifier::new(module);
     // Each step relies on those before it.
-    let steps: [fn(&Verifier<'_>) -> Vec<VerifyError>; 3] = [items::declarations, items::relations, |verifier| {
-        let check = |(id, function)| verifier.body(Item::Function(id), function).err();
-        verifier.module.functions.iter().filter_map(check).collect()
-    }];
+    let steps: [fn(&Verifier<'_>) -> Vec<VerifyError>; 5] = [
+        |verifier| items::declarations(verifier, None),
+        classes::structure,
+        |verifier| items::declarations(verifier, Some(&verifier.layouts)),
+        items::relations,
+        |verifier| {
+            let check = |(id, function)| verifier.body(Item::Function(id), function).err();
+            verifier.module.functions.iter().filter_map(check).collect()
+        },
+    ];
     steps.iter().map(|step| step(&verifier)).find(|errors| !errors.is_empty()).map_or(Ok(()), Err)
 }
 
@@ -78,25 +53,11 @@ impl<'m> Verifier<'m> {
     }
 
     fn body(&self, item: Item, function: &Function) -> Result<(), VerifyError> {
-        body::check(Scope { layouts: Some(&self.layouts), ..self.scope(&function.generics) }, item, function)
+        body::check(self.scope(&function.generics), item, function)
     }
 
     fn scope<'a>(&'a self, generics: &'a [Name]) -> Scope<'a> {
-        Scope { module: self.module, hierarchy: &self.hierarchy, generics, layouts: None }
-    }
-}
-
-/// An error that does not know its place yet.
-struct Fault {
-    kind: &'static str,
-    message: String,
-}
-
-type Checked<T = ()> = Result<T, Fault>;
-
-impl Fault {
-    fn at(self, item: Item, place: impl Display) -> VerifyError {
-        VerifyError { kind: self.kind, message: self.message, place: place.to_string(), item, part: Part::Whole }
+        Scope { module: self.module, hierarchy: &self.hierarchy, generics, layouts: Some(&self.layouts) }
     }
 }
 
@@ -125,13 +86,19 @@ pub(crate) const MAX_NESTING: u32 = MAX_TYPE_NODES;
 
 pub(crate) const MAX_TYPE_PARAMETERS: usize = 1024;
 
+/// Symbols, traces and debug information end a name at a zero byte.
+fn check_names<'n>(names: impl IntoIterator<Item = &'n Name>) -> Checked {
+    let bad = names.into_iter().find(|name| name.contains('\0'));
+    bad.map_or(Ok(()), |name| Err(fault!(LinkageViolation, "the name {name:?} holds a zero byte")))
+}
+
 /// The module, seen from inside an item with these type parameters.
 #[derive(Clone, Copy)]
 struct Scope<'a> {
     module: &'a Module,
     hierarchy: &'a Hierarchy<'a>,
     generics: &'a [Name],
-    /// Present once the structs are verified, when sizes and constraints can be checked too.
+    /// Absent until the structs are verified. Then sizes and constraints can be checked too.
     layouts: Option<&'a Layouts<'a>>,
 }
 

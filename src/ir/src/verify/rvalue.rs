@@ -52,7 +52,10 @@ impl Body<'_> {
                         self.holds_for_all(right, |b| op.result(a, b).is_some())
                     }
                 };
-                if !self.holds_for_all(left, applies) {
+                let compares_objects = matches!(op, BinaryOp::Eq | BinaryOp::Ne)
+                    && left == right
+                    && self.is_object_parameter(left.as_optional().unwrap_or(left));
+                if !compares_objects && !self.holds_for_all(left, applies) {
                     return Err(refusal(&format!("`{op:?}` with `{}`", scope.name(right)), left));
                 }
                 if op.is_comparison() { Type::BOOL } else { left }
@@ -110,6 +113,8 @@ impl Body<'_> {
             }
             Rvalue::FunctionAddress(function) => {
                 let signature = scope.function_signature(function)?;
+                let has_receiver = scope.module.functions[function.id].has_receiver;
+                require!(!has_receiver, OperationNotAllowed, "a call through an address would not test the receiver");
                 Type::function(&signature.parameters, signature.result)
             }
             Rvalue::NativeAddress(function) => {
@@ -117,10 +122,7 @@ impl Body<'_> {
                 scope.crosses_to_c(&signature.parameters, signature.result)?;
                 Type::pointer(PointerKind::Raw, Type::function(&signature.parameters, signature.result))
             }
-            Rvalue::RequirementAddress(wanted) => {
-                let ty = Type::function(&wanted.parameters, wanted.result);
-                scope.sized(ty).map(|()| ty)?
-            }
+            Rvalue::RequirementAddress(wanted) => scope.requirement(wanted)?,
             Rvalue::TypeId(ty) => scope.well_formed(*ty).map(|()| Type::I32)?,
             Rvalue::ClassId { class, .. } => {
                 require!(scope.module.structs.get(*class).is_some(), UnknownItem, "there is no struct#{}", class.0);
@@ -146,7 +148,8 @@ impl Body<'_> {
             |ty: Type| ty.as_pointer().is_some() || matches!(ty.kind(), TypeKind::Function(..)) || is_integer(ty);
         let is_allowed = self.holds_for_all(from, |from| {
             self.holds_for_all(to, |to| {
-                from.as_primitive().and(to.as_primitive()).is_some() || is_address(from) && is_address(to)
+                from.as_primitive().and(to.as_primitive()).is_some()
+                    || is_address(from) && (is_address(to) || to == Type::BOOL)
             })
         });
         let is_weakened = from.as_pointer().zip(to.as_pointer()).is_some_and(|((from_kind, a), (to_kind, b))| {
@@ -155,7 +158,7 @@ impl Body<'_> {
                 && keeps_null
                 && (from_kind == to_kind || (from_kind, to_kind) == (PointerKind::BorrowMut, PointerKind::Borrow))
         });
-        if is_allowed && !is_weakened && is_address(to) && !is_raw(to) && !is_integer(to) {
+        if is_allowed && !is_weakened && to.as_pointer().is_some() && !is_raw(to) {
             self.require_unsafe(&format!("a cast to `{}`", self.scope.name(to)))?;
         }
         require!(
@@ -218,9 +221,20 @@ impl Body<'_> {
                 Kind::Object => self.scope.hierarchy.object_target(ty).is_some(),
                 _ => ty == plain_type(kind),
             };
-            require!(fits, TypeMismatch, "`{name}` wants {kind:?}, not `{}`", self.scope.name(ty));
+            require!(fits, TypeMismatch, "`{name}` wants {}, not `{}`", self.wanted(kind), self.scope.name(ty));
         }
         Ok(plain_type(signature.result))
+    }
+
+    fn wanted(&self, kind: Kind) -> String {
+        match kind {
+            Kind::Bytes => "a handle or borrow of `[u8]`".into(),
+            Kind::MutableBytes => "a handle or mutable borrow of `[u8]`".into(),
+            Kind::Utf16 => "a handle or borrow of `[u16]`".into(),
+            Kind::Sequence => "handles or borrows of arrays of one type".into(),
+            Kind::Object => "a handle to an object".into(),
+            _ => format!("`{}`", self.scope.name(plain_type(kind))),
+        }
     }
 }
 

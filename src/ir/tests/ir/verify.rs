@@ -50,15 +50,15 @@ fn operands_and_places_are_typed() {
     let result = |rvalue| move |body: &mut BodyBuilder, _, _| body.assign(LocalId::RESULT, rvalue);
     let sum = Rvalue::Binary(BinaryOp::Add, NUMBER.into(), Constant::f64(1.0).into());
     assert_refused("`Add` with `f64` does not apply to `i64`", result(sum));
-    assert_refused("`Animal` has no Field(1)", result(Rvalue::Use(Place::from(ANIMAL).deref().field(1).into())));
-    assert_refused("`i64` has no Deref", result(Rvalue::Use(Place::from(NUMBER).deref().into())));
+    assert_refused("`Animal` has no field 1", result(Rvalue::Use(Place::from(ANIMAL).deref().field(1).into())));
+    assert_refused("`i64` is not a pointer", result(Rvalue::Use(Place::from(NUMBER).deref().into())));
     assert_refused("expected an integer", result(Rvalue::Use(Place::from(BYTES).deref().index(ANIMAL).into())));
     assert_refused("exists only behind a pointer", result(Rvalue::Use(Place::from(BYTES).deref().into())));
-    assert_refused("there is no Local(LocalId(9))", result(Rvalue::Use(LocalId(9).into())));
+    assert_refused("there is no _9", result(Rvalue::Use(LocalId(9).into())));
     assert_refused("`gc Animal` is not cast to `f64`", result(Rvalue::Cast(ANIMAL.into(), Type::F64)));
     assert_refused("there is no `T0` here", result(Rvalue::SizeOf(Type::parameter(0))));
     assert_refused("there is no struct#7", result(Rvalue::SizeOf(Type::structure(StructId(7), &[]))));
-    assert_refused("`math.sqrt` wants F64", result(Rvalue::Intrinsic(Intrinsic::MathSqrt, vec![NUMBER.into()])));
+    assert_refused("`math.sqrt` wants `f64`", result(Rvalue::Intrinsic(Intrinsic::MathSqrt, vec![NUMBER.into()])));
 }
 
 #[test]

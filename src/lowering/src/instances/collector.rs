@@ -2,8 +2,9 @@
 
 use larva_ir::{
     Callee, Constant, Function, FunctionRef, Linkage as Declared, Native, Operand, Rvalue, StatementKind, StructKind,
-    TerminatorKind, Type,
+    TerminatorKind, Type, Verifier,
 };
+use rustc_hash::FxHashSet;
 
 use super::methods::Objects;
 use super::numbering::Numbering;
@@ -23,14 +24,18 @@ pub(super) struct Collector<'a> {
     pub(super) scope: Scope,
     pub(super) instances: Instances,
     pub(super) objects: Objects,
+    verifier: Verifier<'a>,
     numbering: Numbering,
+    /// The instances that have type arguments, which the module's verification did not see.
+    unverified: FxHashSet<InstanceId>,
     pending: Vec<InstanceId>,
 }
 
 impl Instances {
     pub(crate) fn collect(types: &Types<'_>, scope: Scope) -> Result<Self, Error> {
-        let (instances, objects, numbering, pending) = Default::default();
-        let mut collector = Collector { types, scope, instances, objects, numbering, pending };
+        let (instances, objects, numbering, unverified, pending) = Default::default();
+        let verifier = Verifier::new(types.module);
+        let mut collector = Collector { types, scope, instances, objects, verifier, numbering, unverified, pending };
         collector.reach_roots().map_err(Error::Refused)?;
         // Depth first, so that runaway instantiation meets its limit before it branches out.
         while let Some(id) = collector.pending.pop() {
@@ -118,6 +123,9 @@ impl Collector<'_> {
         };
         let symbol = larva_ir::symbol(&name, body.is_mangled());
         let id = self.add(body, code, name, symbol);
+        if matches!(&key, Key::Function(function) if !function.type_arguments.is_empty()) {
+            self.unverified.insert(id);
+        }
         self.instances.by_key.insert(key, id);
         Ok(id)
     }
@@ -165,6 +173,9 @@ impl Collector<'_> {
         let stored = &mut self.instances.table[id].body;
         let mut body = Function { blocks: std::mem::take(&mut stored.blocks), ..stored.clone() };
         prune::constant_branches(self.types, &mut body);
+        if self.unverified.remove(&id) {
+            self.verifier.function(&body).map_err(|error| Error::Refused(error.to_string()))?;
+        }
         resolve::calls(self.types, &mut body)?;
         self.numbering.replace(self.types, self.scope, &mut body)?;
         for block in body.blocks.values() {
@@ -236,7 +247,8 @@ impl Collector<'_> {
 /// Whether the result of a cast reaches memory as a type that is unrelated to the one that it had.
 fn is_pun(types: &Types<'_>, from: Type, to: Type) -> bool {
     let Some((_, target)) = to.as_pointer().filter(|(kind, _)| !kind.is_raw()) else { return false };
-    let Some((_, source)) = from.as_pointer() else { return true };
+    // Nothing is known of what a number or a raw pointer came from.
+    let Some((_, source)) = from.as_pointer().filter(|(kind, _)| !kind.is_raw()) else { return true };
     let hierarchy = &types.hierarchy;
     let is_value = |ty| hierarchy.kind(ty).is_none_or(|kind| *kind == StructKind::Value);
     let are_related = hierarchy.is_object(source) && hierarchy.is_object(target)

@@ -34,10 +34,12 @@ fn decided_target(types: &Types<'_>, block: &Block) -> Option<BlockId> {
     let mut known = Known::default();
     for statement in &block.statements {
         match &statement.kind {
+            // It may write a local through a pointer.
+            StatementKind::Assign(_, Rvalue::Intrinsic(..)) => known = Known::default(),
             StatementKind::Assign(place, rvalue) => match (place.as_local(), evaluate(types, &known, rvalue)) {
                 (Some(local), Some(value)) => drop(known.insert(local, value)),
                 (Some(local), None) => drop(known.remove(&local)),
-                // It may write a local through a pointer.
+                // So may this.
                 (None, _) => known = Known::default(),
             },
             StatementKind::Free(_) => {}

@@ -1,102 +1,122 @@
 //! Finds what meets a [`Requirement`], in the order that its documentation gives.
 
 use larva_ir::{
-    BinaryOp, Call, Callee, Constraint, Function, FunctionId, FunctionRef, Operand, Requirement, Rvalue, StructKind,
-    TerminatorKind, Type, TypeKind, UnaryOp,
+    BinaryOp, Bound, Call, Callee, Constant, Function, FunctionId, FunctionRef, Primitive, Requirement, Rvalue,
+    StructKind, TerminatorKind, Type, TypeKind, UnaryOp,
 };
 
 use super::resolve::Site;
 use crate::shapes::Types;
 
+/// An implementation's own requirements are looked into this deep. Those below are checked when they are called.
+const MAX_DEPTH: u32 = 8;
+
+/// How many requirements the search for one may look into.
+const MAX_STEPS: u32 = 10_000;
+
+enum Answer {
+    /// Of the arguments themselves.
+    Operation(Operation),
+    /// Of the only field of each.
+    OnFields(BinaryOp),
+    Call(FunctionRef),
+    /// The opposite of what the function gives.
+    Negated(FunctionRef),
+    /// The function, with the arguments the other way round.
+    Swapped(FunctionRef),
+}
+
+enum Operation {
+    Same,
+    Cast,
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    /// With 1 on the right.
+    Step(BinaryOp, Primitive),
+}
+
 pub(super) fn meet(site: &mut Site<'_>, mut call: Call, wanted: &Requirement) -> Result<TerminatorKind, String> {
     let types = site.types;
-    if wanted.parameters.iter().chain([&wanted.result]).all(|ty| ty.as_primitive().is_some())
-        && let Some(rvalue) = built_in(wanted, &call.arguments)
-    {
-        return Ok(site.replace_call(call, rvalue));
-    }
-    if let Some(function) = implementation(types, wanted)? {
-        return Ok(call_implementation(site, call, function, wanted));
-    }
-    let mut related = wanted.clone();
-    (related.name, related.parameters) = match &*wanted.name {
-        "op!=" => ("op==".into(), related.parameters),
-        "op>" => ("op<".into(), related.parameters.into_iter().rev().collect()),
-        "op>=" => ("op<=".into(), related.parameters.into_iter().rev().collect()),
-        _ => (related.name, related.parameters),
+    let Some(answer) = (Search { types, depth: 0, steps: 0 }).answer(wanted)? else {
+        let parameters: Vec<_> = wanted.parameters.iter().map(|&ty| types.name(ty)).collect();
+        let (name, result) = (&wanted.name, types.name(wanted.result));
+        return Err(format!("nothing implements `{name}({}) -> {result}`", parameters.join(", ")));
     };
-    if related.name != wanted.name
-        && wanted.result == Type::BOOL
-        && let Some(function) = implementation(types, &related)?
-    {
-        if &*related.name == "op==" {
+    let argument = |index: usize| call.arguments[index].clone();
+    let rvalue = match answer {
+        Answer::Operation(Operation::Same) => Rvalue::Use(argument(0)),
+        Answer::Operation(Operation::Cast) => Rvalue::Cast(argument(0), wanted.result),
+        Answer::Operation(Operation::Unary(op)) => Rvalue::Unary(op, argument(0)),
+        Answer::Operation(Operation::Binary(op)) => Rvalue::Binary(op, argument(0), argument(1)),
+        Answer::Operation(Operation::Step(op, ty)) => {
+            let one = match ty {
+                Primitive::F32 => Constant::f32(1.0),
+                Primitive::F64 => Constant::f64(1.0),
+                _ => Constant::integer(ty, 1),
+            };
+            Rvalue::Binary(op, argument(0), one.into())
+        }
+        Answer::OnFields(op) => {
+            let [left, right] = [0, 1].map(|index| site.place(argument(index), wanted.parameters[0]).field(0).into());
+            Rvalue::Binary(op, left, right)
+        }
+        Answer::Call(function) => return Ok(call_implementation(site, call, function, &wanted.parameters)),
+        Answer::Negated(function) => {
             let is_equal = site.local(Type::BOOL);
             let destination = std::mem::replace(&mut call.destination, is_equal.into());
             site.assign_afterwards(destination, Rvalue::Unary(UnaryOp::Not, is_equal.into()));
-        } else {
+            return Ok(call_implementation(site, call, function, &wanted.parameters));
+        }
+        Answer::Swapped(function) => {
             call.arguments.reverse();
+            return Ok(call_implementation(site, call, function, &reversed(&wanted.parameters)));
         }
-        return Ok(call_implementation(site, call, function, &related));
-    }
-    match built_in(wanted, &call.arguments).or_else(|| compare_only_fields(site, wanted, &call.arguments)) {
-        Some(rvalue) => Ok(site.replace_call(call, rvalue)),
-        None => {
-            let parameters: Vec<_> = wanted.parameters.iter().map(|&ty| types.name(ty)).collect();
-            Err(format!(
-                "nothing implements `{}({}) -> {}`",
-                wanted.name,
-                parameters.join(", "),
-                types.name(wanted.result)
-            ))
-        }
-    }
+    };
+    Ok(site.replace_call(call, rvalue))
+}
+
+fn reversed(types: &[Type]) -> Vec<Type> {
+    types.iter().rev().copied().collect()
 }
 
 fn binary_op(name: &str) -> Option<BinaryOp> {
     BinaryOp::ALL.into_iter().find(|op| op.requirement() == name)
 }
 
-fn built_in(wanted: &Requirement, arguments: &[Operand]) -> Option<Rvalue> {
-    let result = wanted.result;
-    match (&*wanted.name, wanted.parameters.as_slice(), arguments) {
-        ("conv", &[from], [value]) if from == result => Some(Rvalue::Use(value.clone())),
-        ("conv", &[from], [value]) => {
-            from.as_primitive().and(result.as_primitive()).map(|_| Rvalue::Cast(value.clone(), result))
+fn built_in(wanted: &Requirement) -> Option<Operation> {
+    let (name, result) = (&*wanted.name, wanted.result);
+    let number = result.as_primitive().filter(|&it| it != Primitive::Bool);
+    let unary = |op: UnaryOp| op.applies_to(result).then_some(Operation::Unary(op));
+    match (name, wanted.parameters.as_slice()) {
+        ("conv", &[from]) if from == result => Some(Operation::Same),
+        ("conv", &[from]) => from.as_primitive().and(result.as_primitive()).map(|_| Operation::Cast),
+        (_, &[ty]) if ty == result => match name {
+            "op+" => number.map(|_| Operation::Same),
+            "op-" => unary(UnaryOp::Neg),
+            "op~" | "op!" => unary(UnaryOp::Not),
+            "op++" | "op++.postfix" => number.map(|it| Operation::Step(BinaryOp::Add, it)),
+            "op--" | "op--.postfix" => number.map(|it| Operation::Step(BinaryOp::Sub, it)),
+            _ => None,
+        },
+        (_, &[left, right]) => {
+            binary_op(name).filter(|op| op.result(left, right) == Some(result)).map(Operation::Binary)
         }
-        (name @ ("op-" | "op~" | "op!"), &[ty], [value]) => {
-            let op = if name == "op-" { UnaryOp::Neg } else { UnaryOp::Not };
-            (ty == result && op.applies_to(ty)).then(|| Rvalue::Unary(op, value.clone()))
-        }
-        (name, &[left_type, right_type], [left, right]) => binary_op(name)
-            .filter(|op| op.result(left_type, right_type) == Some(result))
-            .map(|op| Rvalue::Binary(op, left.clone(), right.clone())),
         _ => None,
     }
 }
 
-fn compare_only_fields(site: &mut Site<'_>, wanted: &Requirement, arguments: &[Operand]) -> Option<Rvalue> {
+fn comparison_of_only_fields(types: &Types<'_>, wanted: &Requirement) -> Option<BinaryOp> {
     let op = binary_op(&wanted.name).filter(|op| op.is_comparison())?;
-    let (&[ty, other], [left, right]) = (wanted.parameters.as_slice(), arguments) else { return None };
-    let mut fields = site.types.module.field_types(ty);
+    let &[ty, other] = wanted.parameters.as_slice() else { return None };
+    let mut fields = types.module.field_types(ty);
     let field = fields.next().filter(|field| field.as_primitive().is_some() && fields.next().is_none())?;
-    if ty != other
-        || site.types.hierarchy.kind(ty) != Some(&StructKind::Value)
-        || op.result(field, field)? != wanted.result
-    {
-        return None;
-    }
-    let [left, right] = [left, right].map(|operand| site.place(operand.clone(), ty).field(0).into());
-    Some(Rvalue::Binary(op, left, right))
+    let is_value = types.hierarchy.kind(ty) == Some(&StructKind::Value);
+    (ty == other && is_value && op.result(field, field)? == wanted.result).then_some(op)
 }
 
-fn call_implementation(
-    site: &mut Site<'_>,
-    mut call: Call,
-    function: FunctionRef,
-    wanted: &Requirement,
-) -> TerminatorKind {
+fn call_implementation(site: &mut Site<'_>, mut call: Call, function: FunctionRef, given: &[Type]) -> TerminatorKind {
     let declared = site.types.module.functions[function.id].parameters();
-    for ((argument, &given), declared) in call.arguments.iter_mut().zip(&wanted.parameters).zip(declared) {
+    for ((argument, &given), declared) in call.arguments.iter_mut().zip(given).zip(declared) {
         let declared = declared.substitute(&function.type_arguments);
         if declared != given {
             *argument = site.temporary(declared, Rvalue::HandleCast(argument.clone(), declared)).into();
@@ -106,25 +126,77 @@ fn call_implementation(
     TerminatorKind::Call(Box::new(call))
 }
 
-fn implementation(types: &Types<'_>, wanted: &Requirement) -> Result<Option<FunctionRef>, String> {
-    let functions = &types.module.functions;
-    for name in [&*wanted.name, &format!("{}!fallback", wanted.name)] {
-        let offers = types.module.implementations.iter().filter(|offer| &*offer.requirement == name);
-        let mut matches: Vec<_> = offers.filter_map(|offer| attempt(types, offer.function, wanted)).collect();
-        let Some(fewest_steps) = matches.iter().map(|(steps, _)| *steps).min() else { continue };
-        matches.retain(|(steps, _)| *steps == fewest_steps);
-        let beats = |a: FunctionId, b| {
-            a == b || is_instance_of(&functions[a], &functions[b]) && !is_instance_of(&functions[b], &functions[a])
+struct Search<'a> {
+    types: &'a Types<'a>,
+    depth: u32,
+    steps: u32,
+}
+
+impl Search<'_> {
+    fn answer(&mut self, wanted: &Requirement) -> Result<Option<Answer>, String> {
+        let operation = built_in(wanted).map(Answer::Operation);
+        if operation.is_some() && wanted.parameters.iter().all(|ty| ty.as_primitive().is_some()) {
+            return Ok(operation);
+        } else if let Some(function) = self.implementation(wanted)? {
+            return Ok(Some(Answer::Call(function)));
+        }
+        let mut related = |name: &str, parameters: Vec<Type>| {
+            self.implementation(&Requirement { name: name.into(), parameters, result: Type::BOOL })
         };
-        return match matches.iter().find(|(_, best)| matches.iter().all(|(_, other)| beats(best.id, other.id))) {
-            Some((_, best)) => Ok(Some(best.clone())),
-            None => {
-                let names: Vec<_> = matches.iter().map(|(_, it)| &*functions[it.id].name).collect();
-                Err(format!("`{name}` is ambiguous: `{}` meet it equally well", names.join("` and `")))
-            }
+        let derived = match &*wanted.name {
+            _ if wanted.result != Type::BOOL => None,
+            "op!=" => related("op==", wanted.parameters.clone())?.map(Answer::Negated),
+            "op>" => related("op<", reversed(&wanted.parameters))?.map(Answer::Swapped),
+            "op>=" => related("op<=", reversed(&wanted.parameters))?.map(Answer::Swapped),
+            _ => None,
         };
+        Ok(derived.or(operation).or_else(|| comparison_of_only_fields(self.types, wanted).map(Answer::OnFields)))
     }
-    Ok(None)
+
+    fn implementation(&mut self, wanted: &Requirement) -> Result<Option<FunctionRef>, String> {
+        let (types, functions) = (self.types, &self.types.module.functions);
+        for name in [&*wanted.name, &format!("{}!fallback", wanted.name)] {
+            let offers = types.module.implementations.iter().filter(|offer| &*offer.requirement == name);
+            let mut matches = Vec::new();
+            for (steps, function) in offers.filter_map(|offer| attempt(types, offer.function, wanted)) {
+                matches.extend(self.has_what_it_requires(&function)?.then_some((steps, function)));
+            }
+            let Some(fewest_steps) = matches.iter().map(|(steps, _)| *steps).min() else { continue };
+            matches.retain(|(steps, _)| *steps == fewest_steps);
+            let beats = |a: FunctionId, b| {
+                a == b || is_instance_of(&functions[a], &functions[b]) && !is_instance_of(&functions[b], &functions[a])
+            };
+            return match matches.iter().find(|(_, best)| matches.iter().all(|(_, other)| beats(best.id, other.id))) {
+                Some((_, best)) => Ok(Some(best.clone())),
+                None => {
+                    let names: Vec<_> = matches.iter().map(|(_, it)| &*functions[it.id].name).collect();
+                    Err(format!("`{name}` is ambiguous: `{}` meet it equally well", names.join("` and `")))
+                }
+            };
+        }
+        Ok(None)
+    }
+
+    fn has_what_it_requires(&mut self, function: &FunctionRef) -> Result<bool, String> {
+        if self.depth == MAX_DEPTH {
+            return Ok(true);
+        }
+        let applied = |ty: &Type| ty.substitute(&function.type_arguments);
+        for required in self.types.module.functions[function.id].bounds.iter().flat_map(|bound| &bound.requirements) {
+            self.steps += 1;
+            if self.steps > MAX_STEPS {
+                return Err(format!("the search for `{}` takes more than {MAX_STEPS} steps", required.name));
+            }
+            let (parameters, result) = (required.parameters.iter().map(applied).collect(), applied(&required.result));
+            self.depth += 1;
+            let answer = self.answer(&Requirement { name: required.name.clone(), parameters, result });
+            self.depth -= 1;
+            if answer?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
 }
 
 /// The instance that meets the requirement, and how many steps to a base its arguments take.
@@ -145,7 +217,7 @@ fn attempt(types: &Types<'_>, id: FunctionId, wanted: &Requirement) -> Option<(u
 fn is_instance_of(special: &Function, general: &Function) -> bool {
     let signature = |it: &Function| Type::function(&it.parameters().collect::<Vec<_>>(), it.result());
     let covers = |a: &Function, b: &Function| unify(signature(a), signature(b), &mut vec![None; a.generics.len()]);
-    let is_constrained = |it: &Function| it.bounds.iter().any(|bound| bound.constraint != Constraint::Any);
+    let is_constrained = |it: &Function| it.bounds.iter().any(Bound::demands_anything);
     covers(general, special) && !(covers(special, general) && is_constrained(general) && !is_constrained(special))
 }
 

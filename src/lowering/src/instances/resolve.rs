@@ -20,10 +20,9 @@ pub(super) fn calls(types: &Types<'_>, function: &mut Function) -> Result<(), Er
             Callee::Static(..) | Callee::Required(_) => None,
         };
         let dispatches = |ty| match call.callee {
-            Callee::Method(method) => types
-                .hierarchy
-                .class_target(ty)
-                .is_some_and(|it| types.hierarchy.is_subtype(it, method.owner) || types.hierarchy.is_object(it)),
+            Callee::Method(method) => {
+                types.hierarchy.class_target(ty).is_some_and(|it| types.hierarchy.is_subtype(it, method.owner))
+            }
             _ => false,
         };
         if receiver.is_some_and(dispatches) {
