@@ -1,4 +1,5 @@
-//! Runs every `tests/programs/FOLDER/NAME.ant` and `NAME.lir` in every configuration, plainly and under collector stress.
+//! Runs every `tests/programs/FOLDER/NAME.ant` and `NAME.lir` in every configuration, plainly and under collector stress,
+//! and in the interpreter.
 //!
 //! `NAME.out` is the program's exact standard output (none: empty) and `NAME.in` its standard input. Comment lines in
 //! the program say the rest:
@@ -9,6 +10,7 @@
 //! // exit: 101             its exit code (default 0)
 //! // stderr: some text     text that its standard error must contain
 //! // stress: off           it is too heavy to run with a collection at every allocation
+//! // not interpreted: why  the interpreter cannot run it: it calls C, say, or is too much work
 //! // with: parts/a.lir     another input of the build, relative to the program
 //! // refused: some text    its build fails, with this text on standard error
 //! // error: 7,13 AN2040    it is refused, with exactly the errors listed; the column may be left out
@@ -67,6 +69,9 @@ fn main() {
             for (configuration, flags) in CONFIGURATIONS {
                 let program = Arc::clone(&program);
                 trials.push(Trial::test(format!("{name}::{configuration}"), move || program.behaves(flags)));
+            }
+            if program.headers("not interpreted").all(str::is_empty) {
+                trials.push(Trial::test(format!("{name}::interpret"), move || program.is_interpreted()));
             }
         }
     }
@@ -129,17 +134,38 @@ impl Program {
         let executable = folder.path().join(self.source.file_stem().unwrap());
         let built = execute(self.larva_build().args(flags).arg("-o").arg(&executable), &[])?;
         built.require(built.status.success(), "the build failed")?;
-        self.runs(&executable, &[])?;
+        self.runs(&mut Command::new(&executable))?;
         if self.headers("stress").any(|setting| setting == "off") {
             return Ok(());
         }
-        self.runs(&executable, &STRESS).map_err(|fault| format!("under stress: {}", fault.message().unwrap()).into())
+        let stressed = self.runs(Command::new(&executable).envs(STRESS));
+        stressed.map(drop).map_err(|fault| format!("under stress: {}", fault.message().unwrap()).into())
     }
 
-    fn runs(&self, executable: &Path, switches: &[(&str, &str)]) -> Result<(), Failed> {
-        let mut command = Command::new(executable);
+    /// Its messages and traces must also be those of compiled code, unless they depend on where room runs out.
+    fn is_interpreted(&self) -> Result<(), Failed> {
+        let source = std::path::absolute(&self.source)?;
+        let after_summary = |flag: &str| {
+            let mut larva = Command::new(env!("CARGO_BIN_EXE_larva"));
+            larva.args(["run", flag]).arg(&source).args(self.headers("with").map(|other| source.with_file_name(other)));
+            self.runs(larva.arg("--")).map(|stderr| stderr.lines().skip(1).map(String::from).collect::<Vec<_>>())
+        };
+        let interpreted = after_summary("--interpret")?;
+        if interpreted.first().is_none_or(|line| line.ends_with("stack overflow") || line.ends_with("out of memory")) {
+            return Ok(());
+        }
+        let [interpreted, compiled] = [interpreted, after_summary("--debug")?].map(|lines| lines.join("\n"));
+        if interpreted == compiled {
+            Ok(())
+        } else {
+            Err(format!("it says\n{interpreted}\nand not\n{compiled}").into())
+        }
+    }
+
+    /// Gives its standard error.
+    fn runs(&self, command: &mut Command) -> Result<String, Failed> {
         let folder = tempfile::tempdir()?;
-        command.current_dir(folder.path()).envs(switches.iter().copied());
+        command.current_dir(folder.path());
         for words in self.headers("args") {
             command.args(shlex::split(words).ok_or("`args` has an unclosed quote")?);
         }
@@ -147,13 +173,14 @@ impl Program {
             let (name, value) = variable.split_once('=').ok_or("`env` is `NAME=value`")?;
             command.env(name, value);
         }
-        let outcome = execute(&mut command, &self.beside("in")?)?;
+        let outcome = execute(command, &self.beside("in")?)?;
         let exit = self.headers("exit").next().map_or(Ok(0), str::parse)?;
         outcome.require(outcome.status.code() == Some(exit), &format!("expected exit code {exit}"))?;
         if let Some(difference) = first_difference(&self.beside("out")?, &outcome.stdout) {
             return Err(outcome.fault(&difference));
         }
-        self.headers("stderr").try_for_each(|text| outcome.says(text))
+        self.headers("stderr").try_for_each(|text| outcome.says(text))?;
+        Ok(outcome.stderr)
     }
 }
 

@@ -12,8 +12,10 @@ use crate::bytes::{Bytes, Value};
 use crate::endings::{Step, Stop};
 use crate::machine::{Frame, Machine};
 use crate::memory::{Address, Allocation, AllocationId, Region};
+use crate::numbers::scalar_type;
 use crate::places::{Absence, Location, Slot};
-use crate::requirements::BuiltIn;
+use crate::requirements::{self, BuiltIn};
+use crate::types::scalar_size;
 
 /// Twice what compiled code has, since every temporary takes room here.
 const STACK_BYTES: usize = 512 << 20;
@@ -60,7 +62,7 @@ pub struct Code<'m> {
     methods: FxHashMap<(Type, MethodRef), Rc<Instance<'m>>>,
     requirements: FxHashMap<Requirement, Callable<'m>>,
     addresses: FxHashMap<Addressed, Address>,
-    at_address: FxHashMap<Address, Callable<'m>>,
+    at_address: FxHashMap<Address, (Callable<'m>, Type)>,
 }
 
 impl<'m> Machine<'m> {
@@ -79,12 +81,7 @@ impl<'m> Machine<'m> {
                 Callable::Function(self.method(self.classes.class(subject).unwrap_or(subject), *method)?, Exit::Plain)
             }
             Callee::Required(requirement) => self.required(self.concrete_requirement(requirement))?,
-            Callee::Indirect(code) | Callee::Native(code) => match self.scalar(code)? {
-                (0, _) => return Err(Stop::null()),
-                (address, _) => self.code.at_address.get(&address).cloned().ok_or_else(|| {
-                    Stop::Fault(format!("call to {address:#x}, which is not the address of a function"))
-                })?,
-            },
+            Callee::Indirect(code) | Callee::Native(code) => self.addressed(code)?,
         };
         for operand in operands {
             arguments.push(self.operand(operand)?.0);
@@ -100,6 +97,27 @@ impl<'m> Machine<'m> {
                 self.finish_call(call, result)
             }
         }
+    }
+
+    /// What a function's address leads to. A cast may have changed its type, but not how its values are passed.
+    fn addressed(&mut self, code: &Operand) -> Step<Callable<'m>> {
+        let (address, called_as) = self.operand(code)?;
+        let Some((callable, ty)) = self.code.at_address.get(&address.bits()).cloned() else {
+            let fault = || Stop::Fault("call through an address that is not a function's".into());
+            return Err(if address.bits() == 0 { Stop::null() } else { fault() });
+        };
+        if ty != called_as && self.passing(ty)? != self.passing(called_as)? {
+            let [ty, called_as] = [ty, called_as].map(|ty| self.module.short_type_name(ty));
+            return Err(Stop::Fault(format!("call of a `{ty}` as a `{called_as}`")));
+        }
+        Ok(callable)
+    }
+
+    /// For each parameter and the result: its size, whether it is a scalar, and whether a float.
+    fn passing(&mut self, function: Type) -> Step<Vec<(usize, bool, bool)>> {
+        let (parameters, result) = function.as_function().expect("only a function is called");
+        let form = |&ty: &Type| Ok((self.types.size(ty)?, scalar_size(ty).is_some(), scalar_type(ty).is_float()));
+        parameters.iter().chain([&result]).map(form).collect()
     }
 
     /// The method for a receiver, and the receiver in the form that the method takes.
@@ -151,7 +169,7 @@ impl<'m> Machine<'m> {
     }
 
     fn concrete_requirement(&self, requirement: &Requirement) -> Requirement {
-        crate::requirements::substitute(requirement, &self.frame().instance.type_arguments)
+        requirements::substitute(requirement, &self.frame().instance.type_arguments)
     }
 
     fn required(&mut self, requirement: Requirement) -> Step<Callable<'m>> {
@@ -177,13 +195,12 @@ impl<'m> Machine<'m> {
             return Ok(instance.clone());
         }
         let (function, type_arguments) = (&self.module.functions[reference.id], reference.type_arguments.clone());
+        let name = larva_ir::short_name(&function.name);
         if type_arguments.iter().map(|ty| u64::from(ty.node_count())).sum::<u64>() > MAX_TYPE_ARGUMENT_NODES {
             return Err(Stop::Invalid(format!(
-                "the type arguments of `{}` mention more than {MAX_TYPE_ARGUMENT_NODES} types",
-                larva_ir::short_name(&function.name)
+                "the type arguments of `{name}` mention more than {MAX_TYPE_ARGUMENT_NODES} types"
             )));
         }
-        let name = larva_ir::short_name(&function.name);
         if let Some(problem) = self.module.unmet_bound(&self.types.layouts, name, &function.bounds, &type_arguments) {
             return Err(Stop::Invalid(problem));
         }
@@ -211,8 +228,15 @@ impl<'m> Machine<'m> {
             return Ok(address);
         }
         let callable = match &code {
-            Addressed::Function(function, exit) => Callable::Function(self.instance(function)?, *exit),
-            Addressed::Requirement(requirement) => self.required(requirement.clone())?,
+            Addressed::Function(function, exit) => {
+                let instance = self.instance(function)?;
+                let signature = &instance.local_types.as_slice()[..=instance.function.argument_count as usize];
+                let ty = Type::function(&signature[1..], signature[0]);
+                (Callable::Function(instance, *exit), ty)
+            }
+            Addressed::Requirement(wanted) => {
+                (self.required(wanted.clone())?, Type::function(&wanted.parameters, wanted.result))
+            }
         };
         let address = self.memory.allocate(Region::Static, Allocation::new(Bytes::zeroed(0), None));
         self.code.addresses.insert(code, address);
@@ -224,9 +248,6 @@ impl<'m> Machine<'m> {
         let function = instance.function;
         if let Some(Native::Import { symbol, .. }) = &function.native {
             return Err(Stop::Unsupported(format!("call the C function `{symbol}`")));
-        }
-        if arguments.len() != function.argument_count as usize {
-            return Err(Stop::Fault(format!("call to `{}` through an address of another type", function.name)));
         }
         if function.has_receiver && arguments[0].bits() == 0 {
             return Err(Stop::null());

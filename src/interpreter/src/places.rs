@@ -57,7 +57,9 @@ pub struct Statics {
     constants: FxHashMap<Constant, Address>,
 }
 
+// Most places are whole locals, so the way to one is inlined.
 impl Machine<'_> {
+    #[inline(always)]
     pub fn operand(&mut self, operand: &Operand) -> Step<(Value, Type)> {
         let place = match operand {
             Operand::Constant(constant) => return Ok((self.constant(constant)?, constant.ty())),
@@ -72,16 +74,26 @@ impl Machine<'_> {
     }
 
     /// An operand that is a number, a `bool` or an address.
+    #[inline(always)]
     pub fn scalar(&mut self, operand: &Operand) -> Step<(u64, Primitive)> {
         self.operand(operand).map(|(value, ty)| (value.bits(), numbers::scalar_type(ty)))
     }
 
+    #[inline(always)]
     pub fn assign(&mut self, place: &Place, value: Value) -> Step {
         let location = self.locate(place)?;
         self.store(location, value)
     }
 
+    #[inline(always)]
     pub fn locate(&mut self, place: &Place) -> Step<Location> {
+        match place.as_local() {
+            Some(local) => Ok(self.local(local)),
+            None => self.follow(place),
+        }
+    }
+
+    fn follow(&mut self, place: &Place) -> Step<Location> {
         let mut location = match &place.base {
             PlaceBase::Local(local) => self.local(*local),
             PlaceBase::Global(id, arguments) => self.global(*id, arguments)?,
@@ -159,6 +171,7 @@ impl Machine<'_> {
         Ok(address)
     }
 
+    #[inline(always)]
     pub fn load(&mut self, Location { home, ty }: Location) -> Step<Value> {
         match (home, scalar_size(ty)) {
             (Home::Memory(address), Some(size)) => self.memory.read_scalar(address, size).map(Value::Scalar),
@@ -172,6 +185,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     pub fn store(&mut self, Location { home, ty }: Location, value: Value) -> Step {
         match (home, value) {
             (Home::Slot(local), value) => *self.slot(local) = Slot::Holds(value),

@@ -19,6 +19,8 @@ pub enum BuiltIn {
     Unary(UnaryOp, Primitive),
     Cast(Primitive, Primitive),
     Identity,
+    /// Adds or subtracts 1.
+    Count(BinaryOp, Primitive),
     /// Compares the only fields of two values of this type.
     CompareFields(BinaryOp, Type, Primitive),
 }
@@ -40,6 +42,7 @@ impl<'m> Machine<'m> {
         Ok(Value::Scalar(match operation {
             BuiltIn::Identity => return Ok(arguments.remove(0)),
             BuiltIn::Unary(op, ty) => numbers::unary(op, ty, arguments[0].bits()),
+            BuiltIn::Count(op, ty) => numbers::binary(op, (arguments[0].bits(), ty), (1, Primitive::U8))?,
             BuiltIn::Cast(from, to) => numbers::cast(from, arguments[0].bits(), to),
             BuiltIn::Binary(op, left, right) => {
                 numbers::binary(op, (arguments[0].bits(), left), (arguments[1].bits(), right))?
@@ -175,7 +178,11 @@ fn on_primitives(wanted: &Requirement) -> Option<BuiltIn> {
     let result = wanted.result.as_primitive()?;
     let first = wanted.parameters.first()?.as_primitive()?;
     let unary = |op: UnaryOp| (first == result && op.applies_to(wanted.result)).then_some(BuiltIn::Unary(op, first));
+    let on_number = |operation| (first == result && first != Primitive::Bool).then_some(operation);
     match (&*wanted.name, &wanted.parameters[..]) {
+        ("op+", [_]) => on_number(BuiltIn::Identity),
+        ("op++" | "op++.postfix", [_]) => on_number(BuiltIn::Count(BinaryOp::Add, first)),
+        ("op--" | "op--.postfix", [_]) => on_number(BuiltIn::Count(BinaryOp::Sub, first)),
         ("conv", [_]) => Some(BuiltIn::Cast(first, result)),
         ("op-", [_]) => unary(UnaryOp::Neg),
         ("op~" | "op!", [_]) => unary(UnaryOp::Not),

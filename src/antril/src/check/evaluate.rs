@@ -171,3 +171,51 @@ pub(super) fn cast(value: Value<'_>, target: Primitive) -> Value<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A constant that overflows is refused. Any other has the value that the operation gives at run time.
+    macro_rules! every_pair {
+        ($name:ident, $type:ty, $primitive:expr) => {
+            #[test]
+            fn $name() {
+                let number = |(value, overflows): ($type, bool)| (!overflows).then_some(Value::Int(value.into()));
+                let truth = |holds| Some(Value::Bool(holds));
+                let all = || <$type>::MIN..=<$type>::MAX;
+                for (a, b) in all().flat_map(|a| all().map(move |b| (a, b))) {
+                    let shifted = a.wrapping_shl(b as u32);
+                    let loses_bits = shifted.wrapping_shr(b as u32) != a || b >= 8 && a != 0;
+                    // In the order of `BinaryOp::ALL`.
+                    let expected = [
+                        number(a.overflowing_add(b)),
+                        number(a.overflowing_sub(b)),
+                        number(a.overflowing_mul(b)),
+                        a.checked_div(b).map(|quotient| Value::Int(quotient.into())),
+                        (b != 0).then(|| Value::Int(a.wrapping_rem(b).into())),
+                        number((a & b, false)),
+                        number((a | b, false)),
+                        number((a ^ b, false)),
+                        number((shifted, loses_bits)),
+                        number((a.wrapping_shr(b as u32), false)),
+                        truth(a == b),
+                        truth(a != b),
+                        truth(a < b),
+                        truth(a <= b),
+                        truth(a > b),
+                        truth(a >= b),
+                    ];
+                    for (op, expected) in BinaryOp::ALL.into_iter().zip(expected) {
+                        let folded =
+                            binary(op, Value::Int(a.into()), Value::Int(b.into()), $primitive, Span::default());
+                        assert!(folded.ok() == expected, "{op:?} of {a} and {b}");
+                    }
+                }
+            }
+        };
+    }
+
+    every_pair!(every_pair_of_i8_folds_as_rust_computes_it, i8, Primitive::I8);
+    every_pair!(every_pair_of_u8_folds_as_rust_computes_it, u8, Primitive::U8);
+}
