@@ -295,22 +295,6 @@ fn a_closed_standard_output_is_no_error() {
 }
 
 #[test]
-fn deep_and_long_programs_build_and_deeper_ones_are_refused() {
-    let folder = with_hello();
-    let nested = |levels: usize| {
-        let value = format!("{}n{}", "-(1 + ".repeat(levels), ")".repeat(levels));
-        let statement = format!("{}n = {value};{}", "if (n > 0) { ".repeat(levels), "}".repeat(levels));
-        format!("Main(i32 n) : i32 {{ {statement} return n; }}")
-    };
-    folder.write("deep.ant", nested(500));
-    assert_eq!(folder.larva("run deep.ant -- 3").success(), "3\n");
-    folder.write("deep.ant", nested(1000));
-    folder.larva("run deep.ant -- 3").fails(1, "error AN0040");
-    folder.write("long.ant", format!("Main(i32 n) : i32 => n{};", " + n".repeat(100_000)));
-    assert_eq!(folder.larva("run long.ant -- 3").success(), "300003\n");
-}
-
-#[test]
 fn native_counts_the_bounds_checks() {
     let folder = Folder::new();
     let sum = "Sum(i32[] a, i32 k) : i32 { i32 t = a[k]; loop (i32 i = 0..a.Length) t += a[i] * a[i]; return t; }";

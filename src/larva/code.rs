@@ -11,6 +11,9 @@ use crate::mix::Choice;
 use crate::output;
 use crate::tier::{Form, Generator, Tier};
 
+/// The time that LLVM's optimizing register allocator takes is quadratic, and at this size of Low IR it is seconds.
+const LARGEST_OPTIMIZED: usize = 80_000;
+
 /// How a build makes its code.
 #[derive(Debug)]
 pub struct Route {
@@ -55,9 +58,34 @@ impl Route {
 
     /// The code of each program that [`Self::lower`] gave.
     pub fn generate(&self, programs: &[low::Program], form: Form, timings: &Timings) -> Result<Vec<Vec<u8>>, Error> {
-        let sides = [&self.main].into_iter().chain(self.mix.as_ref().map(|(side, _)| side));
-        sides.zip(programs).map(|(side, program)| side.generator.generate(program, form, timings)).collect()
+        self.sides().zip(programs).map(|(side, program)| side.generator.generate(program, form, timings)).collect()
     }
+
+    /// The same as objects for the linker, which takes any number of them.
+    pub fn objects(&self, programs: Vec<low::Program>, timings: &Timings) -> Result<Vec<Vec<u8>>, Error> {
+        let parts = self.sides().zip(programs).flat_map(|(side, program)| parts(&side.generator, program));
+        parts.map(|(generator, program)| generator.generate(&program, Form::Object, timings)).collect()
+    }
+
+    fn sides(&self) -> impl Iterator<Item = &Side> {
+        [&self.main].into_iter().chain(self.mix.as_ref().map(|(side, _)| side))
+    }
+}
+
+/// Sets apart the functions that are too large to optimize. LLVM has one register allocator for a whole object.
+fn parts(generator: &Generator, program: low::Program) -> Vec<(Generator, low::Program)> {
+    let is_ordinary: Vec<_> = program.functions.iter().map(|it| it.size() <= LARGEST_OPTIMIZED).collect();
+    if !matches!(generator.tier, Tier::Llvm { level: 1.. }) || !is_ordinary.contains(&false) {
+        return vec![(generator.clone(), program)];
+    }
+    let roots = program.roots;
+    let [mut huge, ordinary] = larva_lowering::split(program, &is_ordinary, roots);
+    huge.name = format!("{}.huge", huge.name).into();
+    for origin in huge.functions.iter().filter(|it| it.has_loop()).filter_map(|it| it.origin.as_ref()) {
+        let low::Origin { name, file, line, .. } = origin;
+        output::print_to_stderr(&format!("{file}({line},1): warning: `{name}` is too large to optimize: split it\n"));
+    }
+    vec![(Generator { tier: Tier::Llvm { level: 0 }, ..generator.clone() }, huge), (generator.clone(), ordinary)]
 }
 
 impl fmt::Display for Route {

@@ -30,6 +30,7 @@ pub fn command(words: impl IntoIterator<Item = OsString>) -> ExitCode {
             output::print_to_stderr(&format!("{panic}\n{}", Backtrace::force_capture()));
         }
     }));
+    output::survive_size_limit();
     let words: Vec<_> = words.into_iter().collect();
     let name = words.get(1).and_then(|word| word.to_str()).unwrap_or_default();
     let outcome = match Arguments::try_parse_from(&words).map(|arguments| arguments.command) {

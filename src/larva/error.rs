@@ -16,7 +16,7 @@ pub enum Error {
     /// The front end's own report.
     #[error("{}", .0.to_string().trim_end())]
     Program(#[from] larva_antril::Failure),
-    /// What the parser or the verifier of Larva IR says.
+    /// What the parser, the verifier or the lowering says of Larva IR. It begins with its place.
     #[error("{0}")]
     InvalidIr(String),
     /// The diagnostics of project files.
@@ -34,6 +34,7 @@ impl From<larva_lowering::Error> for Error {
     fn from(error: larva_lowering::Error) -> Error {
         match error {
             larva_lowering::Error::Refused(why) => Error::Failed(why),
+            larva_lowering::Error::RefusedAt { .. } => Error::InvalidIr(error.to_string()),
             larva_lowering::Error::Internal(fault) => Error::Internal(fault),
         }
     }

@@ -63,6 +63,14 @@ fn replace(path: &Path, bytes: &[u8], mode: Mode) -> io::Result<()> {
     Ok(())
 }
 
+/// Makes a write past the limit on a file's size fail, as on a full disk, rather than end the process.
+pub fn survive_size_limit() {
+    // Unlike ignoring the signal, a handler is not inherited by the program that `run` starts.
+    extern "C" fn go_on(_: libc::c_int) {}
+    // SAFETY: the handler does nothing.
+    unsafe { libc::signal(libc::SIGXFSZ, go_on as *const () as libc::sighandler_t) };
+}
+
 /// A reader that has gone away is no error.
 pub fn print(bytes: &[u8]) -> Result<(), Error> {
     let mut stdout = io::stdout().lock();

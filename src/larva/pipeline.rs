@@ -14,7 +14,7 @@ use crate::tier::Form;
 use crate::{header, link, modules};
 
 /// Room for every pass to recurse down to the language's nesting limit. Only the pages that are used cost memory.
-const STACK_SIZE: usize = 1 << 30;
+const STACK_SIZE: usize = 256 << 20;
 
 /// A result, with what its summary line tells.
 #[derive(Default)]
@@ -64,12 +64,13 @@ fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Erro
         return Err(link::nothing_exported());
     }
     let programs = plan.route.lower(&module, timings)?;
-    let mut beside = Vec::new();
+    let function_count = programs.iter().map(|program| program.functions.len()).sum();
+    let (bounds_checks, mut beside) = (programs[0].bounds_checks, Vec::new());
     let bytes = match plan.product {
         Product::Code(Form::Object) => link::sealed(plan.route.generate(&programs, Form::Object, timings)?.concat()),
         Product::Code(form) => plan.route.generate(&programs, form, timings)?.concat(),
         Product::Executable => {
-            let objects = plan.route.generate(&programs, Form::Object, timings)?;
+            let objects = plan.route.objects(programs, timings)?;
             timings.time("link", || link::executable(objects))?
         }
         Product::SharedLibrary => {
@@ -77,7 +78,7 @@ fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Erro
                 let text = header::text(&module, &plan::module_name(&path))?;
                 beside.push((path, text.into_bytes()));
             }
-            let objects = plan.route.generate(&programs, Form::Object, timings)?;
+            let objects = plan.route.objects(programs, timings)?;
             timings.time("link", || link::shared_library(objects, &plan.output))?
         }
         _ => programs.iter().flat_map(|program| program.to_string().into_bytes()).collect(),
@@ -87,8 +88,8 @@ fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Erro
         beside,
         exports,
         entry: module.entry.as_ref().map(|entry| module.functions[entry.declared].name.clone()),
-        function_count: programs.iter().map(|program| program.functions.len()).sum(),
-        bounds_checks: programs[0].bounds_checks,
+        function_count,
+        bounds_checks,
     })
 }
 

@@ -33,7 +33,7 @@ pub enum Form {
     Object,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Generator {
     pub tier: Tier,
     pub cpu: String,

@@ -92,7 +92,7 @@ fn object(modules: &[Module], route: &Route) -> Result<Vec<u8>, Error> {
         let timings = Timings::default();
         let inputs = Inputs { modules: modules.iter().map(|module| module.0.clone()).collect(), ..Inputs::default() };
         let programs = route.lower(&modules::linked(inputs, None, route.scope(), &timings)?, &timings)?;
-        Ok(route.generate(&programs, Form::Object, &timings)?.concat())
+        Ok(crate::link::sealed(route.generate(&programs, Form::Object, &timings)?.concat()))
     });
     object.map_err(Error)
 }

@@ -23,6 +23,7 @@ use data::Needs;
 use effects::Effects;
 use instances::{Code, Instance, Instances};
 pub use larva_ir::Fault;
+pub use partition::split;
 use shapes::Types;
 pub use timings::{Phase, Timings};
 
@@ -72,9 +73,12 @@ pub struct FunctionName<'a> {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The program asks for what cannot be compiled. The text begins with its place, if that is known.
+    /// The program asks for what cannot be compiled.
     #[error("{0}")]
     Refused(String),
+    /// The same, where its place is known.
+    #[error("{}({},{}): error: {why}", file, position.line, position.column)]
+    RefusedAt { file: larva_ir::Name, position: larva_ir::Position, why: String },
     #[error(transparent)]
     Internal(Fault),
 }
@@ -85,11 +89,9 @@ impl Error {
     }
 
     fn at(function: &larva_ir::Function, position: larva_ir::Position, why: String) -> Self {
-        Self::Refused(match &function.source {
-            Some(source) if position.line == 0 => format!("{}({},1): error: {why}", source.file, source.line),
-            Some(source) => format!("{}({},{}): error: {why}", source.file, position.line, position.column),
-            None => format!("in `{}`: {why}", function.name),
-        })
+        let Some(source) = &function.source else { return Self::Refused(format!("in `{}`: {why}", function.name)) };
+        let position = if position.line == 0 { larva_ir::Position { line: source.line, column: 1 } } else { position };
+        Self::RefusedAt { file: source.file.clone(), position, why }
     }
 }
 
@@ -126,7 +128,7 @@ pub fn lower_mixed(
     timings: &Timings,
 ) -> Result<[low::Program; 2], Error> {
     let (program, sides) = lower_mixed_as_one(module, options, is_second, timings)?;
-    Ok(partition::split(program, &sides, options[1].roots))
+    Ok(split(program, &sides, options[1].roots))
 }
 
 fn lower_mixed_as_one(

@@ -1,4 +1,4 @@
-//! Splits a lowered program in two, one part for each tier.
+//! Splits a lowered program in two, so that each part can be compiled in its own way.
 
 use rustc_hash::FxHashSet;
 
@@ -6,7 +6,7 @@ use crate::low::{BoundsChecks, Callee, Linkage, Op, Program, Roots, Symbol};
 
 /// The second part gets the functions for which `is_second` is set, and all the data, which an optimizer can use.
 /// Whatever one part needs of the other is exported.
-pub(crate) fn split(mut first: Program, is_second: &[bool], second_roots: Roots) -> [Program; 2] {
+pub fn split(mut first: Program, is_second: &[bool], second_roots: Roots) -> [Program; 2] {
     let mut sides = is_second.iter();
     let functions = first.functions.extract_if(.., |_| sides.next() == Some(&true)).collect();
     let data = std::mem::take(&mut first.data);

@@ -10,6 +10,8 @@ use crate::tree::{Call, Callee, Expr};
 
 /// The library joins up to this many strings without an array.
 const MAX_DIRECT_PIECES: usize = 4;
+/// More pieces are put in their array by calls, which are a tenth of the code of stores with their barriers.
+const MAX_STORED_PIECES: usize = 64;
 
 impl<'a> BodyEmitter<'_, '_, '_, 'a> {
     pub(super) fn call(&mut self, destination: ir::LocalId, call: &Call<'a>) {
@@ -129,11 +131,28 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         let (name, arguments) = match pieces {
             [only] => return Rvalue::Use(self.operand(only)),
             _ if pieces.len() <= MAX_DIRECT_PIECES => ("Concat", self.operands(pieces)),
-            _ => ("ConcatAll", vec![self.array_of(pieces, model.tys.array(whole.ty)).into()]),
+            _ if pieces.len() <= MAX_STORED_PIECES => {
+                ("ConcatAll", vec![self.array_of(pieces, model.tys.array(whole.ty)).into()])
+            }
+            _ => ("ConcatAll", vec![self.put_pieces(pieces, whole.ty).into()]),
         };
         self.at(whole.span);
         let join = model.system_method(model.known().string, name, arguments.len());
         let (callee, result) = (self.emitter.function_ref(join, whole.ty.args()), self.emitter.lower(whole.ty));
         self.call_for_value(ir::Callee::Direct(callee), arguments, result)
+    }
+
+    fn put_pieces(&mut self, pieces: &[Expr<'a>], string: Ty<'a>) -> ir::LocalId {
+        let model = self.emitter.model;
+        let number = |number: usize| Operand::from(ir::Constant::integer(ir::Primitive::I32, number as i128));
+        let fresh = Rvalue::NewArray(self.emitter.lower(string), number(pieces.len()));
+        let array = self.builder.temporary(self.emitter.lower(model.tys.array(string)), fresh);
+        let put = self.emitter.function_ref(model.system_method(model.known().string, "PutPiece", 3), string.args());
+        let nothing = self.builder.new_local(Type::UNIT, None);
+        for (position, piece) in pieces.iter().enumerate() {
+            let arguments = vec![array.into(), number(position), self.operand(piece)];
+            self.emit_call(nothing, ir::Callee::Direct(put.clone()), arguments);
+        }
+        array
     }
 }

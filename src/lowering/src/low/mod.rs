@@ -124,6 +124,15 @@ impl Function {
         &self.blocks[BlockId::ENTRY].parameters
     }
 
+    /// How many instructions and blocks it has.
+    pub fn size(&self) -> usize {
+        self.blocks.values().map(|block| 1 + block.instructions.len()).sum()
+    }
+
+    pub fn has_loop(&self) -> bool {
+        self.blocks.iter().any(|(id, block)| block.terminator.successors().any(|next| next.index() <= id.index()))
+    }
+
     pub fn scalar(&self, value: Value) -> Scalar {
         self.values[value].scalar()
     }

@@ -35,7 +35,7 @@ impl Budget {
         let mut sizes = vec![0; functions.len()];
         let mut depths = vec![0; functions.len()];
         for &caller in &graph.postorder {
-            let mut size: usize = functions[caller].blocks.values().map(|block| 1 + block.instructions.len()).sum();
+            let mut size = functions[caller].size();
             let is_in_loop = blocks_in_loops(&functions[caller]);
             if size > LARGEST_OPTIMIZED && !is_in_loop.contains(&true) {
                 budget.unoptimized.insert(caller);
