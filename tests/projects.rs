@@ -80,6 +80,7 @@ fn a_new_library_serves_a_program_and_cannot_be_run() {
     assert_eq!(folder.larva("run --debug").success(), "Hello, you!\n");
     assert!(folder.larva("build lib --check").success().starts_with("no errors (1 file; "));
     folder.larva("run lib").fails(1, "a library cannot be run");
+    assert_eq!(folder.larva("build lib --debug").success(), "lib/bin/Words.so (cranelift back end, exports nothing)\n");
 }
 
 #[test]
@@ -181,7 +182,7 @@ fn flags_come_before_the_project_and_the_project_before_the_configuration() {
     assert_eq!([back_end("build"), back_end("build --backend llvm")], ["cranelift back end", "llvm back end, O2"]);
     assert_eq!(back_end("build -O1"), "llvm back end, O1");
     folder.write("App.queen", queen("chunk BUILD: backend: llvm, cpu: z80, target: wasm"));
-    folder.larva("build --target native").fails(2, "z80");
+    folder.larva("build --target native").fails(1, "App.queen: unknown processor `z80`");
     assert_eq!(back_end("build --target native --cpu generic"), "llvm back end, O1");
 }
 
@@ -308,6 +309,7 @@ fn each_fault_has_its_code_and_place() {
         ("queen 1.0;", "(1,1): error QN120"),
         ("queen 1.0; chunk PROJ: type: exe", "(1,18): error QN122"),
         ("queen 1.0; chunk PROJ: name: ../App", "(1,30): error QN124"),
+        ("queen 1.0; chunk PROJ: name: My::App", "(1,30): error QN124"),
     ];
     let chunks = [
         ("chunk :", "(3,7): error QN006"),

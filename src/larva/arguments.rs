@@ -155,6 +155,7 @@ impl Flags {
     pub fn overridden_keys(&self) -> Vec<&'static str> {
         let keys = [
             (self.debug || self.backend.is_some(), "backend"),
+            (self.cpu.is_some(), "cpu"),
             (self.unsupported.borrowcheck.is_some(), "borrowcheck"),
             (self.unsupported.target.is_some(), "target"),
         ];

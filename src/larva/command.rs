@@ -178,7 +178,7 @@ fn produce(plan: &Plan, inputs: Inputs, path: Option<&Path>, clock: &Clock) -> R
     if let Some(file) = path.filter(|path| !plan::is_standard_output(path)) {
         output::check(file, &plan.setup.files())?;
     }
-    let built = pipeline::build(plan, inputs, &clock.timings)?;
+    let built = pipeline::build(plan, inputs, &clock.timings).map_err(|error| plan.setup.blame(error))?;
     for (file, _) in &built.beside {
         output::check(file, &plan.setup.files())?;
         if Some(file.as_path()) == path {

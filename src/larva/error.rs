@@ -13,6 +13,9 @@ pub enum Error {
     /// The command line makes no sense, or asks for what is not there yet.
     #[error("larva: {0}")]
     Usage(String),
+    /// Bad usage too, unless the name came from a file.
+    #[error("larva: {0}")]
+    UnknownCpu(String),
     /// The front end's own report.
     #[error("{}", .0.to_string().trim_end())]
     Program(#[from] larva_antril::Failure),
@@ -59,6 +62,6 @@ impl Error {
     }
 
     pub fn exit_code(&self) -> u8 {
-        if matches!(self, Error::Usage(_)) { BAD_USAGE } else { FAILED_WORK }
+        if matches!(self, Error::Usage(_) | Error::UnknownCpu(_)) { BAD_USAGE } else { FAILED_WORK }
     }
 }

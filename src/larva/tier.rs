@@ -56,7 +56,7 @@ impl Generator {
             Form::Object => larva_cranelift::compile(program, &options, timings),
         };
         bytes.map_err(|error| match error {
-            larva_cranelift::Error::UnknownCpu(_) => Error::Usage(error.to_string()),
+            larva_cranelift::Error::UnknownCpu(_) => Error::UnknownCpu(error.to_string()),
             larva_cranelift::Error::Target(_) => Error::Failed(error.to_string()),
             larva_cranelift::Error::Function { function, message } => {
                 Error::internal(CRANELIFT, Some(function), message)
@@ -83,7 +83,7 @@ impl Generator {
             Form::Object => larva_llvm::compile(program, &options, timings),
         };
         bytes.map_err(|error| match error {
-            larva_llvm::Error::UnknownCpu(_) => Error::Usage(error.to_string()),
+            larva_llvm::Error::UnknownCpu(_) => Error::UnknownCpu(error.to_string()),
             larva_llvm::Error::Symbol { symbol, message } => Error::internal(LLVM, Some(symbol), message),
             larva_llvm::Error::Internal(message) => Error::internal(LLVM, None, message),
             _ => Error::Failed(error.to_string()),

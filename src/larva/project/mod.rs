@@ -22,8 +22,9 @@ pub struct Setup {
     pub projects: Vec<Project>,
     /// The files of the command line. If there is a project, they join it.
     pub loose: Vec<PathBuf>,
-    /// From the last project's BUILD, or else from the configuration.
+    /// Those that no flag overrides, from the last project's BUILD or else from the configuration.
     pub settings: Settings,
+    config_file: PathBuf,
 }
 
 impl Setup {
@@ -41,6 +42,7 @@ impl Setup {
             }
         };
         let mut settings = projects.last().map(Project::settings).unwrap_or_default();
+        settings.retain(|key, _| !overridden.contains(key));
         let config = Config::load()?;
         for (key, value) in config.settings() {
             if !settings.contains_key(key) && !overridden.contains(&key) {
@@ -48,7 +50,7 @@ impl Setup {
                 settings.insert(key, value);
             }
         }
-        Ok(Setup { projects, loose, settings })
+        Ok(Setup { projects, loose, settings, config_file: config.path })
     }
 
     pub fn project(&self) -> Option<&Project> {
@@ -61,6 +63,17 @@ impl Setup {
 
     pub fn setting(&self, key: &str) -> Option<&str> {
         self.settings.get(key).map(String::as_str)
+    }
+
+    /// Names the file that holds a setting, if the error is about one.
+    pub fn blame(&self, error: Error) -> Error {
+        match error {
+            Error::UnknownCpu(problem) if self.settings.contains_key("cpu") => {
+                let project = self.project().filter(|project| project.settings().contains_key("cpu"));
+                Error::file(project.map_or(&self.config_file, |project| &project.file), problem)
+            }
+            error => error,
+        }
     }
 
     pub fn level(&self, key: &str) -> Option<u8> {

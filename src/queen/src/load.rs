@@ -142,6 +142,7 @@ impl Loader<'_> {
 
     /// Modules find each other's items by name.
     fn take_name(&mut self, name: &str, file: &Path, is_library: bool) -> Result<(), String> {
+        manifest::check_name(name)?;
         match self.names.insert(name.to_owned(), file.to_owned()) {
             Some(other) => Err(format!("{} has the name {} too: rename one of them", other.display(), quoted(name))),
             None if is_library && name == "System" => Err("`System` is the standard library's name".into()),

@@ -264,9 +264,13 @@ fn may_repeat(chunk: &str, key: &str) -> bool {
     )
 }
 
-fn check_name(name: &str) -> Result<(), String> {
+pub fn check_name(name: &str) -> Result<(), String> {
     if matches!(name, "" | "." | "..") || name.contains(['/', '\\']) || name.contains(char::is_control) {
         return Err(format!("a project's name is also its output's, and {} cannot name a file", quoted(name)));
+    }
+    // Linked names are `module::item`, and `*::item` for what belongs to no module.
+    if name.contains([':', '*']) {
+        return Err(format!("a project's name is also its module's, which has no `:` or `*` as {} has", quoted(name)));
     }
     Ok(())
 }
