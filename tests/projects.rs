@@ -31,6 +31,10 @@ fn printing(text: &str) -> String {
     format!("import System;\ninto namespace A {{ Main() {{ Console.WriteLine({text}); }} }}\n")
 }
 
+fn calling_twice(library: &str) -> String {
+    printing("twice(21)").replace("Main()", &format!("[Import(\"{library}\")] twice(i32 n) : i32; Main()"))
+}
+
 /// The project `App`, which prints `hi`. Its other chunks start on line 3.
 fn app(chunks: &str) -> Folder {
     let folder = Folder::new();
@@ -138,6 +142,17 @@ fn each_project_gets_an_lvo_file_and_together_they_are_the_program() {
     }
     folder.write("App.queen", queen("chunk DEPS: larvaobj: ir/*.lvo, larvaobj: ir/Money.lvo"));
     assert_eq!(folder.larva("run --debug").success(), TILL_OUTPUT);
+}
+
+#[test]
+fn a_program_calls_into_a_larvaobj() {
+    let folder = app("chunk DEPS: larvaobj: twice.lvo");
+    folder.write("obj/twice.ant", "[Export] twice(i32 n) : i32 => 2 * n;");
+    folder.larva("build obj/twice.ant --emit lvo").success();
+    folder.write("Main.ant", calling_twice(""));
+    assert_eq!(folder.larva("run --debug").success(), "42\n");
+    folder.write("twice.lvo", "cut");
+    folder.larva("run --debug").fails(1, "twice.lvo: ");
 }
 
 #[cfg(feature = "llvm")]
@@ -266,8 +281,7 @@ fn files_and_libraries_go_beside_the_output() {
         app("chunk BUILD: backend: cranelift\nchunk DEPS: lib: c/libtwice.so\nchunk FILES: copy: **/*.txt, into: to");
     folder.write("c/twice.c", "int twice(int n) { return 2 * n; }");
     Outcome::of(&mut folder.tool("cc", "-shared -fPIC c/twice.c -o c/libtwice.so")).success();
-    let import = "[Import(\"libtwice.so\")] twice(i32 n) : i32;";
-    folder.write("Main.ant", printing("twice(21)").replace("Main()", &format!("{import} Main()")));
+    folder.write("Main.ant", calling_twice("libtwice.so"));
     for text in ["first", "and second"] {
         folder.write("data/a.txt", text);
         assert_eq!(folder.larva("run").success(), "42\n");
