@@ -53,7 +53,7 @@ pub fn read(paths: &[PathBuf], name: &str) -> Result<Inputs, Error> {
             Kind::Lvo => inputs.modules.push(lvo(path)?),
         }
     }
-    if sources.files().len() > 0 {
+    if !sources.files().is_empty() {
         inputs.projects.push(Project { name: name.into(), sources, dependencies: Vec::new() });
     }
     Ok(inputs)
