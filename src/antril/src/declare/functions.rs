@@ -228,13 +228,15 @@ impl<'a> Declarer<'_, 'a> {
             TyKind::Array(element) => Some(element),
             _ => model.is_string(ty).then(|| ty.args()[0]),
         };
+        let is_library = model.is_library(function.span.file);
+        let is_array = |ty: Ty<'a>| matches!(ty.kind(), TyKind::Array(_));
         let first_element = function.params.first().copied().and_then(element);
         let fits = |(&kind, &ty): (&Kind, &Ty<'a>)| match kind {
             _ if ty.is_error() => true,
             Kind::Unit => ty == Ty::VOID,
             Kind::Bool => ty == Ty::BOOL,
             Kind::I32 => ty == Ty::primitive(Primitive::I32),
-            Kind::Utf16 => element(ty) == Some(Ty::primitive(Primitive::U16)),
+            Kind::Utf16 => is_array(ty) && element(ty) == Some(Ty::primitive(Primitive::U16)),
             Kind::RawU8 => matches!(ty.kind(), TyKind::Pointer(target) if target == Ty::U8),
             Kind::RawI32 => matches!(ty.kind(), TyKind::Pointer(target) if target == Ty::primitive(Primitive::I32)),
             Kind::RawI64 => matches!(ty.kind(), TyKind::Pointer(target) if target == Ty::I64),
@@ -243,11 +245,12 @@ impl<'a> Declarer<'_, 'a> {
             Kind::U64 => ty == Ty::U64,
             Kind::F32 => ty == Ty::F32,
             Kind::F64 => ty == Ty::F64,
-            Kind::Bytes | Kind::MutableBytes => element(ty) == Some(Ty::U8),
+            Kind::Bytes => element(ty) == Some(Ty::U8),
+            // Only the library knows that a string is new, and no constant.
+            Kind::MutableBytes => (is_library || is_array(ty)) && element(ty) == Some(Ty::U8),
             Kind::Sequence => first_element.is_some() && element(ty) == first_element,
             Kind::Object => model.is_object(ty),
         };
-        let is_library = model.is_library(function.span.file);
         if signature.parameters.len() != function.params.len()
             || !signature
                 .parameters
