@@ -69,7 +69,7 @@ pub extern "C" fn larva_dir_create(_: &mut Thread, path: Utf16) -> i64 {
 pub extern "C" fn larva_dir_list(thread: &mut Thread, path: Utf16) -> i64 {
     let names = path.decode().and_then(|path| files::list_folder(&path));
     let count = refill(&mut thread.buffers.names, names.map(|names| names.iter().map(|name| encode(name)).collect()));
-    thread.buffers.names.sort_unstable_by(|left, right| left.cmp(right));
+    thread.buffers.names.sort_unstable();
     count
 }
 
