@@ -43,6 +43,7 @@ fn what_needs_the_whole_program_is_refused_when_it_is_compiled() {
     let folder = Folder::new();
     for (declaration, statement, saying) in [
         ("", "_0 = typeid i64;", "`typeid` numbers the whole program"),
+        ("import global total<T>: i32 from other::total", "_0 = total::<i64>;", "needs its initial value"),
         ("import fn zero<T>() -> i32 from other::zero;", "_0 = zero::<i64>() -> bb1; } bb1: {", "needs its body"),
     ] {
         let function = format!("export fn f() -> i32 {{ let mut _0: i32; bb0: {{ {statement} return; }} }}");
@@ -89,4 +90,34 @@ fn a_value_is_boxed_only_if_its_own_module_knows_the_root_class() {
     assert_refused(&folder, "user.o pairs.o", &["user.o boxes `pairs::Pair`", "the root class `System.Any`"]);
     compile_text(&folder, "pairs.lir", &pairs(root), "--debug");
     assert_eq!(link_and_run(&folder, "user.o pairs.o").success(), "True\n");
+}
+
+#[test]
+fn an_import_need_not_name_its_fields_but_must_know_the_operators_that_it_uses() {
+    let folder = Folder::new();
+    let library = "module ranks
+        export struct Rank { place: i32 }
+        impl op< = is_worse
+        export fn is_worse(_1: Rank, _2: Rank) -> bool { bb0: { _0 = Gt(copy _1.0, copy _2.0); return; } }";
+    let program = |implementation| {
+        format!(
+            "module user
+            import struct R {{ i32 }} from ranks::Rank
+            {implementation}
+            import fn less(_1: R, _2: R) -> bool from ranks::is_worse;
+            fn main() -> bool {{
+                let _1: R;
+                let _2: R;
+                bb0: {{ _1.0 = const 2_i32; _2.0 = const 1_i32; _0 = require op<(copy _1, copy _2) -> bb1; }}
+                bb1: {{ return; }}
+            }}"
+        )
+    };
+    compile_text(&folder, "ranks.lir", library, "--debug");
+    compile_text(&folder, "user.lir", &program("impl op< = less"), "--debug");
+    assert_eq!(link_and_run(&folder, "user.o ranks.o").success(), "True\n");
+    compile_text(&folder, "user.lir", &program(""), "--debug");
+    let sayings =
+        ["what meets `op<(ranks::Rank, ranks::Rank) -> bool`", "user.o: no `impl`", "ranks.o: ranks::is_worse"];
+    assert_refused(&folder, "user.o ranks.o", &sayings);
 }

@@ -5,7 +5,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use larva_lowering::interface::{self, Answer, Interface, Item, Kind, Role};
+use larva_lowering::interface::{self, Answer, Implementation, Interface, Item, Kind, Role};
 
 use super::problems::{duplicate, refuse_any, shown};
 use crate::error::Error;
@@ -27,6 +27,7 @@ pub fn check(units: &[Unit<'_>]) -> Result<(), Error> {
     refuse_any(unresolved(units, &definitions))?;
     refuse_any(mismatches(units, &definitions))?;
     refuse_any(different_answers(units, &definitions))?;
+    refuse_any(different_implementations(units))?;
     refuse_any(second_root(units).into_iter().collect())
 }
 
@@ -93,13 +94,17 @@ fn disagreement(what: &str, sides: [(&Path, &str); 2]) -> String {
 fn mismatches(units: &[Unit<'_>], definitions: &Definitions<'_>) -> Vec<String> {
     let problem = |(unit, item): (Unit<'_>, &Item)| {
         let (home, definition) = definitions[&(item.kind, item.name.as_str())];
-        (definition.declaration != item.declaration).then(|| {
+        (!definition.agrees_with(item)).then(|| {
             let aspect = match item.kind {
                 Kind::Type | Kind::Root => "layout",
                 Kind::Global => "type",
                 Kind::Function => "signature",
             };
-            let sides = [(home.path, &*definition.declaration), (unit.path, &*item.declaration)];
+            let [defined, expected] = [definition, item].map(|it| match it.fields.as_slice() {
+                [] => it.declaration.clone(),
+                names => format!("{} with the fields {}", it.declaration, names.join(", ")),
+            });
+            let sides = [(home.path, &*defined), (unit.path, &*expected)];
             disagreement(&format!("the {aspect} of `{}`", item.name), sides)
         })
     };
@@ -131,6 +136,20 @@ fn different_answers(units: &[Unit<'_>], definitions: &Definitions<'_>) -> Vec<S
                 &format!("the method table of `{}`, at {}", answer.subject, answer.question),
                 sides,
             ));
+        }
+    }
+    problems
+}
+
+fn different_implementations(units: &[Unit<'_>]) -> Vec<String> {
+    let (mut settled, mut problems) = (HashMap::new(), Vec::new());
+    for unit in units {
+        for Implementation { requirement, function } in &unit.interface.implementations {
+            let own = (unit.path, if function.is_empty() { "no `impl`" } else { function.as_str() });
+            let first = *settled.entry(requirement).or_insert(own);
+            if first.1 != own.1 && first.0 != own.0 {
+                problems.push(disagreement(&format!("what meets `{requirement}`"), [first, own]));
+            }
         }
     }
     problems

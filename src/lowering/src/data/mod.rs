@@ -172,6 +172,10 @@ impl Needs {
         roots: &mut Blob,
     ) -> Result<Data, Refusal> {
         let global = &types.module.globals[id];
+        if matches!(global.linkage, Declared::Import(_)) {
+            let why = "so a module that is compiled apart needs its initial value: define it `linkonce` in each";
+            return Err(Refusal(format!("`{}` is generic, {why}", global.name)));
+        }
         let ty = global.ty.substitute(arguments);
         let layout = types.layouts.of(ty)?;
         for root in types.pointers(ty)? {

@@ -141,7 +141,7 @@ impl Collector<'_> {
             (Declared::Import(_), _) if arguments.is_empty() => Code::Imported,
             (Declared::Import(_), _) => {
                 return Err(format!(
-                    "`{}` is generic, so a module that is compiled apart needs its body",
+                    "`{}` is generic, so a module that is compiled apart needs its body: define it `linkonce` in each",
                     generic.name
                 ));
             }
@@ -176,7 +176,7 @@ impl Collector<'_> {
         if self.unverified.remove(&id) {
             self.verifier.function(&body).map_err(|error| Error::Refused(error.to_string()))?;
         }
-        resolve::calls(self.types, &mut body)?;
+        resolve::calls(self.types, &mut body, &mut self.instances.searches)?;
         self.numbering.replace(self.types, self.scope, &mut body)?;
         for block in body.blocks.values() {
             for statement in &block.statements {

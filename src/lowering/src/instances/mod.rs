@@ -54,6 +54,9 @@ pub(crate) struct Dispatch {
     pub(crate) method: MethodRef,
 }
 
+/// For each requirement that an `impl` was sought for, the one that was found.
+pub(crate) type Searches = FxHashMap<Requirement, Option<FunctionRef>>;
+
 #[derive(Default)]
 pub(crate) struct Instances {
     pub(crate) table: Table<InstanceId, Instance>,
@@ -62,6 +65,7 @@ pub(crate) struct Instances {
     pub(crate) dispatches: IndexMap<Dispatch, IndexSet<InstanceId, FxBuildHasher>, FxBuildHasher>,
     answers: FxHashMap<(Type, MethodRef), InstanceId>,
     pub(crate) shortcuts: shortcuts::Shortcuts,
+    pub(crate) searches: Searches,
     /// Empty in a whole program.
     pub(crate) starts: Vec<starts::Start>,
     /// Some cast lets memory be read as a type that it was not written as, so alias classes do not hold.

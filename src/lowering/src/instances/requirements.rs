@@ -5,6 +5,7 @@ use larva_ir::{
     StructKind, TerminatorKind, Type, TypeKind, UnaryOp,
 };
 
+use super::Searches;
 use super::resolve::Site;
 use crate::shapes::Types;
 
@@ -37,7 +38,7 @@ enum Operation {
 
 pub(super) fn meet(site: &mut Site<'_>, mut call: Call, wanted: &Requirement) -> Result<TerminatorKind, String> {
     let types = site.types;
-    let Some(answer) = (Search { types, depth: 0, steps: 0 }).answer(wanted)? else {
+    let Some(answer) = (Search { types, searches: site.searches, depth: 0, steps: 0 }).answer(wanted)? else {
         let parameters: Vec<_> = wanted.parameters.iter().map(|&ty| types.name(ty)).collect();
         let (name, result) = (&wanted.name, types.name(wanted.result));
         return Err(format!("nothing implements `{name}({}) -> {result}`", parameters.join(", ")));
@@ -128,6 +129,7 @@ fn call_implementation(site: &mut Site<'_>, mut call: Call, function: FunctionRe
 
 struct Search<'a> {
     types: &'a Types<'a>,
+    searches: &'a mut Searches,
     depth: u32,
     steps: u32,
 }
@@ -154,6 +156,12 @@ impl Search<'_> {
     }
 
     fn implementation(&mut self, wanted: &Requirement) -> Result<Option<FunctionRef>, String> {
+        let found = self.most_specific(wanted)?;
+        self.searches.insert(wanted.clone(), found.clone());
+        Ok(found)
+    }
+
+    fn most_specific(&mut self, wanted: &Requirement) -> Result<Option<FunctionRef>, String> {
         let (types, functions) = (self.types, &self.types.module.functions);
         for name in [&*wanted.name, &format!("{}!fallback", wanted.name)] {
             let offers = types.module.implementations.iter().filter(|offer| &*offer.requirement == name);

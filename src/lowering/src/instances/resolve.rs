@@ -5,11 +5,11 @@ use larva_ir::{
     Rvalue, Statement, StatementKind, Table, Terminator, TerminatorKind, Type, TypeKind,
 };
 
-use super::requirements;
+use super::{Searches, requirements};
 use crate::Error;
 use crate::shapes::Types;
 
-pub(super) fn calls(types: &Types<'_>, function: &mut Function) -> Result<(), Error> {
+pub(super) fn calls(types: &Types<'_>, function: &mut Function, searches: &mut Searches) -> Result<(), Error> {
     for id in function.blocks.ids() {
         let Terminator { kind: TerminatorKind::Call(call), position } = &function.blocks[id].terminator else {
             continue;
@@ -29,7 +29,8 @@ pub(super) fn calls(types: &Types<'_>, function: &mut Function) -> Result<(), Er
             continue;
         }
         let (call, position) = (Call::clone(call), *position);
-        let mut site = Site { types, locals: &mut function.locals, position, before: Vec::new(), after: Vec::new() };
+        let mut site =
+            Site { types, searches, locals: &mut function.locals, position, before: Vec::new(), after: Vec::new() };
         let resolved = site.resolve(call, receiver);
         let Site { before, after, .. } = site;
         let mut terminator = resolved.map_err(|why| Error::at(function, position, why))?;
@@ -58,6 +59,7 @@ pub(super) fn receiver(types: &Types<'_>, method: &FunctionRef) -> Type {
 /// A call being rewritten, with the statements that go around it.
 pub(super) struct Site<'a> {
     pub(super) types: &'a Types<'a>,
+    pub(super) searches: &'a mut Searches,
     locals: &'a mut Table<LocalId, Local>,
     position: Position,
     before: Vec<Statement>,

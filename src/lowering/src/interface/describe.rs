@@ -1,8 +1,10 @@
 //! Makes the interface of a module that is compiled apart.
 
-use larva_ir::{Attribute, Function, Linkage, Module, Name, Struct, StructKind, Type};
+use std::collections::BTreeSet;
 
-use super::{Entry, Initializer, Interface, Item, Kind, Needs, Role, methods};
+use larva_ir::{Attribute, Function, FunctionRef, Linkage, Module, Name, Struct, StructKind, Type};
+
+use super::{Entry, Implementation, Initializer, Interface, Item, Kind, Needs, Role, methods};
 use crate::instances::{Instances, Purpose};
 use crate::shapes::Types;
 
@@ -12,6 +14,7 @@ pub(crate) fn describe(types: &Types<'_>, instances: &Instances) -> Interface {
     let mut interface = Interface {
         items: items(module),
         answers: methods::answers(types, instances),
+        implementations: implementations(module, instances),
         assumed: assumed.map(ToString::to_string).collect(),
         ..Interface::default()
     };
@@ -36,7 +39,10 @@ pub(crate) fn describe(types: &Types<'_>, instances: &Instances) -> Interface {
 }
 
 fn items(module: &Module) -> Vec<Item> {
-    let types = module.structs.values().map(|it| item(Kind::Type, &it.name, &it.linkage, || structure(module, it)));
+    let types = module.structs.values().map(|it| Item {
+        fields: it.fields.iter().map(|field| field.name.to_string()).collect(),
+        ..item(Kind::Type, &it.name, &it.linkage, || structure(module, it))
+    });
     let roots = module.structs.values().filter(|it| it.kind == StructKind::Root);
     let globals = module.globals.values().map(|it| {
         let declaration = || format!("global{}: {}", generics(module, &it.generics), module.linked_type_name(it.ty));
@@ -55,12 +61,24 @@ fn item(kind: Kind, name: &str, linkage: &Linkage, declaration: impl FnOnce() ->
         Linkage::Import(_) => Role::Import,
         Linkage::LinkOnce => Role::LinkOnce,
     };
-    Item {
-        kind,
-        role,
-        name: name.into(),
-        declaration: if role == Role::Internal { String::new() } else { declaration() },
-    }
+    let declaration = if role == Role::Internal { String::new() } else { declaration() };
+    Item { kind, role, name: name.into(), declaration, fields: Vec::new() }
+}
+
+/// Without another object's `impl`, a requirement might quietly be met in a more general way.
+fn implementations(module: &Module, instances: &Instances) -> Vec<Implementation> {
+    let sought = instances.searches.iter().map(|(wanted, found)| {
+        let signature = parameters_and_result(module, wanted.parameters.iter().copied(), wanted.result);
+        let name = |it: &FunctionRef| module.linked_instance_name(&module.functions[it.id].name, &it.type_arguments);
+        let function = found.as_ref().map(name).unwrap_or_default();
+        Implementation { requirement: format!("{}{signature}", wanted.name), function }
+    });
+    let offers = module.implementations.iter().map(|offer| (&offer.requirement, &module.functions[offer.function]));
+    let offered = offers.filter(|(_, function)| function.generics.is_empty()).map(|(name, function)| {
+        let signature = parameters_and_result(module, function.parameters(), function.result());
+        Implementation { requirement: format!("{name}{signature}"), function: function.name.to_string() }
+    });
+    Vec::from_iter(sought.chain(offered).collect::<BTreeSet<_>>())
 }
 
 fn word_if(condition: bool, word: &str) -> &str {
@@ -88,7 +106,6 @@ fn signature(module: &Module, function: &Function) -> String {
     )
 }
 
-/// With the names of fields and slots, so that swapping two of one type is noticed.
 fn structure(module: &Module, item: &Struct) -> String {
     let generics = generics(module, &item.generics);
     let head = match &item.kind {
@@ -101,7 +118,7 @@ fn structure(module: &Module, item: &Struct) -> String {
             format!("{is_abstract}{is_final}class{generics}{base}")
         }
     };
-    let fields = item.fields.iter().map(|field| format!("{}: {}", field.name, module.linked_type_name(field.ty)));
+    let fields = item.fields.iter().map(|field| module.linked_type_name(field.ty).to_string());
     let slots = item.slots.iter().map(|slot| {
         let signature = parameters_and_result(module, slot.parameters.iter().copied(), slot.result);
         format!("{}fn {}{signature}", word_if(slot.is_static, "static "), slot.name)

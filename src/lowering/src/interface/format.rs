@@ -4,7 +4,7 @@
 
 use larva_ir::{EntryStyle, Primitive};
 
-use super::{Answer, Entry, Initializer, Interface, Item, Kind, Needs, Role};
+use super::{Answer, Entry, Implementation, Initializer, Interface, Item, Kind, Needs, Role};
 
 const MAGIC: &str = "larva-interface";
 const VERSION: &str = "1";
@@ -63,8 +63,10 @@ impl Interface {
         };
         for item in &self.items {
             record(&[word(&ROLES, item.role), word(&KINDS, item.kind), &item.name, &item.declaration]);
+            item.fields.iter().for_each(|name| record(&["field", name]));
         }
         self.answers.iter().for_each(|it| record(&["answer", &it.subject, &it.question, &it.answer]));
+        self.implementations.iter().for_each(|it| record(&["impl", &it.requirement, &it.function]));
         self.assumed.iter().for_each(|name| record(&["assumes", name]));
         self.initializers.iter().for_each(|it| record(&["initializer", &it.name, &it.symbol]));
         for it in &self.entries {
@@ -84,6 +86,11 @@ impl Interface {
         match *line.split('\t').collect::<Vec<_>>() {
             ["answer", subject, question, answer] => {
                 self.answers.push(Answer { subject: subject.into(), question: question.into(), answer: answer.into() });
+            }
+            ["field", name] => self.items.last_mut()?.fields.push(name.into()),
+            ["impl", requirement, function] => {
+                self.implementations
+                    .push(Implementation { requirement: requirement.into(), function: function.into() });
             }
             ["assumes", name] => self.assumed.push(name.into()),
             ["initializer", name, symbol] => {
@@ -106,6 +113,7 @@ impl Interface {
                 role: value(&ROLES, role)?,
                 name: name.into(),
                 declaration: declaration.into(),
+                fields: Vec::new(),
             }),
             _ => return None,
         }
@@ -150,9 +158,11 @@ mod tests {
                 role: Role::Internal,
                 name: name.clone(),
                 declaration: "".into(),
+                fields: vec!["x".into()],
             }],
             answers: vec![Answer { subject: "m::A".into(), question: "m::A.f".into(), answer: "".into() }],
             initializers: vec![Initializer { name: name.clone(), symbol: symbol.clone() }],
+            implementations: vec![Implementation { requirement: "new() -> m::A".into(), function: "".into() }],
             assumed: vec!["n::v1".into()],
             entries: vec![Entry {
                 name,

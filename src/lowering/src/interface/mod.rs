@@ -9,6 +9,7 @@ mod format;
 mod methods;
 
 use larva_ir::{Attribute, EntryStyle, Function, Primitive};
+use rustc_hash::FxHashMap;
 
 pub(crate) use describe::describe;
 pub use format::{FormatError, read};
@@ -20,6 +21,7 @@ pub const BOX_PREFIX: &str = "larva.box.";
 pub struct Interface {
     pub items: Vec<Item>,
     pub answers: Vec<Answer>,
+    pub implementations: Vec<Implementation>,
     /// In the order in which they run.
     pub initializers: Vec<Initializer>,
     pub entries: Vec<Entry>,
@@ -34,6 +36,8 @@ pub struct Item {
     pub name: String,
     /// Empty for an internal item.
     pub declaration: String,
+    /// The names of a type's fields, on which modules need not agree.
+    pub fields: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +69,15 @@ pub struct Answer {
 
 impl Answer {
     pub const ALL_INTERFACES: &str = "its interfaces";
+}
+
+/// An `impl` that the object has, or that it sought.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Implementation {
+    /// With its signature.
+    pub requirement: String,
+    /// Empty if there is none, and the object relies on that.
+    pub function: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -106,6 +119,17 @@ impl Needs {
 /// The module that a linked name belongs to. A link-once item may name the one that it comes from.
 pub fn module_of(name: &str) -> Option<&str> {
     name.strip_prefix("*::").unwrap_or(name).split_once("::").map(|(module, _)| module)
+}
+
+impl Item {
+    /// Fields may have other names in another module, but not each other's.
+    pub fn agrees_with(&self, other: &Item) -> bool {
+        let has_no_moved_field = || {
+            let positions: FxHashMap<_, _> = self.fields.iter().zip(0..).collect();
+            other.fields.iter().zip(0..).all(|(name, at)| positions.get(name).is_none_or(|&own| own == at))
+        };
+        self.declaration == other.declaration && (self.fields == other.fields || has_no_moved_field())
+    }
 }
 
 impl Interface {
