@@ -41,6 +41,8 @@ pub(super) enum Node {
 #[derive(Default)]
 pub(super) struct Reach<'a> {
     instantiated: FxHashSet<TypeId>,
+    offering: FxHashSet<TypeId>,
+    /// Those, and their bases.
     offering_operators: FxHashSet<TypeId>,
     type_arguments: FxHashSet<Ty<'a>>,
     waiting: FxHashMap<Demand, Vec<Offer>>,
@@ -139,11 +141,14 @@ impl<'a> Emitter<'_, '_, 'a> {
             return;
         }
         self.instantiate(ty);
-        let Some(id) = model.definition(ty).filter(|&id| self.reach.offering_operators.insert(id)) else { return };
+        let Some(id) = model.definition(ty).filter(|&id| self.reach.offering.insert(id)) else { return };
         let def = &model.types[id];
         let is_public = |&&id: &&FunctionId| matches!(model.functions[id].access, Access::Public | Access::Internal);
         let constructors = def.constructors.iter().filter(is_public).filter(|_| def.kind != TypeKind::AbstractClass);
-        for &offered in def.operators.iter().chain(constructors) {
+        // An object also meets a requirement as one of its bases.
+        let lineage = def.ancestors.iter().filter_map(|&class| model.definition(class)).chain([id]);
+        let classes: Vec<_> = lineage.filter(|&class| self.reach.offering_operators.insert(class)).collect();
+        for &offered in classes.iter().flat_map(|&class| &model.types[class].operators).chain(constructors) {
             let function = &model.functions[offered];
             let name = match function.kind {
                 FunctionKind::Constructor => "new".into(),
