@@ -48,8 +48,8 @@ fn lowered(mut modules: Vec<Module>, options: Options) -> Result<(), String> {
     larva_ir::verify(&module).map_err(|errors| errors[0].to_string())?;
     match larva_lowering::lower(&module, Options { verify: true, ..options }, &Timings::default()) {
         Ok(_) => Ok(()),
-        Err(larva_lowering::Error::Refused(why)) => Err(why),
-        Err(internal) => panic!("{internal}"),
+        Err(larva_lowering::Error::Internal(fault)) => panic!("{fault}"),
+        Err(refusal) => Err(refusal.to_string()),
     }
 }
 

@@ -166,7 +166,7 @@ impl<'a> Parser<'a> {
                 }
                 "free" => return Ok(Line::Statement(StatementKind::Free(self.parenthesized(Self::place)?))),
                 "region_enter" | "region_exit" => {
-                    return Err(Problem::unsupported(start.at, format_args!("regions (`{word}`)")));
+                    return Err(Problem::no_regions(start.at));
                 }
                 _ if let Some(terminator) = self.terminator(word, function)? => {
                     return Ok(Line::Terminator(terminator));

@@ -179,6 +179,6 @@ impl Parser<'_> {
     }
 
     fn refuse_region(&self) -> Parsed {
-        if self.cursor.word() == "in" { Err(Problem::unsupported(self.cursor.at, "regions")) } else { Ok(()) }
+        if self.cursor.word() == "in" { Err(Problem::no_regions(self.cursor.at)) } else { Ok(()) }
     }
 }

@@ -127,7 +127,7 @@ impl Parser<'_> {
             self.list("<", ">", |parser| {
                 let (at, parameter) = (parser.cursor.at, names.len() as u32);
                 if parser.cursor.sees("'") {
-                    return Err(Problem::unsupported(at, "regions"));
+                    return Err(Problem::no_regions(at));
                 } else if names.len() == MAX_TYPE_PARAMETERS {
                     let message = format!("an item has at most {MAX_TYPE_PARAMETERS} type parameters");
                     return Err(Problem::of_kind("LimitExceeded", at, message));
