@@ -29,7 +29,7 @@ impl Body {
             results: Vec::new(),
             values: Table::new(),
             slots: Table::new(),
-            variables: Table::new(),
+            debug: Default::default(),
             blocks: Table::new(),
         };
         let mut body = Self { function, block: BlockId::ENTRY };
@@ -121,7 +121,14 @@ pub fn addresses(symbol: &str, section: Section, targets: &[&str]) -> Data {
 }
 
 pub fn program(functions: Vec<Function>, data: Vec<Data>) -> Program {
-    Program { name: "test".into(), roots: Roots::Precise, functions, data, bounds_checks: Default::default() }
+    Program {
+        name: "test".into(),
+        roots: Roots::Precise,
+        functions,
+        data,
+        bounds_checks: Default::default(),
+        debug: None,
+    }
 }
 
 /// Lets [`run`] call each exported function, which must take two words and return one, by its number among them.

@@ -78,11 +78,26 @@ pub struct Field {
     pub attributes: Vec<Attribute>,
 }
 
-/// A note that the compiler keeps. It acts only on `larva.mangled`.
+/// A note that the compiler keeps. It acts only on `larva.mangled` and on those that have a constant here.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attribute {
     pub name: Name,
     pub arguments: Vec<AttributeArgument>,
+}
+
+/// How an item looks in a debugger.
+impl Attribute {
+    /// On a function that a debugger steps over, such as one of a library without sources.
+    pub const DEBUG_HIDDEN: &str = "larva.debug.hidden";
+    /// On a class that is shown as the first elements of an array. It names the field with the handle to the array, and
+    /// the one with their number.
+    pub const DEBUG_LIST: &str = "larva.debug.list";
+    /// On a class whose only field is a `[u16]` or a `[u32]` of code units.
+    pub const DEBUG_TEXT: &str = "larva.debug.text";
+    /// On a class whose first field holds a variable. A local with a handle to it is shown as that variable.
+    pub const DEBUG_CELL: &str = "larva.debug.cell";
+    /// On a struct whose only field is an integer, once for each named value: the name, then the value.
+    pub const DEBUG_CASE: &str = "larva.debug.case";
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -30,7 +30,7 @@ impl<'a> Program<'a> {
         let mut program = Program { inputs, glue: None, entry: None };
         let mut glue = if has_whole_program(inputs, &units, kind)? {
             let (name, functions, data, bounds_checks) = ("entry".into(), Vec::new(), Vec::new(), Default::default());
-            low::Program { name, roots: low::Roots::Precise, functions, data, bounds_checks }
+            low::Program { name, roots: low::Roots::Precise, functions, data, bounds_checks, debug: None }
         } else {
             agreement::check(&units)?;
             check_boxes(inputs)?;

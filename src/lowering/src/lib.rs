@@ -4,6 +4,7 @@
 //! parallel, as a pure function of its body, the layouts and the summaries of its callees.
 
 mod data;
+mod debug;
 mod effects;
 mod instances;
 pub mod interface;
@@ -173,8 +174,12 @@ fn lower_mixed_as_one(
         kept: units.iter().map(|unit| unit.bounds_checks.kept).sum(),
         eliminated: units.iter().map(|unit| unit.bounds_checks.eliminated).sum(),
     };
-    let functions = units.into_iter().map(|unit| unit.function).collect();
-    let program = low::Program { name: module.name.clone(), roots: options.roots, functions, data, bounds_checks };
+    let functions: Vec<_> = units.into_iter().map(|unit| unit.function).collect();
+    // Both parts of a mix get their lines if either is for debugging, so that a backtrace goes through both.
+    let describe = || timings.time("describe", || debug::describe(&types, &functions).into());
+    let debug = both_options.iter().any(|options| options.debug).then(describe);
+    let program =
+        low::Program { name: module.name.clone(), roots: options.roots, functions, data, bounds_checks, debug };
     check_symbols(&program)?;
     Ok((program, jobs.into_iter().map(|(_, side)| side).collect()))
 }

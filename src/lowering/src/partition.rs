@@ -11,7 +11,7 @@ pub fn split(mut first: Program, is_second: &[bool], second_roots: Roots) -> [Pr
     let functions = first.functions.extract_if(.., |_| sides.next() == Some(&true)).collect();
     let data = std::mem::take(&mut first.data);
     let (name, bounds_checks) = (first.name.clone(), BoundsChecks::default());
-    let mut second = Program { name, roots: second_roots, functions, data, bounds_checks };
+    let mut second = Program { name, roots: second_roots, functions, data, bounds_checks, debug: first.debug.clone() };
     export(&mut second, &references(&first));
     export(&mut first, &references(&second));
     [first, second]

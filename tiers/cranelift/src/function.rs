@@ -4,20 +4,25 @@ use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, LibCall, StackSlot};
 use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::isa::unwind::{UnwindInfo, systemv};
 use cranelift_codegen::print_errors::{pretty_error, pretty_verifier_error};
 use cranelift_codegen::{CodegenError, CompiledCode, Context, FinalizedRelocTarget};
 use larva_abi::WORD;
 use larva_abi::stack_map::FunctionMap;
-use larva_lowering::low::Function;
+use larva_lowering::low::{Function, SlotId, Table};
 
-use crate::translate::{Naming, translate};
+use crate::debug::Stretch;
+use crate::translate::{Naming, Numbering, translate};
 
 pub struct MachineCode<'a> {
     pub bytes: Vec<u8>,
     pub alignment: u32,
     pub references: Vec<Reference<'a>>,
-    /// Ascending offsets, each with the source line of the code from there on.
-    pub lines: Vec<(u32, u32)>,
+    /// Ascending offsets, each with what the code from there on is.
+    pub stretches: Vec<(u32, Stretch)>,
+    /// From the frame pointer.
+    pub slot_offsets: Table<SlotId, i32>,
+    pub unwinding: systemv::UnwindInfo,
     pub stack_map: FunctionMap,
 }
 
@@ -33,7 +38,7 @@ pub fn compile<'a>(
     isa: &dyn TargetIsa,
     context: &mut Context,
 ) -> Result<MachineCode<'a>, String> {
-    let symbols = translate(function, Naming::Numbers, &mut context.func)?;
+    let Numbering { symbols, stretches } = translate(function, Naming::Numbers, &mut context.func)?;
     let code = generate(isa, context)?;
     let mut references = Vec::with_capacity(code.buffer.relocs().len());
     for relocation in code.buffer.relocs() {
@@ -49,17 +54,23 @@ pub fn compile<'a>(
         references.push(Reference { offset: relocation.offset, symbol, addend: relocation.addend });
     }
 
-    let prologue = function.origin.as_ref().map(|origin| (0, origin.line));
     let located = code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
-    let mut lines: Vec<_> = prologue.into_iter().chain(located.map(|range| (range.start, range.loc.bits()))).collect();
-    lines.dedup_by_key(|&mut (_, line)| line);
+    let located = located.filter(|range| range.start < range.end).map(|range| (range.start, range.loc.bits()));
+    let mut starts: Vec<_> = [(0, 0)].into_iter().chain(located).collect();
+    starts.dedup_by_key(|&mut (_, number)| number);
 
+    let Ok(Some(UnwindInfo::SystemV(unwinding))) = code.create_unwind_info(isa) else {
+        return Err("its frame cannot be described for unwinding".into());
+    };
+    let (slot_offsets, stack_map) = frame(function, &code)?;
     Ok(MachineCode {
         bytes: code.code_buffer().to_vec(),
         alignment: code.buffer.alignment.max(isa.function_alignment().preferred),
         references,
-        lines,
-        stack_map: stack_map(function, &code)?,
+        stretches: starts.into_iter().map(|(offset, number)| (offset, stretches[number as usize])).collect(),
+        slot_offsets,
+        unwinding,
+        stack_map,
     })
 }
 
@@ -87,16 +98,17 @@ fn generate(isa: &dyn TargetIsa, context: &mut Context) -> Result<CompiledCode, 
     context.take_compiled_code().ok_or_else(|| "no code was made".into())
 }
 
-fn stack_map(function: &Function, code: &CompiledCode) -> Result<FunctionMap, String> {
+fn frame(function: &Function, code: &CompiledCode) -> Result<(Table<SlotId, i32>, FunctionMap), String> {
     let layout = code.buffer.frame_layout().ok_or("the frame has no layout")?;
-    let mut roots = Vec::new();
+    let (mut offsets, mut roots) = (Table::new(), Vec::new());
     for (id, slot) in function.slots.iter() {
         let above_stack_pointer = layout.stackslots[StackSlot::from_u32(id.0)].offset;
         let from_frame_pointer = above_stack_pointer as i32 - layout.frame_to_fp_offset as i32;
+        offsets.push(from_frame_pointer);
         roots.extend(slot.roots.iter().map(|&root| (from_frame_pointer, root)));
     }
     // Like LLVM, count the saved frame pointer and not the return address.
-    Ok(FunctionMap { frame_bytes: u64::from(layout.frame_to_fp_offset + WORD), roots })
+    Ok((offsets, FunctionMap { frame_bytes: u64::from(layout.frame_to_fp_offset + WORD), roots }))
 }
 
 /// The C library's functions that stand in for instructions of SSE 4.1.

@@ -3,6 +3,7 @@
 //! Every frame is precise. Functions are compiled apart, in parallel if there is enough work, and the output does not
 //! depend on the number of threads.
 
+mod debug;
 mod function;
 mod object_file;
 mod target;
@@ -47,33 +48,33 @@ pub enum Error {
 
 /// The bytes of a relocatable object file.
 pub fn compile(program: &Program, options: &Options, timings: &Timings) -> Result<Vec<u8>, Error> {
-    let code = timings.time("machine code", || map_functions(program, options, function::compile))?;
-    timings.time("object file", || object_file::write(program, code))
+    let isa = target::isa(options)?;
+    let code = timings.time("machine code", || map_functions(program, &*isa, function::compile))?;
+    timings.time("object file", || object_file::write(program, &*isa, &code))
 }
 
 /// Every function in Cranelift's IR.
 pub fn clif(program: &Program, options: &Options, timings: &Timings) -> Result<String, Error> {
-    timings.time("listing", || Ok(map_functions(program, options, function::clif)?.join("\n")))
+    timings.time("listing", || Ok(map_functions(program, &*target::isa(options)?, function::clif)?.join("\n")))
 }
 
 /// Every function's machine instructions, as Cranelift prints them: for reading, not for an assembler.
 pub fn assembly(program: &Program, options: &Options, timings: &Timings) -> Result<String, Error> {
-    timings.time("listing", || Ok(map_functions(program, options, function::assembly)?.join("\n")))
+    timings.time("listing", || Ok(map_functions(program, &*target::isa(options)?, function::assembly)?.join("\n")))
 }
 
 /// The results are in the program's order, and so is the error if several functions fail.
 fn map_functions<'a, T: Send>(
     program: &'a Program,
-    options: &Options,
+    isa: &dyn TargetIsa,
     work: fn(&'a Function, &dyn TargetIsa, &mut Context) -> Result<T, String>,
 ) -> Result<Vec<T>, Error> {
     if program.roots != Roots::Precise {
         return Err(Error::ConservativeRoots);
     }
-    let isa = target::isa(options)?;
     let attempt = |context: &mut Context, function: &'a Function| {
         context.clear();
-        Fault::in_function(|| function.symbol.to_string(), || work(function, &*isa, context))
+        Fault::in_function(|| function.symbol.to_string(), || work(function, isa, context))
             .map_err(|message| Error::Function { function: function.symbol.to_string(), message })
     };
     let blocks = program.functions.iter().flat_map(|function| function.blocks.values());

@@ -1,7 +1,9 @@
-//! Writes compiled functions, the program's data, the stack map and the code table as one ELF object.
+//! Writes compiled functions, the program's data, and the tables that describe them as one ELF object.
 
+use cranelift_codegen::isa::TargetIsa;
+use larva_abi::stack_map::FunctionMap;
 use larva_abi::{GLOBAL_ROOTS_SECTION, INTERFACE_SECTION, VERSION_SYMBOL, WORD, code_table, stack_map};
-use larva_elf::{CodeTable, Frame, Target};
+use larva_elf::{CodeTable, Frame, GeneratedSection, Target, UnwindTable, dwarf};
 use larva_lowering::low::{Data, Linkage, Program, Section};
 use object::write::{Object, Relocation, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
 use object::{
@@ -10,8 +12,10 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::Error;
 use crate::function::MachineCode;
+use crate::{Error, debug};
+
+type Written = Result<(), Box<dyn std::error::Error>>;
 
 struct Writer<'a> {
     object: Object<'a>,
@@ -20,22 +24,23 @@ struct Writer<'a> {
 }
 
 /// `code` holds the program's functions, in order.
-pub fn write<'a>(program: &'a Program, code: Vec<MachineCode<'a>>) -> Result<Vec<u8>, Error> {
+pub fn write<'a>(program: &'a Program, isa: &dyn TargetIsa, code: &[MachineCode<'a>]) -> Result<Vec<u8>, Error> {
     let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     object.flags = FileFlags::Elf { os_abi: larva_elf::OS_ABI, abi_version: 0, e_flags: 0 };
     let mut writer = Writer { object, symbols: FxHashMap::default(), global_roots: None };
-    writer.fill(program, code).and_then(|()| writer.object.write()).map_err(|error| Error::Object(error.to_string()))
+    let bytes = writer.fill(program, isa, code).and_then(|()| Ok(writer.object.write()?));
+    bytes.map_err(|error| Error::Object(error.to_string()))
 }
 
 impl<'a> Writer<'a> {
-    fn fill(&mut self, program: &'a Program, code: Vec<MachineCode<'a>>) -> object::write::Result<()> {
+    fn fill(&mut self, program: &'a Program, isa: &dyn TargetIsa, code: &[MachineCode<'a>]) -> Written {
         self.object.add_file_symbol(program.name.as_bytes().to_vec());
         // Without this section, a linker makes the stack executable.
         self.add_section(".note.GNU-stack", 0);
 
         let text = self.object.section_id(StandardSection::Text);
         let mut starts = Vec::with_capacity(code.len());
-        for (function, code) in program.functions.iter().zip(&code) {
+        for (function, code) in program.functions.iter().zip(code) {
             let start = self.object.append_section_data(text, &code.bytes, code.alignment.into());
             self.define(&function.symbol, function.linkage, SymbolKind::Text, (text, start), code.bytes.len() as u64);
             starts.push(start);
@@ -56,7 +61,9 @@ impl<'a> Writer<'a> {
                 self.relocate((text, start + u64::from(reference.offset)), kind, (symbol, reference.addend))?;
             }
         }
-        self.describe_code(program, code, text, &starts)
+        self.describe_code(program, code, text, &starts)?;
+        self.add_unwind_table(isa, code, text, &starts)?;
+        self.add_dwarf(program, code, text, &starts)
     }
 
     fn add_data(&mut self, data: &'a Data) -> (SectionId, u64) {
@@ -93,7 +100,7 @@ impl<'a> Writer<'a> {
     fn describe_code(
         &mut self,
         program: &Program,
-        code: Vec<MachineCode>,
+        code: &[MachineCode],
         text: SectionId,
         starts: &[u64],
     ) -> object::write::Result<()> {
@@ -106,10 +113,11 @@ impl<'a> Writer<'a> {
             if let Some(index) = map_index {
                 let address = (map_section, stack_map::address_position(index) as u64);
                 self.relocate(address, elf::R_X86_64_64, (text_symbol, start as i64))?;
-                maps.push(code.stack_map);
+                maps.push(FunctionMap { roots: code.stack_map.roots.clone(), ..code.stack_map });
             }
-            let frame = |line| function.origin.as_ref().map(|origin| Frame { origin, line });
-            let positions = code.lines.iter().map(|&(offset, line)| (offset, frame(line)));
+            let frame = |at| function.origin.as_ref().map(|origin| Frame { origin, line: origin.line_of(at) });
+            let lines = code.stretches.chunk_by(|(_, first), (_, next)| first.position.line == next.position.line);
+            let positions = lines.map(|run| (run[0].0, frame(run[0].1.position)));
             table.add_function((text, start), code.bytes.len() as u32, map_index, positions);
         }
         let map = stack_map::encode(&maps);
@@ -124,6 +132,51 @@ impl<'a> Writer<'a> {
                 Target::Section(section, offset) => (self.object.section_symbol(section), offset as i64),
             };
             self.relocate((table_section, offset), elf::R_X86_64_PC32, target)?;
+        }
+        Ok(())
+    }
+
+    fn add_unwind_table(
+        &mut self,
+        isa: &dyn TargetIsa,
+        code: &[MachineCode],
+        text: SectionId,
+        starts: &[u64],
+    ) -> Written {
+        let mut table = UnwindTable::new(isa.create_systemv_cie().ok_or("the target has no unwind tables")?);
+        for (code, &start) in code.iter().zip(starts) {
+            table.add_function((text, start), |address| code.unwinding.to_fde(address));
+        }
+        self.add_generated(vec![table.encode()?], elf::SHF_ALLOC.into(), WORD.into())
+    }
+
+    fn add_dwarf(&mut self, program: &Program, code: &[MachineCode], text: SectionId, starts: &[u64]) -> Written {
+        let Some(info) = &program.debug else { return Ok(()) };
+        let mut described = Vec::with_capacity(code.len());
+        for ((function, code), &start) in program.functions.iter().zip(code).zip(starts) {
+            let (bytes, rows) = (code.bytes.len() as u32, debug::rows(function, &code.stretches));
+            let body = debug::body(function, &code.stretches, bytes, &code.slot_offsets);
+            described.push(dwarf::Code { start: (text, start), bytes, rows, body });
+            if let Some(name) = dwarf::alias(function) {
+                let (kind, scope, section) = (SymbolKind::Text, SymbolScope::Compilation, SymbolSection::Section(text));
+                self.object.add_symbol(Symbol { value: start, kind, scope, section, ..undefined(&name) });
+            }
+        }
+        let find_data = |name: &str| {
+            let symbol = self.object.symbol(*self.symbols.get(name)?);
+            Some(((symbol.section.id()?, symbol.value), symbol.size))
+        };
+        self.add_generated(dwarf::sections(program, info, described, find_data)?, 0, 1)
+    }
+
+    fn add_generated(&mut self, sections: Vec<GeneratedSection<SectionId>>, sh_flags: u64, alignment: u64) -> Written {
+        let ids: FxHashMap<_, _> = sections.iter().map(|it| (it.name, self.add_section(it.name, sh_flags))).collect();
+        for GeneratedSection { name, bytes, relocations } in sections {
+            self.object.set_section_data(ids[name], bytes, alignment);
+            for larva_elf::Relocation { offset, r_type, target, addend } in relocations {
+                let symbol = self.object.section_symbol(target.section(&ids));
+                self.relocate((ids[name], offset), r_type, (symbol, addend))?;
+            }
         }
         Ok(())
     }
@@ -151,18 +204,7 @@ impl<'a> Writer<'a> {
 
     /// It is undefined until [`Self::define`] is called.
     fn symbol(&mut self, name: &'a str) -> SymbolId {
-        *self.symbols.entry(name).or_insert_with(|| {
-            self.object.add_symbol(Symbol {
-                name: name.into(),
-                value: 0,
-                size: 0,
-                kind: SymbolKind::Unknown,
-                scope: SymbolScope::Dynamic,
-                weak: false,
-                section: SymbolSection::Undefined,
-                flags: SymbolFlags::None,
-            })
-        })
+        *self.symbols.entry(name).or_insert_with(|| self.object.add_symbol(undefined(name)))
     }
 
     fn relocate(
@@ -173,5 +215,18 @@ impl<'a> Writer<'a> {
     ) -> object::write::Result<()> {
         self.object
             .add_relocation(section, Relocation { offset, symbol, addend, flags: RelocationFlags::Elf { r_type } })
+    }
+}
+
+fn undefined(name: &str) -> Symbol {
+    Symbol {
+        name: name.into(),
+        value: 0,
+        size: 0,
+        kind: SymbolKind::Unknown,
+        scope: SymbolScope::Dynamic,
+        weak: false,
+        section: SymbolSection::Undefined,
+        flags: SymbolFlags::None,
     }
 }

@@ -17,7 +17,7 @@ const SETTINGS: [(&str, &str); 8] = [
     // Every symbol is declared near, so code is position-independent without `is_pic` and its loads from the GOT.
     ("is_pic", "false"),
     ("use_colocated_libcalls", "true"),
-    ("unwind_info", "false"),
+    ("unwind_info", "true"),
 ];
 
 /// Presets of Cranelift's that name no processor.

@@ -3,13 +3,18 @@
 //! An object links into a position-independent executable without text relocations, under `--gc-sections`.
 
 mod code_table;
+pub mod dwarf;
+mod generated;
+mod unwind;
 
 use std::ops::Range;
 
 pub use code_table::{CodeTable, EncodedTable, Frame, Target};
+pub use generated::{GeneratedSection, Referent, Relocation};
 use larva_abi::WORD;
 use larva_lowering::low::{Data, Function, Root};
 use object::elf::{ELFOSABI_GNU, SHF_ALLOC, SHF_GNU_RETAIN, SHF_WRITE};
+pub use unwind::UnwindTable;
 
 /// GNU ld honours `SHF_GNU_RETAIN` only in an object that says it uses GNU's extensions.
 pub const OS_ABI: u8 = ELFOSABI_GNU;

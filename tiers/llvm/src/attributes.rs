@@ -18,6 +18,9 @@ mod memory {
     pub const READS_EVERYTHING: u64 = 0b01_01_01_01_01_01;
 }
 
+/// LLVM's `UWTableKind::Async`, which a sampling profiler needs.
+const UNWINDS_AT_ANY_INSTRUCTION: u64 = 2;
+
 pub fn kind(name: &str) -> u32 {
     Attribute::get_named_enum_kind_id(name)
 }
@@ -45,7 +48,8 @@ pub fn of_every_function(context: &Context, machine: &Machine) -> Vec<Attribute>
         ("target-features", &machine.features),
     ];
     let strings = settings.map(|(key, value)| context.create_string_attribute(key, value));
-    strings.into_iter().chain([context.create_enum_attribute(kind("nounwind"), 0)]).collect()
+    let numbers = [("nounwind", 0), ("uwtable", UNWINDS_AT_ANY_INSTRUCTION)];
+    strings.into_iter().chain(numbers.map(|(name, value)| context.create_enum_attribute(kind(name), value))).collect()
 }
 
 pub fn of_inlining(context: ContextRef, inlining: Inlining) -> Option<Attribute> {

@@ -4,10 +4,14 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
 
 use inkwell::attributes::Attribute;
+use inkwell::basic_block::BasicBlock;
+use inkwell::debug_info::{DIExpression, DILocalVariable, DILocation, DebugInfoBuilder};
 use inkwell::module::Module;
 use inkwell::targets::TargetMachine;
 use inkwell::types::IntType;
+use inkwell::values::{AsValueRef, PointerValue};
 use llvm_sys::core::LLVMCreateConstantRangeAttribute;
+use llvm_sys::debuginfo::LLVMDIBuilderInsertDeclareRecordAtEnd;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::transforms::pass_builder::{
     LLVMCreatePassBuilderOptions, LLVMDisposePassBuilderOptions, LLVMPassBuilderOptionsSetCallGraphProfile,
@@ -103,6 +107,21 @@ pub fn run_passes(module: &Module, machine: &TargetMachine, pipeline: &str, tuni
         LLVMDisposeErrorMessage(message);
         Err(text)
     }
+}
+
+/// inkwell's own takes the record that LLVM returns for an instruction.
+pub fn declare_variable<'ctx>(
+    builder: &DebugInfoBuilder<'ctx>,
+    storage: PointerValue<'ctx>,
+    variable: DILocalVariable<'ctx>,
+    address: DIExpression<'ctx>,
+    location: DILocation<'ctx>,
+    block: BasicBlock<'ctx>,
+) {
+    let (builder, storage, block) = (builder.as_mut_ptr(), storage.as_value_ref(), block.as_mut_ptr());
+    let (variable, address, location) = (variable.as_mut_ptr(), address.as_mut_ptr(), location.as_mut_ptr());
+    // SAFETY: each is alive in the one context, and its type is the kind of node that the function expects.
+    unsafe { LLVMDIBuilderInsertDeclareRecordAtEnd(builder, storage, variable, address, location, block) };
 }
 
 /// `range(ty 0, end)`.

@@ -5,9 +5,9 @@
 
 mod attributes;
 mod builder;
+mod debug;
 mod ffi;
 mod object_file;
-mod positions;
 mod roots;
 mod target;
 mod translate;
@@ -72,6 +72,12 @@ impl Error {
     }
 }
 
+impl From<gimli::Error> for Error {
+    fn from(cause: gimli::Error) -> Self {
+        Self::Internal(format!("its DWARF cannot be read: {cause}"))
+    }
+}
+
 /// The bytes of a relocatable object file.
 pub fn compile(program: &Program, options: &Options, timings: &Timings) -> Result<Vec<u8>, Error> {
     with_optimized(program, options, timings, |module, machine| {
@@ -86,7 +92,7 @@ pub fn ir(program: &Program, options: &Options, timings: &Timings) -> Result<Str
     with_optimized(program, options, timings, |module, _| Ok(without_lines(module).to_string()))
 }
 
-/// The program's assembly. It lacks the code table, which is made from the finished machine code.
+/// The program's assembly. It lacks the code table and DWARF, which are made from the finished machine code.
 pub fn assembly(program: &Program, options: &Options, timings: &Timings) -> Result<String, Error> {
     with_optimized(program, options, timings, |module, machine| {
         let text = timings.time("machine code", || machine.emit(&without_lines(module), FileType::Assembly))?;

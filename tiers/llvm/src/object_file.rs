@@ -1,8 +1,8 @@
 //! Finishes the object that LLVM wrote: checks its stack map and makes it writable, and trades its DWARF for a code
-//! table.
+//! table and, in a debug build, for Larva's.
 
 use larva_abi::{INTERFACE_SECTION, VERSION_SYMBOL, WORD, code_table, stack_map};
-use larva_elf::{CodeTable, EncodedTable, Target};
+use larva_elf::{CodeTable, EncodedTable, GeneratedSection, Target, dwarf};
 use larva_lowering::low::{self, Program, Root};
 use object::build::Id;
 use object::build::elf::{Builder, Relocation, Section, SectionData, SectionId, SymbolId};
@@ -10,7 +10,7 @@ use object::elf;
 use rustc_hash::FxHashMap;
 
 use crate::Error;
-use crate::positions::Reader;
+use crate::debug::{self, Reader};
 
 const DEBUG_PREFIX: &[u8] = b".debug_";
 
@@ -28,12 +28,15 @@ struct StackMap {
 pub fn finish(bytes: &[u8], program: &Program, root_counts: &[usize]) -> Result<Vec<u8>, Error> {
     let mut object = Builder::read64(bytes).map_err(Error::internal)?;
     let stack_map = read_stack_map(&object, root_counts)?;
-    let table = code_table(&object, program, stack_map.as_ref())?;
+    let written = relocated_dwarf(&object)?;
+    let reader = Reader::new(program, &written)?;
+    let table = code_table(&object, program, &reader, stack_map.as_ref())?;
     if let Some(StackMap { section, .. }) = stack_map {
         object.sections.get_mut(section).sh_flags = larva_elf::STACK_MAP_FLAGS;
     }
     drop_dwarf(&mut object);
     add_code_table(&mut object, table)?;
+    add_dwarf(&mut object, program, &reader)?;
     add_interface(&mut object, program);
     add_section_names(&mut object);
     let mut finished = Vec::with_capacity(bytes.len());
@@ -73,10 +76,9 @@ fn are_apart_in_frame(roots: &[Root]) -> bool {
 fn code_table(
     object: &Builder,
     program: &Program,
+    reader: &Reader,
     stack_map: Option<&StackMap>,
 ) -> Result<EncodedTable<SectionId>, Error> {
-    let dwarf = relocated_dwarf(object)?;
-    let reader = Reader::new(program, &dwarf)?;
     let symbols = object.symbols.iter().filter(|symbol| symbol.st_type() == elf::STT_FUNC && symbol.st_size > 0);
     let mut functions: Vec<(Place, u64)> =
         symbols.filter_map(|symbol| Some(((symbol.section?, symbol.st_value), symbol.st_size))).collect();
@@ -124,49 +126,87 @@ fn drop_dwarf(object: &mut Builder) {
 }
 
 fn add_code_table(object: &mut Builder, table: EncodedTable<SectionId>) -> Result<(), Error> {
-    let symbol_table = object.sections.iter().find(|section| section.sh_type == elf::SHT_SYMTAB).map(Section::id);
-    let symbol_table = symbol_table.ok_or_else(|| Error::internal("the object has no symbol table"))?;
     let mut relocations = Vec::with_capacity(table.relocations.len());
-    let mut section_symbols = FxHashMap::default();
+    let mut section_symbols = SectionSymbols::default();
     for (r_offset, target) in table.relocations {
         let (symbol, r_addend) = match target {
             Target::Version => (add_version_symbol(object), 0),
-            Target::Section(section, offset) => {
-                let symbol = section_symbols.entry(section.index()).or_insert_with(|| section_symbol(object, section));
-                (*symbol, offset as i64)
-            }
+            Target::Section(section, offset) => (section_symbols.of(object, section), offset as i64),
         };
         relocations.push(Relocation { r_offset, symbol: Some(symbol), r_type: elf::R_X86_64_PC32, r_addend });
     }
+    let section = add_section(object, code_table::SECTION, table.bytes, larva_elf::CODE_TABLE_ALIGNMENT);
+    object.sections.get_mut(section).sh_flags = larva_elf::CODE_TABLE_FLAGS;
+    object.header.os_abi = larva_elf::OS_ABI;
+    add_relocations(object, section, relocations)
+}
 
+fn add_dwarf<'a>(object: &mut Builder, program: &'a Program, reader: &Reader<'a, '_>) -> Result<(), Error> {
+    let Some(info) = &program.debug else { return Ok(()) };
+    let starts: FxHashMap<_, _> = object.sections.iter().map(|it| (address((it.id(), 0)), it.id())).collect();
+    let place = |address: u64| {
+        let offset = u64::from(address as u32);
+        Some((*starts.get(&(address - offset))?, offset))
+    };
+    let code = debug::describe_code(reader, place)?;
+    for dwarf::Code { start, body, .. } in &code {
+        let Some(name) = dwarf::alias(body.function) else { continue };
+        let symbol = object.symbols.add();
+        (symbol.name, symbol.section, symbol.st_value) = (name.into_bytes().into(), Some(start.0), start.1);
+        symbol.set_st_info(elf::STB_LOCAL, elf::STT_FUNC);
+    }
+    let data = object.symbols.iter().filter(|symbol| symbol.st_type() == elf::STT_OBJECT);
+    let data: FxHashMap<&[u8], _> =
+        data.filter_map(|symbol| Some((&*symbol.name, ((symbol.section?, symbol.st_value), symbol.st_size)))).collect();
+    let mut sections =
+        dwarf::sections(program, info, code, |symbol| data.get(symbol.as_bytes()).copied()).map_err(Error::internal)?;
+
+    let mut add =
+        |it: &mut GeneratedSection<_>| (it.name, add_section(object, it.name, std::mem::take(&mut it.bytes), 1));
+    let ids: FxHashMap<_, _> = sections.iter_mut().map(&mut add).collect();
+    let mut section_symbols = SectionSymbols::default();
+    for GeneratedSection { name, relocations, .. } in sections {
+        let relocations = relocations.into_iter().map(|it| {
+            let symbol = Some(section_symbols.of(object, it.target.section(&ids)));
+            Relocation { r_offset: it.offset, symbol, r_type: it.r_type, r_addend: it.addend }
+        });
+        let relocations = relocations.collect();
+        add_relocations(object, ids[name], relocations)?;
+    }
+    Ok(())
+}
+
+fn add_section(object: &mut Builder, name: &'static str, bytes: Vec<u8>, alignment: u64) -> SectionId {
     let section = object.sections.add();
-    section.name = code_table::SECTION.into();
+    section.name = name.into();
     section.sh_type = elf::SHT_PROGBITS;
-    section.sh_flags = larva_elf::CODE_TABLE_FLAGS;
-    section.sh_addralign = larva_elf::CODE_TABLE_ALIGNMENT;
-    section.data = SectionData::Data(table.bytes.into());
-    let table_section = section.id();
+    section.sh_addralign = alignment;
+    section.data = SectionData::Data(bytes.into());
+    section.id()
+}
 
+fn add_relocations(object: &mut Builder, target: SectionId, relocations: Vec<Relocation>) -> Result<(), Error> {
+    if relocations.is_empty() {
+        return Ok(());
+    }
+    let symbol_table = object.sections.iter().find(|section| section.sh_type == elf::SHT_SYMTAB).map(Section::id);
+    let symbol_table = symbol_table.ok_or_else(|| Error::internal("the object has no symbol table"))?;
+    let name = [b".rela", &*object.sections.get(target).name].concat();
     let section = object.sections.add();
-    section.name = format!(".rela{}", code_table::SECTION).into_bytes().into();
+    section.name = name.into();
     section.sh_type = elf::SHT_RELA;
     section.sh_flags = elf::SHF_INFO_LINK.into();
     section.sh_link_section = Some(symbol_table);
-    section.sh_info_section = Some(table_section);
+    section.sh_info_section = Some(target);
     section.sh_addralign = WORD.into();
     section.sh_entsize = size_of::<elf::Rela64<object::Endianness>>() as u64;
     section.data = SectionData::Relocation(relocations);
-    object.header.os_abi = larva_elf::OS_ABI;
     Ok(())
 }
 
 fn add_interface(object: &mut Builder, program: &Program) {
     for data in program.data.iter().filter(|data| data.section == low::Section::Interface) {
-        let section = object.sections.add();
-        section.name = INTERFACE_SECTION.into();
-        section.sh_type = elf::SHT_PROGBITS;
-        section.sh_addralign = data.alignment.into();
-        section.data = SectionData::Data(data.bytes.clone().into());
+        add_section(object, INTERFACE_SECTION, data.bytes.clone(), data.alignment.into());
     }
 }
 
@@ -183,6 +223,16 @@ fn add_version_symbol(object: &mut Builder) -> SymbolId {
     symbol.name = VERSION_SYMBOL.into();
     symbol.set_st_info(elf::STB_GLOBAL, elf::STT_NOTYPE);
     symbol.id()
+}
+
+/// Spares a search of the symbol table for each relocation.
+#[derive(Default)]
+struct SectionSymbols(FxHashMap<usize, SymbolId>);
+
+impl SectionSymbols {
+    fn of(&mut self, object: &mut Builder, section: SectionId) -> SymbolId {
+        *self.0.entry(section.index()).or_insert_with(|| section_symbol(object, section))
+    }
 }
 
 fn section_symbol(object: &mut Builder, section: SectionId) -> SymbolId {

@@ -50,7 +50,7 @@ pub(super) fn emit_function<'a>(emitter: &mut Emitter<'_, '_, 'a>, id: FunctionI
     } else if linkage == Linkage::LinkOnce {
         code.linkage = Linkage::LinkOnce;
     }
-    code.at(function.span);
+    let braces = code.emitter.braces(id);
     code.receive(&body.params, receiver.is_some());
 
     match receiver.map(|id| (id, Place::from(ir::LocalId(1)))) {
@@ -62,13 +62,13 @@ pub(super) fn emit_function<'a>(emitter: &mut Emitter<'_, '_, 'a>, id: FunctionI
                 |code| code.statements(body.statements),
                 |code| code.builder.assign(borrow.deref(), copy),
             );
-            code.end(&[]);
+            code.end(&[], braces);
         }
         Some((id, argument)) => {
             code.bind(id, if is_borrowed { argument.deref() } else { argument });
-            code.end(body.statements);
+            code.end(body.statements, braces);
         }
-        None => code.end(body.statements),
+        None => code.end(body.statements, braces),
     }
     ir::Function { linkage, native, has_receiver, inlining: function.inlining, ..code.finish(function.span) }
 }
@@ -124,15 +124,21 @@ impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {
     }
 
     /// Emits the last statements. The checker has shown that a function with a result cannot get past them.
-    pub fn end(&mut self, statements: &[Stmt<'a>]) {
+    pub fn end(&mut self, statements: &[Stmt<'a>], braces: Option<Span>) {
         self.statements(statements);
+        braces.into_iter().for_each(|braces| self.at_end(braces));
         if self.builder.current_block().is_some() && self.builder.local_type(ir::LocalId::RESULT) == Type::UNIT {
             self.builder.terminate(TerminatorKind::Return);
         }
     }
 
     pub fn finish(self, span: Span) -> ir::Function {
+        let is_hidden = self.emitter.model.is_library(span.file);
         ir::Function {
+            attributes: is_hidden
+                .then(|| ir::Attribute::with_texts(ir::Attribute::DEBUG_HIDDEN, []))
+                .into_iter()
+                .collect(),
             linkage: self.linkage,
             generics: self.emitter.generic_names(self.emitter.model.functions[self.function].generics),
             is_unsafe: self.is_unsafe,

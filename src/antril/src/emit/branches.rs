@@ -17,6 +17,7 @@ fn cases_of<'a>(condition: &Expr<'a>) -> Option<(LocalId, &'a [i128])> {
 impl<'a> BodyEmitter<'_, '_, '_, 'a> {
     /// Ends the current block by going to `then` if the condition holds.
     pub(super) fn branch(&mut self, condition: &Expr<'a>, then: BlockId, otherwise: BlockId) {
+        self.at(condition.span);
         match condition.kind {
             ExprKind::Constant(Value::Bool(holds), _) => self.builder.goto(if holds { then } else { otherwise }),
             ExprKind::Unary(UnaryOp::Not, inner) => self.branch(inner, otherwise, then),
@@ -59,6 +60,9 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             let next = self.builder.new_block();
             match subject(&run[0]) {
                 Some(subject) => {
+                    if self.builder.position() == ir::Position::default() {
+                        self.at(run[0].condition.span);
+                    }
                     let values = run.iter().filter_map(|arm| cases_of(&arm.condition)).zip(&blocks);
                     let cases =
                         values.flat_map(|((_, values), &block)| values.iter().map(move |&value| (value, block)));

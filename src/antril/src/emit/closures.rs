@@ -62,7 +62,6 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         let receiver = Some(Type::handle(class));
         let mut code = BodyEmitter::new(self.emitter, self.body, self.function, name, receiver, lambda.params, result);
         code.linkage = self.linkage.clone();
-        code.at(span);
         code.receive(lambda.params, true);
         for (&id, position) in lambda.captures.iter().zip(0..) {
             let ty = code.emitter.module.field_type(class, position).expect("each capture has a field");
@@ -74,7 +73,10 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
                 code.places.insert(id, local.into());
             }
         }
-        code.end(lambda.statements);
-        ir::Function { has_receiver: true, ..code.finish(span) }
+        code.end(lambda.statements, Some(span));
+        let mut function = ir::Function { has_receiver: true, ..code.finish(span) };
+        // To the user, `this` is that of the method around the lambda.
+        function.locals[ir::LocalId(1)].name = None;
+        function
     }
 }

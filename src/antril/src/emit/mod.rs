@@ -7,6 +7,7 @@ mod body;
 mod branches;
 mod calls;
 mod closures;
+mod debugging;
 mod expressions;
 mod generated;
 mod initializers;

@@ -1,6 +1,6 @@
 //! Statements. Each is a scope for the temporaries of its expressions.
 
-use larva_ir::{Rvalue, TerminatorKind};
+use larva_ir::{Position, Rvalue, TerminatorKind};
 
 use super::body::BodyEmitter;
 use super::unwinding::Jump;
@@ -25,7 +25,13 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             }),
             StmtKind::Loop(node) => self.scoped(|code| code.with_target(Jump::Break, |code| code.repeat(node))),
             StmtKind::Try(node) => match &node.finally {
-                Some(finally) => self.with_finally(|code| code.with_catches(node), |code| code.statement(finally)),
+                Some(finally) => self.with_finally(
+                    |code| code.with_catches(node),
+                    |code| {
+                        code.statement(finally);
+                        code.at_end(finally.span);
+                    },
+                ),
                 None => self.with_catches(node),
             },
             StmtKind::Return(value) => self.scoped(|code| {
@@ -44,6 +50,8 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             StmtKind::Break => self.jump(Jump::Break),
             StmtKind::Continue => self.jump(Jump::Continue),
         }
+        // What joins it to the next statement may run although it has not.
+        self.builder.set_position(Position::default());
     }
 
     fn declare(&mut self, id: LocalId, value: Option<&Expr<'a>>) {

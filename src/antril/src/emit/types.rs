@@ -142,8 +142,9 @@ impl<'a> Emitter<'_, '_, 'a> {
         let fields =
             if def.kind == TypeKind::Enum { vec![field("value", def.underlying.into())] } else { self.fields(id) };
         let slots = def.slots.iter().map(|&function| self.slot(function)).collect();
+        let hints = self.debug_hints(id);
         let item = &mut self.module.structs[struct_id];
-        (item.kind, item.fields, item.slots) = (kind, fields, slots);
+        (item.kind, item.fields, item.slots, item.attributes) = (kind, fields, slots, hints);
     }
 
     /// The instance fields of a type, after those of its bases.
@@ -229,7 +230,7 @@ impl<'a> Emitter<'_, '_, 'a> {
         let id = *self.types.cell_class.get_or_insert_with(|| {
             self.module.structs.push(ir::Struct {
                 bounds: Vec::new(),
-                attributes: Vec::new(),
+                attributes: vec![ir::Attribute::with_texts(ir::Attribute::DEBUG_CELL, [])],
                 name: "System.$Cell".into(),
                 linkage: Linkage::LinkOnce,
                 generics: vec!["T".into()],

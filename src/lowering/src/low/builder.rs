@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{
     Abstract, Access, Address, Alias, BinaryOp, Block, BlockId, Call, Callee, Comparison, Conversion, Effect, Function,
-    Instruction, Op, Position, Symbol, Terminator, Value, ValueType,
+    Instruction, Op, Position, Role, Symbol, Terminator, Value, ValueType,
 };
 
 pub(crate) struct Builder<'f> {
@@ -25,6 +25,13 @@ impl Function {
 impl<'f> Builder<'f> {
     pub(crate) fn new(function: &'f mut Function, block: BlockId) -> Self {
         Self { function, block, position: Position::default() }
+    }
+
+    /// What follows is no place for a debugger to stop.
+    pub(crate) fn step_aside(&mut self) {
+        if self.position.role == Role::Statement {
+            self.position.role = Role::Aside;
+        }
     }
 
     /// A block that is as cold as the current one.

@@ -2,13 +2,25 @@
 
 use smallvec::SmallVec;
 
-use super::{Abstract, Allocation, BlockId, Check, Effect, Owner, Scalar, SlotId, Symbol, Value, VariableId};
+use super::{Abstract, Allocation, BlockId, Check, Effect, Owner, Scalar, ScopeId, SlotId, Symbol, Value};
 
-/// Relative to the function's first line, so that an edit above a function does not change it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
+    /// Relative to the function's first line, so that an edit above a function does not change it.
     pub line: i32,
-    pub column: u32,
+    pub scope: Option<ScopeId>,
+    pub role: Role,
+}
+
+/// What a piece of code is to someone who steps through the program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// It puts the arguments in their places. A breakpoint on the function comes after it.
+    #[default]
+    Prologue,
+    Statement,
+    /// No place to stop: a slow path, the end of a scope, or an exception on its way to a handler.
+    Aside,
 }
 
 #[derive(Clone, Debug)]
@@ -68,9 +80,6 @@ pub enum Op {
     /// This very pointer must be in a register or the frame here, not merely one derived from it. It occurs only with
     /// conservative roots.
     KeepAlive(Value),
-    /// For debuggers, and no code: the variable's scope begins.
-    EnterScope(VariableId),
-    LeaveScope(VariableId),
     /// Gone before a tier sees the function.
     Abstract(Abstract),
 }
@@ -270,7 +279,7 @@ pub enum Terminator {
 macro_rules! visit_operands {
     ($op:expr, $visit:ident $(, $mutable:tt)?) => {
         match $op {
-            Op::Constant(_) | Op::SymbolAddress(_) | Op::SlotAddress(_) | Op::EnterScope(_) | Op::LeaveScope(_) => {}
+            Op::Constant(_) | Op::SymbolAddress(_) | Op::SlotAddress(_) => {}
             Op::Abstract(Abstract::Get(_) | Abstract::Poll | Abstract::Allocate(Allocation { elements: None, .. })) => {}
             Op::Offset(Address { base: value, .. })
             | Op::Load(Address { base: value, .. }, _)
@@ -344,9 +353,7 @@ impl Op {
             | Self::CopyMemory { .. }
             | Self::ZeroMemory { .. }
             | Self::Call(_)
-            | Self::KeepAlive(_)
-            | Self::EnterScope(_)
-            | Self::LeaveScope(_) => false,
+            | Self::KeepAlive(_) => false,
             Self::Abstract(op) => matches!(op, Abstract::Length(_)),
             _ => true,
         }

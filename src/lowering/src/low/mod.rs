@@ -5,6 +5,7 @@
 //! those that dominate it.
 
 mod builder;
+pub mod debug;
 mod instruction;
 mod intermediate;
 mod print;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 
 pub(crate) use builder::Builder;
 pub use instruction::{
-    Access, Address, Alias, BinaryOp, Call, Callee, Comparison, Conversion, Fact, Instruction, Op, Position,
+    Access, Address, Alias, BinaryOp, Call, Callee, Comparison, Conversion, Fact, Instruction, Op, Position, Role,
     Terminator, UnaryOp,
 };
 pub use intermediate::{Abstract, Allocation, Check, Owner};
@@ -23,7 +24,7 @@ pub use larva_abi::functions::Effect;
 pub use larva_abi::stack_map::{Root, RootKind};
 pub use larva_ir::{Id, Inlining, Table};
 
-larva_ir::define_id!(Value, BlockId, SlotId, VariableId, CellId);
+larva_ir::define_id!(Value, BlockId, SlotId, VariableId, ScopeId, CellId);
 
 /// The name of a function or of data in an object file. It never holds a NUL. One that a program uses and does not
 /// define is in another object of the same executable or shared library.
@@ -35,6 +36,8 @@ pub struct Program {
     pub functions: Vec<Function>,
     pub data: Vec<Data>,
     pub bounds_checks: BoundsChecks,
+    /// Set if the object is to carry debug information.
+    pub debug: Option<Arc<debug::Info>>,
 }
 
 /// How the collector finds the handles of a frame.
@@ -109,8 +112,8 @@ pub struct Function {
     pub results: Vec<ValueType>,
     pub values: Table<Value, ValueType>,
     pub slots: Table<SlotId, Slot>,
-    /// The named variables of the source, in a debug build.
-    pub variables: Table<VariableId, Variable>,
+    /// It has variables and scopes only in a debug build.
+    pub debug: debug::Source,
     /// Nothing jumps to the first.
     pub blocks: Table<BlockId, Block>,
 }
@@ -220,14 +223,6 @@ pub struct Slot {
     /// the machine frame that they end up in, lists them in its stack map, and shares their place with nothing. If it
     /// inlines the function, it zeroes them again where that returns.
     pub roots: Vec<Root>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Variable {
-    pub name: Arc<str>,
-    pub ty: larva_ir::Type,
-    /// It always holds the variable's current value, which keeps that alive to the end of the scope.
-    pub slot: SlotId,
 }
 
 #[derive(Clone, Debug)]

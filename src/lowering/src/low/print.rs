@@ -67,7 +67,7 @@ impl Display for Function {
             slot.roots.iter().try_for_each(|root| write!(f, ", {} at {}", word(root.kind), root.offset))?;
             writeln!(f)?;
         }
-        for (id, variable) in self.variables.iter() {
+        for (id, variable) in self.debug.variables.iter() {
             writeln!(f, "    var{}: {:?} in slot{}", id.0, variable.name, variable.slot.0)?;
         }
         self.blocks.iter().try_for_each(|(id, block)| self.write_block(f, id, block))?;
@@ -120,8 +120,6 @@ impl Display for Op {
             Self::Select { condition, then, otherwise } => write!(f, "select {condition}, {then}, {otherwise}"),
             Self::Call(call) => call.fmt(f),
             Self::KeepAlive(value) => write!(f, "keep_alive {value}"),
-            Self::EnterScope(variable) => write!(f, "enter_scope var{}", variable.0),
-            Self::LeaveScope(variable) => write!(f, "leave_scope var{}", variable.0),
             Self::Abstract(op) => op.fmt(f),
         }
     }

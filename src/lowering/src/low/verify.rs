@@ -138,8 +138,7 @@ fn is_well_typed(function: &Function, instruction: &Instruction, stage: Stage) -
         | (Op::Load(..), [Pointer], [_])
         | (Op::Store(..), [Pointer, _], [])
         | (Op::CopyMemory { .. }, [Pointer, Pointer, I64], [])
-        | (Op::ZeroMemory { .. } | Op::KeepAlive(_), [Pointer], [])
-        | (Op::EnterScope(_) | Op::LeaveScope(_), [], []) => true,
+        | (Op::ZeroMemory { .. } | Op::KeepAlive(_), [Pointer], []) => true,
         (Op::Binary(op, ..), [left, right], [result]) => {
             let is_float =
                 matches!(op, BinaryOp::FloatAdd | BinaryOp::FloatSub | BinaryOp::FloatMul | BinaryOp::FloatDiv);

@@ -71,16 +71,18 @@ impl Expander<'_> {
     }
 
     /// Fills a block aside, and returns to the current one.
-    fn fill(&mut self, block: BlockId, contents: impl FnOnce(&mut Builder<'_>)) -> BlockId {
+    fn fill(&mut self, block: BlockId, contents: impl FnOnce(&mut Builder<'_>)) {
         let resume = std::mem::replace(&mut self.out.block, block);
         contents(&mut self.out);
         self.out.block = resume;
-        block
     }
 
     fn cold(&mut self, contents: impl FnOnce(&mut Builder<'_>)) -> BlockId {
-        let block = self.out.new_cold_block();
-        self.fill(block, contents)
+        let (block, position) = (self.out.new_cold_block(), self.out.position);
+        self.out.step_aside();
+        self.fill(block, contents);
+        self.out.position = position;
+        block
     }
 
     fn check(&mut self, check: Check) {

@@ -13,15 +13,21 @@ mod ssa;
 mod tidy;
 
 use larva_ir::Table;
+use rustc_hash::FxHashMap;
 
 use crate::low::verify::{self, Stage};
-use crate::low::{BoundsChecks, CellId, Function, ValueType};
+use crate::low::{BoundsChecks, CellId, Function, SlotId, ValueType};
 use crate::{Error, Fault, Options, Timings, map_all};
+
+/// The slot and offset at which a debugger finds a cell, in code that is made for an optimizer. That drops the slot,
+/// and can follow the variable across a join only if it is stored again there.
+pub(crate) type Copies = FxHashMap<CellId, (SlotId, u32)>;
 
 /// A function between passes.
 pub(crate) struct Unit {
     pub(crate) function: Function,
     pub(crate) cells: Table<CellId, ValueType>,
+    pub(crate) copies: Copies,
     pub(crate) options: Options,
     pub(crate) has_polls: bool,
     /// It will return the exception flag.
@@ -40,7 +46,7 @@ struct Pass {
 /// keep them. Every pass expects blocks in reverse postorder, and leaves them so.
 const PASSES: [Pass; 8] = [
     Pass { name: "tidy", run: |unit| tidy::run(&mut unit.function), leaves: Stage::Abstract },
-    Pass { name: "ssa", run: |unit| ssa::run(&mut unit.function, &unit.cells), leaves: Stage::Abstract },
+    Pass { name: "ssa", run: |unit| ssa::run(&mut unit.function, &unit.cells, &unit.copies), leaves: Stage::Abstract },
     Pass { name: "checks", run: checks::run, leaves: Stage::Abstract },
     Pass { name: "dead code", run: |unit| dead_code::run(&mut unit.function), leaves: Stage::Abstract },
     Pass {

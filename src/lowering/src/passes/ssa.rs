@@ -4,12 +4,14 @@ use larva_ir::Table;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
+use super::Copies;
 use super::graph::{self, Dominators, Step};
 use crate::low::{
-    Abstract, BlockId, CellId, Function, Instruction, Op, Position, Scalar, Terminator, Value, ValueType,
+    Abstract, Address, Alias, BlockId, Builder, CellId, Function, Instruction, Op, Position, Scalar, Terminator, Value,
+    ValueType,
 };
 
-pub(super) fn run(function: &mut Function, cells: &Table<CellId, ValueType>) {
+pub(super) fn run(function: &mut Function, cells: &Table<CellId, ValueType>, copies: &Copies) {
     let predecessors = graph::predecessors(function);
     let dominators = Dominators::new(&predecessors);
     let merged = merge_points(function, cells.len(), &predecessors, &dominators);
@@ -17,6 +19,7 @@ pub(super) fn run(function: &mut Function, cells: &Table<CellId, ValueType>) {
         replacements: function.values.ids().collect(),
         function,
         cells,
+        copies,
         merged,
         current: Table::filled(None, cells.len()),
         undo: Vec::new(),
@@ -100,6 +103,7 @@ fn merge_points(
 struct Renamer<'a> {
     function: &'a mut Function,
     cells: &'a Table<CellId, ValueType>,
+    copies: &'a Copies,
     merged: Table<BlockId, Vec<CellId>>,
     /// What stands for each value that existed before the pass.
     replacements: Table<Value, Value>,
@@ -124,12 +128,19 @@ impl Renamer<'_> {
     }
 
     fn rename(&mut self, id: BlockId) {
+        let block = &mut self.function.blocks[id];
+        let mut instructions = std::mem::take(&mut block.instructions);
+        let position = instructions.first().map_or(block.position, |first| first.position);
         for cell in self.merged[id].clone() {
             let parameter = self.function.values.push(self.cells[cell]);
             self.function.blocks[id].parameters.push(parameter);
             self.set(cell, parameter);
+            if let Some(&(slot, offset)) = self.copies.get(&cell) {
+                let mut out = Builder { function: self.function, block: id, position };
+                let copy = Address::from(out.value(ValueType::Address, Op::SlotAddress(slot))).plus(offset);
+                out.store(copy, parameter, Alias::Any);
+            }
         }
-        let mut instructions = std::mem::take(&mut self.function.blocks[id].instructions);
         instructions.retain_mut(|instruction| {
             instruction.op.for_each_operand_mut(|value| *value = self.replacements[*value]);
             match instruction.op {
@@ -139,6 +150,7 @@ impl Renamer<'_> {
             }
             false
         });
+        instructions.splice(0..0, std::mem::take(&mut self.function.blocks[id].instructions));
         self.function.blocks[id].instructions = instructions;
 
         let mut terminator = std::mem::replace(&mut self.function.blocks[id].terminator, Terminator::Unreachable);

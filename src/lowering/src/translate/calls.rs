@@ -46,9 +46,10 @@ impl Translator<'_> {
         if summary.may_throw {
             let (returned, threw) = (self.out.new_block(), self.out.new_cold_block());
             self.out.terminate(Terminator::AfterCall { returned, threw });
+            let position = self.out.position;
             self.out.block = threw;
             self.land(&call.catches)?;
-            self.out.block = returned;
+            (self.out.block, self.out.position) = (returned, position);
         }
         if summary.may_return {
             let value = scratch.map_or(Held::Parts(results), |memory| self.read(Location::Memory(memory), &result));

@@ -51,6 +51,7 @@ impl Translator<'_> {
         let (origin, line) = (self.origin(), self.line());
         self.out
             .call_runtime(if is_rethrow { functions::RETHROW } else { functions::THROW }, &[exception, origin, line]);
+        self.out.step_aside();
         let dispatcher = self.dispatcher(catches)?;
         self.out.jump(dispatcher, &[]);
         Ok(())
@@ -58,6 +59,7 @@ impl Translator<'_> {
 
     /// Ends the block that a call's exception edge leads to.
     pub(super) fn land(&mut self, catches: &[Catch]) -> Translated {
+        self.out.step_aside();
         let dispatcher = self.dispatcher(catches)?;
         if self.body.source.is_none() {
             self.out.jump(dispatcher, &[]);

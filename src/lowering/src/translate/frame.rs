@@ -12,11 +12,10 @@ use larva_ir::{LocalId, PlaceBase, Projection, Rvalue, StatementKind, Table, Typ
 
 use super::memory::{Held, Location, Memory, Region, is_traced};
 use super::{Translated, Translator};
-use crate::Refusal;
-use crate::low::{
-    Address, Alias, BlockId, CellId, Fact, Op, Roots, Slot, SlotId, Terminator, Value, ValueType, Variable, VariableId,
-};
+use crate::low::debug::Variable;
+use crate::low::{Address, Alias, BlockId, CellId, Fact, Op, Roots, Slot, SlotId, Terminator, Value, ValueType};
 use crate::shapes::{Part, Shape};
+use crate::{Refusal, debug};
 
 const MAX_FRAME_BYTES: u64 = 1 << 27;
 
@@ -33,7 +32,8 @@ struct Home {
     shape: Arc<Shape>,
     cells: Option<CellId>,
     slot: Option<SlotId>,
-    variable: Option<VariableId>,
+    /// Its slot can be read, by the program or by a debugger, before anything is stored there.
+    needs_zeroing: bool,
 }
 
 impl Translator<'_> {
@@ -46,6 +46,8 @@ impl Translator<'_> {
 
         self.parameter(ValueType::Address, Fact::Dereferenceable(size_of::<Context>() as u32));
         let result = self.shape(self.body.result())?;
+        let is_scalar = result.ty.as_primitive().is_some() || result.ty.as_pointer().is_some();
+        self.out.function.debug.result = (self.is_described && is_scalar).then_some(result.ty);
         match result.result_parts() {
             Some(parts) => self.out.function.results = parts.iter().map(|part| part.ty).collect(),
             None => self.frame.result_pointer = Some(self.parameter(ValueType::Address, Fact::NonNull)),
@@ -54,7 +56,7 @@ impl Translator<'_> {
             if (1..=self.body.argument_count).contains(&local.0) {
                 let value = self.argument(local)?;
                 self.assign(&local.into(), value)?;
-            } else if self.frame.homes[local].cells.is_none() {
+            } else if self.frame.homes[local].needs_zeroing {
                 self.assign(&local.into(), Held::Zero)?;
             }
         }
@@ -90,15 +92,26 @@ impl Translator<'_> {
         let local = &self.body.locals[id];
         let shape = self.shape(local.ty)?;
         let cells = shape.parts.as_ref().filter(|_| !is_address_taken).map(|parts| self.new_cells(parts));
-        let name = local.name.clone().filter(|_| self.options.debug);
-        let mut home = Home { shape, cells, slot: None, variable: None };
+        let name = local.name.clone().filter(|_| self.is_described);
+        let scope = self.scopes.of_local(id);
+        let needs_zeroing = cells.is_none() || name.is_some() && scope.is_none();
+        let mut home = Home { shape, cells, slot: None, needs_zeroing };
         if cells.is_none() || name.is_some() {
             let slot = self.new_slot(&home.shape);
             if self.options.roots == Roots::Precise && self.may_collect {
                 self.out.function.slots[slot].roots = self.types.pointers(local.ty)?;
             }
             home.slot = Some(slot);
-            home.variable = name.map(|name| self.out.function.variables.push(Variable { name, ty: local.ty, slot }));
+            if let (Some(first), Roots::Conservative) = (cells, self.options.roots) {
+                let parts = home.shape.parts.iter().flatten().zip(first.0..);
+                self.copies.extend(parts.map(|(part, cell)| (CellId(cell), (slot, part.offset))));
+            }
+            if let Some(name) = name {
+                let contents = debug::cell_contents(self.types.module, local.ty);
+                let (ty, is_indirect) = (contents.unwrap_or(local.ty), contents.is_some());
+                let is_parameter = (1..=self.body.argument_count).contains(&id.0);
+                self.out.function.debug.variables.push(Variable { name, ty, slot, is_indirect, is_parameter, scope });
+            }
         }
         Ok(home)
     }
@@ -173,17 +186,9 @@ impl Translator<'_> {
         (location, shape)
     }
 
-    pub(super) fn begin_scope(&mut self, local: LocalId) -> Translated {
-        if let Some(variable) = self.frame.homes[local].variable {
-            self.out.effect(Op::EnterScope(variable));
-        }
-        self.assign(&local.into(), Held::Zero)
-    }
-
     pub(super) fn end_scope(&mut self, local: LocalId) {
-        let Home { slot, variable, .. } = self.frame.homes[local];
-        slot.into_iter().for_each(|slot| self.clear_roots(slot));
-        variable.into_iter().for_each(|variable| self.out.effect(Op::LeaveScope(variable)));
+        self.out.step_aside();
+        self.frame.homes[local].slot.into_iter().for_each(|slot| self.clear_roots(slot));
     }
 
     fn clear_roots(&mut self, slot: SlotId) {

@@ -10,6 +10,7 @@ mod intrinsics;
 mod memory;
 mod native;
 mod objects;
+mod positions;
 mod rvalues;
 mod system_v;
 
@@ -20,9 +21,10 @@ use larva_ir::{self as ir, Rvalue, StatementKind, Table, TerminatorKind, Type};
 use rustc_hash::FxHashMap;
 
 use crate::data::Needs;
+use crate::debug::{self, Scopes};
 use crate::instances::{Code, InstanceId};
 use crate::low::{self, BlockId, Builder, CellId, Comparison, Origin, SlotId, Terminator, Value, ValueType};
-use crate::passes::Unit;
+use crate::passes::{Copies, Unit};
 use crate::shapes::{Shape, Types};
 use crate::{Error, Options, Refusal, World};
 
@@ -33,6 +35,10 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
     let body = &instance.body;
     let origin =
         body.source.as_ref().map(|it| Origin { name: body.name.clone(), file: it.file.clone(), line: it.line });
+    let is_hidden = debug::is_hidden(body) || instance.code != Code::Body;
+    let module = world.types.module;
+    let declared_entry = module.entry.as_ref().map(|entry| &module.functions[entry.declared]);
+    let is_entry = !is_hidden && declared_entry.is_some_and(|entry| *entry.name == *instance.linked_name);
     let mut function = low::Function {
         symbol: instance.symbol.clone(),
         linkage: instance.linkage,
@@ -42,13 +48,14 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         results: Vec::new(),
         values: Table::new(),
         slots: Table::new(),
-        variables: Table::new(),
+        debug: low::debug::Source { is_hidden, is_entry, ..Default::default() },
         blocks: Table::new(),
     };
     let entry = function.new_block(false);
-    let unit = |function, cells| Unit {
+    let unit = |function, cells, copies| Unit {
         function,
         cells,
+        copies,
         options,
         has_polls: world.has_polls,
         has_flag: world.has_flag(id),
@@ -64,9 +71,12 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         let declared =
             if let Code::CallIn(target) = instance.code { &world.instances.table[target].body } else { body };
         crossing.map_err(|why| Error::at(declared, ir::Position::default(), why.0))?;
-        return Ok((unit(function, Table::new()), needs));
+        return Ok((unit(function, Table::new(), Copies::default()), needs));
     }
     let blocks = body.blocks.ids().map(|_| function.new_block(false)).collect();
+    let is_described = options.debug && !is_hidden;
+    let scopes = if is_described { Scopes::new(body) } else { Scopes::default() };
+    function.debug.scopes = scopes.parents();
     let mut translator = Translator {
         world,
         options,
@@ -75,8 +85,13 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         may_collect: world.effects.of_instance(id).may_collect,
         out: Builder::new(&mut function, entry),
         position: ir::Position::default(),
+        is_described,
+        scopes,
+        first_lines: Table::filled(None, body.blocks.len()),
+        anchor: None,
         blocks,
         cells: Table::new(),
+        copies: Copies::default(),
         frame: frame::Frame::default(),
         landings: exceptions::Landings::default(),
         scratch_slots: FxHashMap::default(),
@@ -84,8 +99,8 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         needs: Needs::default(),
     };
     translator.run(world.effects.polls_on_entry(id)).map_err(|why| Error::at(body, translator.position, why.0))?;
-    let Translator { cells, needs, .. } = translator;
-    Ok((unit(function, cells), needs))
+    let Translator { cells, copies, needs, .. } = translator;
+    Ok((unit(function, cells, copies), needs))
 }
 
 impl World<'_> {
@@ -104,8 +119,16 @@ struct Translator<'a> {
     may_collect: bool,
     out: Builder<'a>,
     position: ir::Position,
+    /// A debugger is to see its variables.
+    is_described: bool,
+    scopes: Scopes,
+    /// The line of a jump to each block, for code there that has none of its own.
+    first_lines: Table<ir::BlockId, Option<i32>>,
+    /// What a line writes to that would otherwise have no code.
+    anchor: Option<SlotId>,
     blocks: Table<ir::BlockId, BlockId>,
     cells: Table<CellId, ValueType>,
+    copies: Copies,
     frame: frame::Frame,
     landings: exceptions::Landings,
     /// For each type, memory for a value that is consumed before the next safepoint.
@@ -123,23 +146,16 @@ impl Translator<'_> {
         }
         self.out.jump(self.blocks[ir::BlockId::ENTRY], &[]);
         for (id, block) in self.body.blocks.iter() {
-            self.out.block = self.blocks[id];
+            self.begin_block(id);
             for statement in &block.statements {
                 self.move_to(statement.position);
                 self.statement(&statement.kind)?;
+                self.out.position.scope = self.scopes.after(&statement.kind, self.out.position.scope);
             }
-            self.move_to(block.terminator.position);
+            self.end_block(block);
             self.terminator(&block.terminator.kind)?;
         }
         self.check_frame_size()
-    }
-
-    fn move_to(&mut self, position: ir::Position) {
-        if let (Some(source), 1..) = (&self.body.source, position.line) {
-            self.position = position;
-            self.out.position =
-                low::Position { line: position.line.wrapping_sub(source.line) as i32, column: position.column };
-        }
     }
 
     fn shape(&mut self, ty: Type) -> Translated<Arc<Shape>> {
@@ -170,7 +186,7 @@ impl Translator<'_> {
                 self.out.call_runtime(functions::FREE_RAW, &[address]);
                 Ok(())
             }
-            StatementKind::StorageLive(local) => self.begin_scope(*local),
+            StatementKind::StorageLive(local) => self.assign(&(*local).into(), memory::Held::Zero),
             StatementKind::StorageDead(local) => {
                 self.end_scope(*local);
                 Ok(())

@@ -1,5 +1,5 @@
 //! Translates a function of Low IR into Cranelift's IR. Both are in SSA form, so one pass does it. Blocks and slots
-//! keep their numbers, and a source location is a line of the function's file.
+//! keep their numbers, and a source location is the number of a [`Stretch`].
 
 mod arithmetic;
 mod memory;
@@ -8,10 +8,12 @@ use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
 use larva_lowering::low::{
-    BlockId, Call, Callee, Conversion, Function, Instruction, Op, Position, Scalar, Table, Terminator, Value,
+    BlockId, Call, Callee, Conversion, Function, Instruction, Op, Position, Role, Scalar, Table, Terminator, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+
+use crate::debug::Stretch;
 
 const POINTER: ir::Type = types::I64;
 const UNREACHABLE: ir::TrapCode = ir::TrapCode::unwrap_user(1);
@@ -19,7 +21,7 @@ const UNREACHABLE: ir::TrapCode = ir::TrapCode::unwrap_user(1);
 /// How Cranelift's IR refers to symbols.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Naming {
-    /// By their places in the list that [`translate`] returns.
+    /// By their places in [`Numbering::symbols`].
     Numbers,
     /// By name, for a listing.
     Symbols,
@@ -43,13 +45,20 @@ struct Translator<'a, 'f> {
     naming: Naming,
     operands: Table<Value, Option<Operand>>,
     symbols: Vec<&'a str>,
+    stretches: Vec<Stretch>,
     addresses: FxHashMap<&'a str, ir::GlobalValue>,
     signatures: FxHashMap<ir::Signature, ir::SigRef>,
     callees: FxHashMap<(&'a str, ir::SigRef), ir::FuncRef>,
 }
 
-/// Fills the empty `target`, and returns the symbols that it refers to.
-pub fn translate<'a>(source: &'a Function, naming: Naming, target: &mut ir::Function) -> Result<Vec<&'a str>, String> {
+/// What the numbers in a translated function stand for.
+pub struct Numbering<'a> {
+    pub symbols: Vec<&'a str>,
+    pub stretches: Vec<Stretch>,
+}
+
+/// Fills the empty `target`.
+pub fn translate<'a>(source: &'a Function, naming: Naming, target: &mut ir::Function) -> Result<Numbering<'a>, String> {
     larva_elf::check_frame_size(source)?;
     if naming == Naming::Symbols {
         target.name = ir::UserFuncName::testcase(&*source.symbol);
@@ -67,6 +76,7 @@ pub fn translate<'a>(source: &'a Function, naming: Naming, target: &mut ir::Func
         naming,
         operands: Table::filled(None, source.values.len()),
         symbols: Vec::new(),
+        stretches: vec![Stretch::default()],
         addresses: FxHashMap::default(),
         signatures: FxHashMap::default(),
         callees: FxHashMap::default(),
@@ -74,16 +84,22 @@ pub fn translate<'a>(source: &'a Function, naming: Naming, target: &mut ir::Func
     translator.declare_blocks();
     translator.cursor.goto_bottom(ir_block(BlockId::ENTRY));
     translator.declare_slots();
+    let mut are_loop_heads = Table::filled(false, source.blocks.len());
+    for (id, block) in source.blocks.iter() {
+        block.terminator.successors().filter(|&next| next <= id).for_each(|head| are_loop_heads[head] = true);
+    }
     for (id, block) in source.blocks.iter() {
         translator.cursor.goto_bottom(ir_block(id));
+        let first = block.instructions.iter().map(|it| it.position).find(|position| position.role == Role::Statement);
+        let mut entered = are_loop_heads[id].then(|| first.unwrap_or(block.position));
         for instruction in &block.instructions {
-            translator.locate(instruction.position);
+            translator.locate(instruction.position, &mut entered);
             translator.instruction(instruction)?;
         }
-        translator.locate(block.position);
+        translator.locate(block.position, &mut entered);
         translator.terminator(&block.terminator)?;
     }
-    Ok(translator.symbols)
+    Ok(Numbering { symbols: translator.symbols, stretches: translator.stretches })
 }
 
 impl<'a> Translator<'a, '_> {
@@ -102,10 +118,13 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
-    fn locate(&mut self, position: Position) {
-        if let Some(origin) = &self.source.origin {
-            self.cursor.set_srcloc(ir::SourceLoc::new(origin.line_of(position)));
+    /// `entered` is the position that a loop begins with, until a stretch has been started for it.
+    fn locate(&mut self, position: Position, entered: &mut Option<Position>) {
+        let is_entered = entered.take_if(|first| *first == position).is_some();
+        if is_entered || self.stretches.last().is_none_or(|last| last.position != position) {
+            self.stretches.push(Stretch { position, is_entered });
         }
+        self.cursor.set_srcloc(ir::SourceLoc::new(self.stretches.len() as u32 - 1));
     }
 
     fn instruction(&mut self, instruction: &'a Instruction) -> Result<(), String> {
@@ -114,7 +133,6 @@ impl<'a> Translator<'a, '_> {
             Op::CopyMemory { target, source, bytes } => self.copy_memory(target, source, bytes),
             Op::ZeroMemory { target, bytes } => self.zero_memory(self.operand(target), bytes),
             Op::Call(ref call) => self.call(call, &instruction.results),
-            Op::EnterScope(_) | Op::LeaveScope(_) => {}
             ref op => {
                 let &[result] = instruction.results.as_slice() else { return Err(unexpected(op)) };
                 self.operands[result] = Some(self.expression(op, self.type_of(result))?);

@@ -3,7 +3,6 @@
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::Builder;
-use inkwell::debug_info::DISubprogram;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{
     BasicMetadataValueEnum, BasicValueEnum, FunctionValue, InstructionValue, IntValue, PhiValue, PointerValue,
@@ -12,6 +11,7 @@ use larva_lowering::low::{BlockId, Function, Instruction, Op, Position, SlotId, 
 
 use super::{Result, Unit};
 use crate::builder::intrinsic;
+use crate::debug::FunctionMetadata;
 use crate::roots::RootFrames;
 
 /// How much likelier an edge is than one to a cold block: what `__builtin_expect` says.
@@ -24,7 +24,7 @@ pub struct Translator<'u, 'a, 'ctx> {
     pub slots: Table<SlotId, PointerValue<'ctx>>,
     /// The `alloca` that holds every slot with roots.
     pub root_slots: Option<PointerValue<'ctx>>,
-    scope: DISubprogram<'ctx>,
+    pub metadata: FunctionMetadata<'a, 'ctx>,
     blocks: Table<BlockId, BasicBlock<'ctx>>,
     phis: Table<BlockId, Vec<PhiValue<'ctx>>>,
     values: Table<Value, Option<BasicValueEnum<'ctx>>>,
@@ -39,14 +39,12 @@ pub fn define<'a, 'ctx>(
     starts_cycle: bool,
 ) -> Result<()> {
     larva_elf::check_frame_size(source)?;
-    let scope = unit.lines.describe(source);
-    target.set_subprogram(scope);
     let mut translator = Translator {
         source,
         builder: unit.context.create_builder(),
         slots: Table::new(),
         root_slots: None,
-        scope,
+        metadata: unit.metadata.describe(source, target),
         blocks: source.blocks.ids().map(|id| unit.context.append_basic_block(target, &format!("b{}", id.0))).collect(),
         phis: Table::filled(Vec::new(), source.blocks.len()),
         values: Table::filled(None, source.values.len()),
@@ -90,8 +88,7 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
     }
 
     fn locate(&self, position: Position) {
-        let location = self.unit.lines.location(self.unit.context, self.scope, self.source, position);
-        self.builder.set_current_debug_location(location);
+        self.builder.set_current_debug_location(self.unit.metadata.location(&self.metadata, position));
     }
 
     fn instruction(&mut self, instruction: &'a Instruction) -> Result<()> {
@@ -101,7 +98,6 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
             Op::ZeroMemory { target, bytes } => self.zero_memory(target, bytes),
             Op::Call(ref call) => self.call(call, &instruction.results),
             Op::KeepAlive(value) => self.keep_alive(value),
-            Op::EnterScope(_) | Op::LeaveScope(_) => Ok(()),
             ref op => {
                 let &[result] = instruction.results.as_slice() else { return Err(unexpected(op)) };
                 let value = self.expression(op, result)?;

@@ -2,7 +2,8 @@
 
 use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, PointerValue};
 use larva_abi::WORD;
-use larva_lowering::low::{Access, Address, Alias, Fact, Root, Value, ValueType};
+use larva_lowering::low::debug::Variable;
+use larva_lowering::low::{Access, Address, Alias, Fact, Root, Table, Value, ValueType};
 
 use super::Result;
 use super::function::Translator;
@@ -13,12 +14,11 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
     /// It comes first in the entry block.
     pub fn declare_slots(&mut self) -> Result<()> {
         let (mut bytes, mut alignment, mut roots) = (0_u32, WORD, Vec::new());
-        let mut starts = Vec::new();
-        for slot in self.source.slots.values().filter(|slot| !slot.roots.is_empty()) {
-            let start = bytes.next_multiple_of(slot.alignment.max(WORD));
-            roots.extend(slot.roots.iter().map(|root| Root { offset: start as i32 + root.offset, ..*root }));
-            starts.push(start);
-            bytes = start + slot.bytes;
+        let mut starts = Table::filled(0, self.source.slots.len());
+        for (id, slot) in self.source.slots.iter().filter(|(_, slot)| !slot.roots.is_empty()) {
+            starts[id] = bytes.next_multiple_of(slot.alignment.max(WORD));
+            roots.extend(slot.roots.iter().map(|root| Root { offset: starts[id] as i32 + root.offset, ..*root }));
+            bytes = starts[id] + slot.bytes;
             alignment = alignment.max(slot.alignment);
         }
         self.root_slots = (!roots.is_empty()).then(|| self.alloca(bytes, alignment, "roots")).transpose()?;
@@ -29,10 +29,14 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
             };
             self.slots.push(place);
         }
+        let entry = self.builder.get_insert_block().ok_or("it has no entry")?;
+        for (id, &Variable { slot, .. }) in self.source.debug.variables.iter() {
+            self.unit.metadata.declare(&self.metadata, id, (self.slots[slot], starts[slot]), entry)?;
+        }
 
         let Some(shared) = self.root_slots else { return Ok(()) };
-        for (place, start) in self.slots.values_mut().filter(|place| **place == shared).zip(starts) {
-            *place = offset(&self.builder, shared, start.into())?;
+        for (place, &start) in self.slots.values_mut().zip(starts.values()) {
+            *place = offset(&self.builder, *place, start.into())?;
         }
         Ok(self.unit.frames.enter(self.unit.module, &self.builder, shared, roots)?)
     }

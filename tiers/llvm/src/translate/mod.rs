@@ -1,4 +1,4 @@
-//! Translates a program of Low IR into a module of LLVM's IR, with line tables.
+//! Translates a program of Low IR into a module of LLVM's IR.
 
 mod alias;
 mod arithmetic;
@@ -20,7 +20,7 @@ use inkwell::{AddressSpace, GlobalVisibility};
 use larva_lowering::low::{self, Function, Program, Scalar};
 use rustc_hash::FxHashMap;
 
-use crate::positions::LineTables;
+use crate::debug::Metadata;
 use crate::roots::RootFrames;
 use crate::target::Machine;
 use crate::{Error, attributes};
@@ -31,7 +31,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 pub struct Unit<'a, 'ctx> {
     context: &'ctx Context,
     module: &'a Module<'ctx>,
-    lines: LineTables<'ctx>,
+    metadata: Metadata<'a, 'ctx>,
     symbols: FxHashMap<&'a str, PointerValue<'ctx>>,
     alias_tags: alias::Tags<'ctx>,
     frames: RootFrames,
@@ -50,7 +50,7 @@ pub fn program<'ctx>(
         budget: budget::Budget::new(&program.functions, &graph),
         context,
         module: &module,
-        lines: LineTables::new(&module, &program.name),
+        metadata: Metadata::new(context, &module, program),
         symbols: FxHashMap::default(),
         alias_tags: alias::Tags::new(context),
         frames: RootFrames::default(),
@@ -68,8 +68,8 @@ pub fn program<'ctx>(
         let define = || function::define(&mut unit, source, target, starts_cycle);
         larva_lowering::Fault::in_function(|| source.symbol.to_string(), define).map_err(blame(&source.symbol))?;
     }
-    let Unit { lines, frames, .. } = unit;
-    lines.finish();
+    let Unit { metadata, frames, .. } = unit;
+    metadata.finish();
     Ok((module, frames))
 }
 
