@@ -9,6 +9,7 @@ use larva_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::data::StaticArrays;
 use crate::interface::BOX_PREFIX;
 use crate::low::{Fact, Root, RootKind, Symbol, ValueType};
 
@@ -24,6 +25,7 @@ pub(crate) struct Types<'m> {
     pub(crate) module: &'m Module,
     pub(crate) hierarchy: Hierarchy<'m>,
     pub(crate) layouts: Layouts<'m>,
+    pub(crate) static_arrays: StaticArrays,
     shapes: RwLock<FxHashMap<Type, Arc<Shape>>>,
 }
 
@@ -73,7 +75,13 @@ pub(crate) fn primitive_type(primitive: Primitive) -> ValueType {
 
 impl<'m> Types<'m> {
     pub(crate) fn new(module: &'m Module) -> Self {
-        Self { module, hierarchy: Hierarchy::new(module), layouts: Layouts::new(module), shapes: RwLock::default() }
+        Self {
+            module,
+            hierarchy: Hierarchy::new(module),
+            layouts: Layouts::new(module),
+            static_arrays: StaticArrays::default(),
+            shapes: RwLock::default(),
+        }
     }
 
     pub(crate) fn name(&self, ty: Type) -> String {

@@ -3,13 +3,13 @@
 
 mod descriptors;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexMap;
 use larva_abi::WORD;
 use larva_abi::object::HEADER_BYTES;
 use larva_ir::{Constant, GlobalId, Linkage as Declared, Primitive, Type};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::instances::Instances;
 use crate::low::{Data, DataPointer, Linkage, Origin, Section, Symbol};
@@ -52,6 +52,14 @@ impl Need {
     }
 }
 
+fn named_bytes(bytes: Vec<u8>) -> (Symbol, Need) {
+    (format!("larva.data.{}", &blake3::hash(&bytes).to_hex()[..32]).into(), Need::Bytes(bytes.into()))
+}
+
+/// Each static array of a module, by its address, so that a large one is copied and hashed once and not at every use.
+#[derive(Default)]
+pub(crate) struct StaticArrays(Mutex<FxHashMap<(Primitive, usize), (Symbol, Need)>>);
+
 /// In the order in which they came up.
 #[derive(Default)]
 pub(crate) struct Needs(IndexMap<Symbol, Need, FxBuildHasher>);
@@ -77,16 +85,17 @@ impl Needs {
     }
 
     /// The elements of a static `[T]`, after their number.
-    pub(crate) fn array(&mut self, element: Primitive, bytes: &[u8]) -> Symbol {
-        self.bytes([&(bytes.len() as u64 / u64::from(element.bytes())).to_le_bytes(), bytes].concat())
+    pub(crate) fn array(&mut self, types: &Types<'_>, element: Primitive, bytes: &Arc<[u8]>) -> Symbol {
+        let mut known = types.static_arrays.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (symbol, need) = known.entry((element, bytes.as_ptr().addr())).or_insert_with(|| {
+            named_bytes([&(bytes.len() as u64 / u64::from(element.bytes())).to_le_bytes(), &bytes[..]].concat())
+        });
+        self.add(symbol.clone(), need.clone())
     }
 
     pub(crate) fn c_string(&mut self, text: &str) -> Symbol {
-        self.bytes([text.as_bytes(), &[0]].concat())
-    }
-
-    fn bytes(&mut self, bytes: Vec<u8>) -> Symbol {
-        self.add(format!("larva.data.{}", &blake3::hash(&bytes).to_hex()[..32]).into(), Need::Bytes(bytes.into()))
+        let (symbol, need) = named_bytes([text.as_bytes(), &[0]].concat());
+        self.add(symbol, need)
     }
 
     pub(crate) fn native_address(&mut self, library: &str, function: &str) -> Symbol {
@@ -187,7 +196,7 @@ impl Needs {
                 blob.bytes.extend(&bits.to_le_bytes()[..primitive.bytes() as usize]);
             }
             Some(Constant::Text(class, bytes)) => blob.push_pointer(self.text(types, *class, bytes)?, HEADER_BYTES),
-            Some(Constant::Array(element, bytes)) => blob.push_pointer(self.array(*element, bytes), 0),
+            Some(Constant::Array(element, bytes)) => blob.push_pointer(self.array(types, *element, bytes), 0),
             Some(Constant::Unit) | None => {}
         }
         if let (Some(_), Some(_), &[_, flag]) = (&global.initial, ty.as_optional(), layout.offsets.as_slice()) {

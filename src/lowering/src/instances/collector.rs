@@ -174,7 +174,10 @@ impl Collector<'_> {
         let mut body = Function { blocks: std::mem::take(&mut stored.blocks), ..stored.clone() };
         prune::constant_branches(self.types, &mut body);
         if self.unverified.remove(&id) {
-            self.verifier.function(&body).map_err(|error| Error::Refused(error.to_string()))?;
+            self.verifier.function(&body).map_err(|error| {
+                let position = error.source.map(|(_, position)| position).unwrap_or_default();
+                Error::at(&body, position, format!("in `{}`: {} [{}]", body.name, error.message, error.kind))
+            })?;
         }
         resolve::calls(self.types, &mut body, &mut self.instances.searches)?;
         self.numbering.replace(self.types, self.scope, &mut body)?;

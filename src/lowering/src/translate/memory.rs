@@ -292,7 +292,7 @@ impl Translator<'_> {
                 self.out.constant(primitive_type(*primitive), *bits).into()
             }
             Operand::Constant(Constant::Array(element, bytes)) => {
-                let array = self.needs.array(*element, bytes);
+                let array = self.needs.array(self.types, *element, bytes);
                 self.out.symbol(array).into()
             }
             Operand::Constant(Constant::Text(class, bytes)) => {
