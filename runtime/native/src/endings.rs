@@ -16,6 +16,8 @@ const USAGE: i32 = 2;
 const PANIC: i32 = 101;
 const MISSING_FUNCTION: i32 = 102;
 
+pub const REACHED_C: &str = "  called from C, which no exception can cross";
+
 /// Errors of both streams are ignored: the cause of the ending matters more, and there is nowhere else to report them.
 pub fn announce(message: Arguments) {
     let _ = platform::flush_output();
@@ -103,7 +105,7 @@ pub fn unhandled_exception(thread: &mut Thread) -> ! {
 
 pub fn exception_reached_c(thread: &mut Thread) -> ! {
     write_exception(thread);
-    let _ = writeln!(ErrorStream, "  called from C, which no exception can cross");
+    let _ = writeln!(ErrorStream, "{REACHED_C}");
     exit_with_statistics(thread, UNHANDLED_EXCEPTION)
 }
 

@@ -27,6 +27,9 @@ pub enum Argument {
 }
 
 impl Host {
+    /// The last line of the trace of an exception that has reached C.
+    pub const REACHED_C: &str = endings::REACHED_C;
+
     /// A bad setting ends the process.
     pub fn start(words: Vec<Vec<u8>>) -> Self {
         let settings = start::settings();

@@ -1,44 +1,31 @@
-//! Finding what a call runs, entering it and leaving it.
+//! Finding what a call runs.
 
 use std::rc::Rc;
 
-use larva_ir::{
-    BlockId, Call, Callee, Function, FunctionRef, LocalId, MethodRef, Native, Operand, Requirement, Table,
-    TerminatorKind, Type,
-};
+use larva_ir::{Call, Callee, Function, FunctionRef, LocalId, MethodRef, Operand, Requirement, Table, Type};
 use rustc_hash::FxHashMap;
 
 use crate::bytes::{Bytes, Value};
 use crate::endings::{Step, Stop};
-use crate::machine::{Frame, Machine};
-use crate::memory::{Address, Allocation, AllocationId, Region};
+use crate::frames::{Exit, Frame};
+use crate::machine::Machine;
+use crate::memory::{Address, Allocation, Region};
 use crate::numbers::scalar_type;
-use crate::places::{Absence, Location, Slot};
+use crate::places::{Location, Slot};
 use crate::requirements::{self, BuiltIn};
 use crate::types::scalar_size;
 
-/// Twice what compiled code has, since every temporary takes room here.
-const STACK_BYTES: usize = 512 << 20;
-
 /// The compiler's limit on the types that one instance's type arguments mention.
 const MAX_TYPE_ARGUMENT_NODES: u64 = 1024;
+
+const RECEIVER: LocalId = LocalId(1);
 
 /// A function with its type arguments. Its body stays generic.
 pub struct Instance<'m> {
     pub function: &'m Function,
     pub type_arguments: Vec<Type>,
     pub local_types: Table<LocalId, Type>,
-    frame_bytes: usize,
-}
-
-/// What happens as a function ends.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Exit {
-    Plain,
-    /// It is an `op==` that stands in for `op!=`.
-    Negated,
-    /// It was called as C calls it, so no exception may leave it.
-    ToC,
+    pub frame_bytes: usize,
 }
 
 #[derive(Clone)]
@@ -66,26 +53,30 @@ pub struct Code<'m> {
 }
 
 impl<'m> Machine<'m> {
+    /// All operands are read before a null receiver or address panics.
     pub fn call(&mut self, call: &Call) -> Step {
-        let mut operands = call.arguments.iter();
-        let mut arguments = Vec::with_capacity(operands.len());
-        let callable = match &call.callee {
-            Callee::Direct(function) => Callable::Function(self.mentioned_instance(function)?, Exit::Plain),
+        let (callable, mut arguments) = match &call.callee {
+            Callee::Direct(function) => {
+                let instance = self.instance(&self.concrete_function(function))?;
+                (Callable::Function(instance, Exit::Plain), self.arguments(&call.arguments)?)
+            }
             Callee::Method(method) => {
-                let (instance, receiver) = self.dispatch(operands.next().expect("a method has a receiver"), *method)?;
-                arguments.push(receiver);
-                Callable::Function(instance, Exit::Plain)
+                let (instance, arguments) = self.dispatch(*method, &call.arguments)?;
+                (Callable::Function(instance, Exit::Plain), arguments)
             }
             Callee::Static(subject, method) => {
                 let subject = self.concrete(*subject);
-                Callable::Function(self.method(self.classes.class(subject).unwrap_or(subject), *method)?, Exit::Plain)
+                let instance = self.method(self.classes.class(subject).unwrap_or(subject), *method)?;
+                (Callable::Function(instance, Exit::Plain), self.arguments(&call.arguments)?)
             }
-            Callee::Required(requirement) => self.required(self.concrete_requirement(requirement))?,
-            Callee::Indirect(code) | Callee::Native(code) => self.addressed(code)?,
+            Callee::Required(requirement) => {
+                (self.required(self.concrete_requirement(requirement))?, self.arguments(&call.arguments)?)
+            }
+            Callee::Indirect(code) | Callee::Native(code) => {
+                let (arguments, (address, ty)) = (self.arguments(&call.arguments)?, self.operand(code)?);
+                (self.addressed(address.bits(), ty)?, arguments)
+            }
         };
-        for operand in operands {
-            arguments.push(self.operand(operand)?.0);
-        }
         match callable {
             Callable::Function(instance, exit) => self.enter(instance, arguments, exit),
             Callable::Swapped(instance) => {
@@ -99,12 +90,15 @@ impl<'m> Machine<'m> {
         }
     }
 
+    fn arguments(&mut self, operands: &[Operand]) -> Step<Vec<Value>> {
+        operands.iter().map(|operand| Ok(self.operand(operand)?.0)).collect()
+    }
+
     /// What a function's address leads to. A cast may have changed its type, but not how its values are passed.
-    fn addressed(&mut self, code: &Operand) -> Step<Callable<'m>> {
-        let (address, called_as) = self.operand(code)?;
-        let Some((callable, ty)) = self.code.at_address.get(&address.bits()).cloned() else {
+    fn addressed(&mut self, address: Address, called_as: Type) -> Step<Callable<'m>> {
+        let Some((callable, ty)) = self.code.at_address.get(&address).cloned() else {
             let fault = || Stop::Fault("call through an address that is not a function's".into());
-            return Err(if address.bits() == 0 { Stop::null() } else { fault() });
+            return Err(if address == 0 { Stop::null() } else { fault() });
         };
         if ty != called_as && self.passing(ty)? != self.passing(called_as)? {
             let [ty, called_as] = [ty, called_as].map(|ty| self.module.short_type_name(ty));
@@ -120,36 +114,46 @@ impl<'m> Machine<'m> {
         parameters.iter().chain([&result]).map(form).collect()
     }
 
-    /// The method for a receiver, and the receiver in the form that the method takes.
-    fn dispatch(&mut self, receiver: &Operand, method: MethodRef) -> Step<(Rc<Instance<'m>>, Value)> {
-        let (location, ty) = match receiver.place() {
+    /// The method for the first operand, and its arguments.
+    fn dispatch(&mut self, method: MethodRef, operands: &[Operand]) -> Step<(Rc<Instance<'m>>, Vec<Value>)> {
+        let (instance, mut receiver) = self.receiver(&operands[0], method)?;
+        let mut arguments = self.arguments(&operands[1..])?;
+        let instance = match instance {
+            Some(instance) => instance,
+            None => {
+                let ty = self.type_of(receiver.bits())?;
+                let instance = self.method(ty, method)?;
+                if instance.local_types[RECEIVER] == ty {
+                    receiver = self.load(Location::at(receiver.bits(), ty))?;
+                }
+                instance
+            }
+        };
+        arguments.insert(0, receiver);
+        Ok((instance, arguments))
+    }
+
+    /// A method that takes this value or a borrow of it, with that; or else an object to dispatch on.
+    fn receiver(&mut self, operand: &Operand, method: MethodRef) -> Step<(Option<Rc<Instance<'m>>>, Value)> {
+        let (location, ty) = match operand.place() {
             Some(place) => self.locate(place).map(|location| (Some(location), location.ty))?,
-            None => (None, self.operand(receiver)?.1),
+            None => (None, self.operand(operand)?.1),
         };
         if self.classes.class(ty).is_some() {
-            let (object, _) = self.scalar(receiver)?;
-            return self.dispatch_on_object(object, method);
+            return Ok((None, self.operand(operand)?.0));
         }
         if ty.as_optional().is_none() {
             let instance = self.method(ty, method)?;
-            let parameter = instance.local_types[LocalId(1)];
+            let parameter = instance.local_types[RECEIVER];
             if parameter == ty {
-                return Ok((instance, self.operand(receiver)?.0));
+                return Ok((Some(instance), self.operand(operand)?.0));
             }
             if let Some(location) = location.filter(|_| parameter.handle_target().is_none()) {
-                return Ok((instance, Value::Scalar(self.address(location)?)));
+                return Ok((Some(instance), Value::Scalar(self.address(location)?)));
             }
         }
-        let (value, _) = self.operand(receiver)?;
-        let object = self.convert_to_object(value, ty)?;
-        self.dispatch_on_object(object, method)
-    }
-
-    fn dispatch_on_object(&mut self, object: Address, method: MethodRef) -> Step<(Rc<Instance<'m>>, Value)> {
-        let ty = self.type_of(object)?;
-        let instance = self.method(ty, method)?;
-        let takes_value = instance.local_types[LocalId(1)] == ty;
-        Ok((instance, if takes_value { self.load(Location::at(object, ty))? } else { Value::Scalar(object) }))
+        let (value, _) = self.operand(operand)?;
+        Ok((None, Value::Scalar(self.convert_to_object(value, ty)?)))
     }
 
     fn method(&mut self, ty: Type, method: MethodRef) -> Step<Rc<Instance<'m>>> {
@@ -184,10 +188,6 @@ impl<'m> Machine<'m> {
     fn concrete_function(&self, function: &FunctionRef) -> FunctionRef {
         let type_arguments = function.type_arguments.iter().map(|&ty| self.concrete(ty)).collect();
         FunctionRef { id: function.id, type_arguments }
-    }
-
-    fn mentioned_instance(&mut self, function: &FunctionRef) -> Step<Rc<Instance<'m>>> {
-        self.instance(&self.concrete_function(function))
     }
 
     pub fn instance(&mut self, reference: &FunctionRef) -> Step<Rc<Instance<'m>>> {
@@ -242,57 +242,5 @@ impl<'m> Machine<'m> {
         self.code.addresses.insert(code, address);
         self.code.at_address.insert(address, callable);
         Ok(address)
-    }
-
-    pub fn enter(&mut self, instance: Rc<Instance<'m>>, arguments: Vec<Value>, exit: Exit) -> Step {
-        let function = instance.function;
-        if let Some(Native::Import { symbol, .. }) = &function.native {
-            return Err(Stop::Unsupported(format!("call the C function `{symbol}`")));
-        }
-        if function.has_receiver && arguments[0].bits() == 0 {
-            return Err(Stop::null());
-        }
-        let stack_bytes = self.frames.last().map_or(0, |caller| caller.stack_bytes) + instance.frame_bytes;
-        if stack_bytes > STACK_BYTES {
-            return Err(Stop::Panic("stack overflow".into()));
-        }
-        let (first_local, first_pin) = (self.locals.len(), self.pins.len());
-        self.locals.push(Slot::Empty(Absence::Unassigned));
-        self.locals.extend(arguments.into_iter().map(Slot::Holds));
-        self.locals.resize_with(first_local + function.locals.len(), || Slot::Empty(Absence::Unassigned));
-        let (block, statement) = (BlockId::ENTRY, 0);
-        self.frames.push(Frame { instance, block, statement, first_local, first_pin, stack_bytes, caught: 0, exit });
-        Ok(())
-    }
-
-    /// Ends the running function, with its locals and pins.
-    pub fn leave(&mut self) -> Exit {
-        let frame = self.frames.pop().expect("a function is running");
-        for slot in self.locals.drain(frame.first_local..) {
-            if let Slot::InMemory(address) = slot {
-                self.memory.release(AllocationId::of(address));
-            }
-        }
-        self.unpin_from(frame.first_pin);
-        frame.exit
-    }
-
-    /// It gives the result back if there is no caller.
-    pub fn return_to_caller(&mut self) -> Step<Option<Value>> {
-        let mut result = self.load(self.local(LocalId::RESULT))?;
-        if self.leave() == Exit::Negated {
-            result = (result.bits() == 0).into();
-        }
-        match self.frames.last().map(Frame::terminator) {
-            Some(TerminatorKind::Call(call)) => self.finish_call(call, result).map(|()| None),
-            Some(_) => unreachable!("a caller waits at its call"),
-            None => Ok(Some(result)),
-        }
-    }
-
-    fn finish_call(&mut self, call: &Call, result: Value) -> Step {
-        self.assign(&call.destination, result)?;
-        self.jump(call.next);
-        Ok(())
     }
 }

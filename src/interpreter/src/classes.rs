@@ -81,11 +81,13 @@ impl<'m> Classes<'m> {
         None
     }
 
-    /// The numbers of a definition and of those that derive from it, in a preorder walk.
+    /// The numbers of a definition and of those that derive from it, in a preorder walk. Values come last.
     pub fn numbers(&mut self, class: StructId) -> Range<u64> {
         if self.numbers.is_empty() {
             let mut children = FxHashMap::<_, Vec<_>>::default();
-            for (id, item) in self.module.structs.iter() {
+            let (values, classes): (Vec<_>, Vec<_>) =
+                self.module.structs.iter().partition(|(_, item)| item.kind == StructKind::Value);
+            for (id, item) in classes.into_iter().chain(values) {
                 let base = if let StructKind::Class(class) = &item.kind { class.base } else { None };
                 children.entry(base.and_then(Type::as_struct).map(|(base, _)| base)).or_default().push(id);
             }

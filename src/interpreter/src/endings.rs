@@ -13,8 +13,10 @@ pub type Step<T = ()> = Result<T, Stop>;
 pub enum Stop {
     Panic(String),
     OutOfMemory,
-    /// This exception has left the entry, or has reached C.
-    Unhandled(Address),
+    Unhandled {
+        exception: Address,
+        has_reached_c: bool,
+    },
     /// The program has no meaning from here on. Compiled code would not have noticed.
     Fault(String),
     /// A compiler refuses the program. The interpreter finds out only when it gets there.
@@ -34,7 +36,7 @@ impl Stop {
 
     pub fn exit_code(&self) -> i32 {
         match self {
-            Self::Unhandled(_) | Self::Invalid(_) => 1,
+            Self::Unhandled { .. } | Self::Invalid(_) => 1,
             Self::Unsupported(_) => 2,
             Self::Panic(_) | Self::OutOfMemory | Self::Fault(_) => 101,
         }
@@ -51,7 +53,9 @@ impl Machine<'_> {
     /// The text for standard error.
     pub fn report(&mut self, stop: &Stop) -> String {
         let cause = match stop {
-            Stop::Unhandled(exception) => return self.report_unhandled(*exception),
+            Stop::Unhandled { exception, has_reached_c } => {
+                return self.report_unhandled(*exception) + if *has_reached_c { Host::REACHED_C } else { "" };
+            }
             Stop::Panic(cause) => format!("larva panic: {cause}"),
             Stop::OutOfMemory => "larva: out of memory".into(),
             Stop::Fault(cause) => format!("larva: fault: {cause}{}", self.place_in_ir()),

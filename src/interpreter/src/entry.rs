@@ -4,8 +4,8 @@ use larva_abi::entry::{Info, Outcome};
 use larva_ir::{Entry, EntryStyle, FunctionId, Primitive};
 
 use crate::bytes::Value;
-use crate::calls::Exit;
 use crate::endings::Step;
+use crate::frames::Exit;
 use crate::machine::Machine;
 use crate::numbers;
 

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use larva_ir::{LocalId, Operand, Position, StatementKind, Type};
 
 use crate::bytes::Value;
-use crate::calls::{Exit, Instance};
+use crate::calls::Instance;
 use crate::endings::{Step, Stop};
+use crate::frames::Exit;
 use crate::machine::Machine;
 use crate::memory::{Address, Allocation, Region};
 use crate::places::{Location, dereference};
@@ -17,7 +18,9 @@ const KEPT_TRACES: usize = 8;
 
 /// The site of each exception's throw and of the calls that it has come out of. The newest exception is first.
 #[derive(Default)]
-pub struct Traces<'m>(VecDeque<(Address, Vec<(Rc<Instance<'m>>, Position)>)>);
+pub struct Traces<'m>(VecDeque<(Address, Vec<Site<'m>>)>);
+
+type Site<'m> = (Rc<Instance<'m>>, Position);
 
 impl<'m> Machine<'m> {
     pub fn throw(&mut self, operand: &Operand, is_rethrow: bool) -> Step {
@@ -59,8 +62,9 @@ impl<'m> Machine<'m> {
                     return Ok(());
                 }
             }
-            if self.leave() == Exit::ToC || self.frames.is_empty() {
-                return Err(Stop::Unhandled(exception));
+            let has_reached_c = self.leave() == Exit::ToC;
+            if has_reached_c || self.frames.is_empty() {
+                return Err(Stop::Unhandled { exception, has_reached_c });
             }
             self.add_site(known.unwrap_or(0));
         }

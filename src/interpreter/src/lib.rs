@@ -10,6 +10,7 @@ mod collector;
 mod endings;
 mod entry;
 mod exceptions;
+mod frames;
 mod intrinsics;
 mod machine;
 mod memory;

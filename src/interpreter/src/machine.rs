@@ -1,17 +1,16 @@
 //! The state of a running program, and one step of it.
 
-use std::rc::Rc;
-
-use larva_ir::{BlockId, Module, Position, Statement, StatementKind, TerminatorKind, Type};
+use larva_ir::{BlockId, Module, Statement, StatementKind, TerminatorKind, Type};
 use larva_runtime::Host;
 use rustc_hash::FxHashMap;
 
 use crate::bytes::Value;
-use crate::calls::{Code, Exit, Instance};
+use crate::calls::Code;
 use crate::classes::Classes;
 use crate::collector::Collector;
 use crate::endings::{Step, Stop};
 use crate::exceptions::Traces;
+use crate::frames::Frame;
 use crate::memory::{Address, AllocationId, Memory};
 use crate::numbers;
 use crate::places::{Absence, Slot, Statics};
@@ -36,32 +35,6 @@ pub struct Machine<'m> {
     /// The objects whose address has been taken, likewise.
     pub pins: Vec<AllocationId>,
     pub traces: Traces<'m>,
-}
-
-/// One activation of a function.
-pub struct Frame<'m> {
-    pub instance: Rc<Instance<'m>>,
-    pub block: BlockId,
-    /// The one being run. The terminator follows the last.
-    pub statement: usize,
-    pub first_local: usize,
-    pub first_pin: usize,
-    /// What this frame and its callers take.
-    pub stack_bytes: usize,
-    /// The exception that it caught last, or null.
-    pub caught: Address,
-    pub exit: Exit,
-}
-
-impl<'m> Frame<'m> {
-    pub fn terminator(&self) -> &'m TerminatorKind {
-        &self.instance.function.blocks[self.block].terminator.kind
-    }
-
-    pub fn position(&self) -> Position {
-        let block = &self.instance.function.blocks[self.block];
-        block.statements.get(self.statement).map_or(block.terminator.position, |statement| statement.position)
-    }
 }
 
 impl<'m> Machine<'m> {

@@ -2,16 +2,24 @@
 
 use std::iter;
 
-use larva_ir::{BinaryOp, Function, FunctionRef, Primitive, Requirement, Type, TypeKind, UnaryOp};
+use larva_ir::{BinaryOp, Bound, Function, FunctionRef, Primitive, Requirement, Type, TypeKind, UnaryOp};
 
 use crate::bytes::Value;
-use crate::calls::{Callable, Exit};
+use crate::calls::Callable;
 use crate::endings::{Step, Stop};
+use crate::frames::Exit;
 use crate::machine::Machine;
 use crate::numbers::{self, scalar_type};
 
-/// How far the requirements of an implementation's own bounds are followed.
+/// How far the requirements of an implementation's own bounds are followed, and how many of them in all.
 const MAX_DEPTH: u32 = 8;
+const MAX_STEPS: u32 = 10_000;
+
+#[derive(Default)]
+struct Search {
+    depth: u32,
+    steps: u32,
+}
 
 #[derive(Clone, Copy)]
 pub enum BuiltIn {
@@ -35,7 +43,8 @@ struct Match<'m> {
 
 impl<'m> Machine<'m> {
     pub fn meet(&mut self, wanted: &Requirement) -> Step<Callable<'m>> {
-        self.try_meet(wanted, 0)?.ok_or_else(|| Stop::Invalid(format!("nothing implements {}", self.describe(wanted))))
+        self.try_meet(wanted, &mut Search::default())?
+            .ok_or_else(|| Stop::Invalid(format!("nothing implements {}", self.describe(wanted))))
     }
 
     pub fn built_in(&mut self, operation: BuiltIn, mut arguments: Vec<Value>) -> Step<Value> {
@@ -54,11 +63,11 @@ impl<'m> Machine<'m> {
         }))
     }
 
-    fn try_meet(&mut self, wanted: &Requirement, depth: u32) -> Step<Option<Callable<'m>>> {
+    fn try_meet(&mut self, wanted: &Requirement, search: &mut Search) -> Step<Option<Callable<'m>>> {
         if let Some(operation) = on_primitives(wanted) {
             return Ok(Some(Callable::BuiltIn(operation)));
         }
-        if let Some(function) = self.implementation(wanted, depth)? {
+        if let Some(function) = self.implementation(wanted, search)? {
             return Ok(Some(Callable::Function(self.instance(&function)?, Exit::Plain)));
         }
         let opposite = match &*wanted.name {
@@ -72,7 +81,7 @@ impl<'m> Machine<'m> {
             if is_swapped {
                 other.parameters.reverse();
             }
-            if let Some(function) = self.implementation(&other, depth)? {
+            if let Some(function) = self.implementation(&other, search)? {
                 let instance = self.instance(&function)?;
                 let callable =
                     if is_swapped { Callable::Swapped(instance) } else { Callable::Function(instance, Exit::Negated) };
@@ -98,13 +107,13 @@ impl<'m> Machine<'m> {
         }
     }
 
-    fn implementation(&mut self, wanted: &Requirement, depth: u32) -> Step<Option<FunctionRef>> {
+    fn implementation(&mut self, wanted: &Requirement, search: &mut Search) -> Step<Option<FunctionRef>> {
         for name in [wanted.name.to_string(), format!("{}!fallback", wanted.name)] {
             let mut matches = Vec::new();
             for offer in self.module.implementations.iter().filter(|offer| *offer.requirement == name) {
                 let function = &self.module.functions[offer.function];
                 let Some((type_arguments, distance)) = self.fit(function, wanted) else { continue };
-                if self.meets_bounds(function, &type_arguments, depth)? {
+                if self.meets_bounds(function, &type_arguments, search)? {
                     matches.push(Match {
                         reference: FunctionRef { id: offer.function, type_arguments },
                         function,
@@ -124,15 +133,15 @@ impl<'m> Machine<'m> {
     }
 
     /// The type arguments with which the function has this signature, and its [`Match::distance`].
-    fn fit(&self, function: &Function, wanted: &Requirement) -> Option<(Vec<Type>, usize)> {
+    fn fit(&mut self, function: &Function, wanted: &Requirement) -> Option<(Vec<Type>, usize)> {
         if function.parameters().len() != wanted.parameters.len() {
             return None;
         }
         let (mut bindings, mut distance) = (vec![None; function.generics.len()], 0);
         for (pattern, &ty) in function.parameters().zip(&wanted.parameters) {
-            let bases = self.classes.class(ty).into_iter().flat_map(|class| self.classes.lineage(class).skip(1));
-            let same_form = |base| ty.as_optional().map_or(Type::handle(base), |_| Type::optional(Type::handle(base)));
-            distance += iter::once(ty).chain(bases.map(same_form)).position(|ty| {
+            let class = self.classes.object_class(ty).filter(|_| ty.as_optional().is_none());
+            let bases = class.into_iter().flat_map(|class| self.classes.lineage(class).skip(1));
+            distance += iter::once(ty).chain(bases.map(Type::handle)).position(|ty| {
                 let mut attempt = bindings.clone();
                 unify(pattern, ty, &mut attempt).then(|| bindings = attempt).is_some()
             })?;
@@ -141,18 +150,33 @@ impl<'m> Machine<'m> {
         Some((bindings.into_iter().collect::<Option<_>>()?, distance))
     }
 
-    fn meets_bounds(&mut self, function: &Function, arguments: &[Type], depth: u32) -> Step<bool> {
+    fn meets_bounds(&mut self, function: &Function, arguments: &[Type], search: &mut Search) -> Step<bool> {
         for bound in &function.bounds {
             if !bound.constraint.admits(arguments[bound.parameter as usize], &self.types.layouts) {
                 return Ok(false);
             }
             for requirement in &bound.requirements {
-                if depth == MAX_DEPTH || self.try_meet(&substitute(requirement, arguments), depth + 1)?.is_none() {
+                if !self.is_met(&substitute(requirement, arguments), search)? {
                     return Ok(false);
                 }
             }
         }
         Ok(true)
+    }
+
+    /// What lies too deep to look into is taken on trust.
+    fn is_met(&mut self, wanted: &Requirement, search: &mut Search) -> Step<bool> {
+        if search.depth == MAX_DEPTH {
+            return Ok(true);
+        }
+        if search.steps == MAX_STEPS {
+            return Err(Stop::Invalid(format!("the search for `{}` takes more than {MAX_STEPS} steps", wanted.name)));
+        }
+        search.steps += 1;
+        search.depth += 1;
+        let answer = self.try_meet(wanted, search)?;
+        search.depth -= 1;
+        Ok(answer.is_some())
     }
 
     fn describe(&self, wanted: &Requirement) -> String {
@@ -194,13 +218,14 @@ fn on_primitives(wanted: &Requirement) -> Option<BuiltIn> {
     }
 }
 
-/// Whether `other` fits every signature that `function` fits, and more.
+/// Whether `other` fits every signature that `function` fits, and either more of them or without constraints.
 fn is_more_specific(function: &Function, other: &Function) -> bool {
     let covers = |general: &Function, special: &Function| {
         let signature = |it: &Function| Type::function(&it.parameters().collect::<Vec<_>>(), it.result());
         unify(signature(general), signature(special), &mut vec![None; general.generics.len()])
     };
-    covers(other, function) && !covers(function, other)
+    let is_constrained = |it: &Function| it.bounds.iter().any(Bound::demands_anything);
+    covers(other, function) && (!covers(function, other) || is_constrained(function) && !is_constrained(other))
 }
 
 /// Binds the type parameters of `pattern` so that it becomes `ty`, if that can be done.

@@ -29,7 +29,7 @@ pub struct Statement {
 pub enum StatementKind {
     /// Evaluates the rvalue, then the place (with its checks), then stores.
     Assign(Place, Rvalue),
-    /// The local's scope begins, and it is zero again.
+    /// The local's scope begins, and it is uninitialised again.
     StorageLive(LocalId),
     /// The local's scope ends: it keeps nothing alive, and borrows of it may no longer be used.
     StorageDead(LocalId),

@@ -190,7 +190,8 @@ pub struct Function {
     pub attributes: Vec<Attribute>,
     pub native: Option<Native>,
     pub argument_count: u32,
-    /// The result, the arguments, then the rest. Every local but an argument starts as zero.
+    /// The result, the arguments, then the rest. Every local but an argument starts uninitialised.
+    /// The lowering zeroes it, so that the collector never sees rubbish.
     pub locals: Table<LocalId, Local>,
     /// Empty exactly for an import, of a module or of C. Nothing jumps to the first block.
     pub blocks: Table<BlockId, Block>,

@@ -127,6 +127,7 @@ impl<'m> FunctionBuilder<'m> {
     pub fn variable(&mut self, name: &str, ty: Type) -> Place {
         let local = self.body.new_local(ty.0, Some(name.into()));
         self.body.push(ir::StatementKind::StorageLive(local));
+        self.body.assign(local, Rvalue::Zeroed(ty.0));
         Place { place: local.into(), ty }
     }
 

@@ -147,7 +147,10 @@ impl Translator<'_> {
         self.out.jump(self.blocks[ir::BlockId::ENTRY], &[]);
         for (id, block) in self.body.blocks.iter() {
             self.begin_block(id);
-            for statement in &block.statements {
+            for (index, statement) in block.statements.iter().enumerate() {
+                if is_zero_already(&statement.kind, &block.statements[..index]) {
+                    continue;
+                }
                 self.move_to(statement.position);
                 self.statement(&statement.kind)?;
                 self.out.position.scope = self.scopes.after(&statement.kind, self.out.position.scope);
@@ -220,5 +223,15 @@ impl Translator<'_> {
         let value = self.out.resize(value, false, ValueType::I32);
         let targets = targets.iter().map(|&target| self.blocks[target]).collect();
         self.out.terminate(Terminator::Switch { value, targets, otherwise });
+    }
+}
+
+/// Whether it zeroes a local whose scope has just begun, which has done that.
+fn is_zero_already(statement: &StatementKind, earlier: &[ir::Statement]) -> bool {
+    match (earlier.last().map(|previous| &previous.kind), statement) {
+        (Some(StatementKind::StorageLive(local)), StatementKind::Assign(place, Rvalue::Zeroed(_))) => {
+            place.as_local() == Some(*local)
+        }
+        _ => false,
     }
 }
