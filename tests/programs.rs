@@ -37,7 +37,7 @@ const CONFIGURATIONS: &[(&str, &[&str])] = &[
     #[cfg(feature = "llvm")]
     ("O0", &["-O0"]),
     #[cfg(feature = "llvm")]
-    ("O1", &["-O1"]),
+    ("O1", &["-O1", "-g"]),
     #[cfg(feature = "llvm")]
     ("O2", &["-O2"]),
     #[cfg(feature = "llvm")]

@@ -188,7 +188,15 @@ impl Translator<'_> {
 
     pub(super) fn end_scope(&mut self, local: LocalId) {
         self.out.step_aside();
-        self.frame.homes[local].slot.into_iter().for_each(|slot| self.clear_roots(slot));
+        let Home { slot: Some(slot), ref shape, cells, .. } = self.frame.homes[local] else { return };
+        if self.options.roots == Roots::Conservative && cells.is_some() {
+            // The debugger's copy lists no roots, and a conservative frame would keep its objects alive all the same.
+            for part in shape.clone().parts.iter().flatten().filter(|part| part.ty.root_kind().is_some()) {
+                let (copy, null) = (self.slot_memory(slot).address, self.out.constant(ValueType::Address, 0));
+                self.out.store(copy.plus(part.offset), null, Alias::Any);
+            }
+        }
+        self.clear_roots(slot);
     }
 
     fn clear_roots(&mut self, slot: SlotId) {
