@@ -4,6 +4,7 @@
 use larva_ir::{BlockId, Function, LocalId, StatementKind, Table};
 
 use crate::low::ScopeId;
+use crate::passes::graph::postorder;
 
 /// Tools walk scopes by recursion. A local that would lie deeper joins the scope around it.
 const MAX_DEPTH: u32 = 100;
@@ -29,7 +30,8 @@ impl Scopes {
         let mut scopes = Self { tree: Table::new(), of_locals, of_blocks: Table::filled(None, body.blocks.len()) };
         // What all the ways into each block that have been seen so far have in common.
         let mut arrivals = Table::filled(None, body.blocks.len());
-        for id in reverse_postorder(body) {
+        let successors = |block: BlockId| body.blocks[block].terminator.kind.successors();
+        for id in postorder(body.blocks.len(), successors).into_iter().rev() {
             let (block, mut scope) = (&body.blocks[id], arrivals[id].flatten());
             scopes.of_blocks[id] = scope;
             for statement in &block.statements {
@@ -41,7 +43,7 @@ impl Scopes {
                 }
                 scope = scopes.after(&statement.kind, scope);
             }
-            for next in block.terminator.kind.successors() {
+            for next in successors(id) {
                 arrivals[next] = Some(arrivals[next].map_or(scope, |other| scopes.around_both(scope, other)));
             }
         }
@@ -88,20 +90,4 @@ impl Scopes {
         }
         first
     }
-}
-
-fn reverse_postorder(body: &Function) -> impl Iterator<Item = BlockId> {
-    let successors = |block: BlockId| body.blocks[block].terminator.kind.successors();
-    let (mut postorder, mut is_seen) = (Vec::new(), Table::filled(false, body.blocks.len()));
-    let mut stack = vec![(BlockId::ENTRY, successors(BlockId::ENTRY))];
-    while let Some((block, rest)) = stack.last_mut() {
-        match rest.find(|&next| !std::mem::replace(&mut is_seen[next], true)) {
-            Some(next) => stack.push((next, successors(next))),
-            None => {
-                postorder.push(*block);
-                stack.pop();
-            }
-        }
-    }
-    postorder.into_iter().rev()
 }

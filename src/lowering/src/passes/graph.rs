@@ -4,13 +4,11 @@ use larva_ir::Table;
 
 use crate::low::{BlockId, Builder, Function, Id, Terminator};
 
-/// Drops the blocks that nothing reaches and puts the rest in reverse postorder.
-pub(crate) fn sort_blocks(function: &mut Function) {
-    let mut postorder = Vec::with_capacity(function.blocks.len());
-    let mut is_seen = Table::filled(false, function.blocks.len());
-    // The last successor is explored first, which puts the first right after its predecessor.
-    let successors = |block: BlockId| function.blocks[block].terminator.successors().rev();
-    let mut stack = vec![(BlockId::ENTRY, successors(BlockId::ENTRY))];
+/// The blocks that the first of so many reaches, in either IR.
+pub(crate) fn postorder<B: Id, S: Iterator<Item = B>>(count: usize, successors: impl Fn(B) -> S) -> Vec<B> {
+    let mut postorder = Vec::with_capacity(count);
+    let mut is_seen = Table::filled(false, count);
+    let mut stack = vec![(B::from_index(0), successors(B::from_index(0)))];
     while let Some((block, rest)) = stack.last_mut() {
         match rest.find(|&next| !std::mem::replace(&mut is_seen[next], true)) {
             Some(next) => stack.push((next, successors(next))),
@@ -20,7 +18,13 @@ pub(crate) fn sort_blocks(function: &mut Function) {
             }
         }
     }
-    drop(stack);
+    postorder
+}
+
+/// Drops the blocks that nothing reaches and puts the rest in reverse postorder.
+pub(crate) fn sort_blocks(function: &mut Function) {
+    // The last successor is explored first, which puts the first right after its predecessor.
+    let postorder = postorder(function.blocks.len(), |id: BlockId| function.blocks[id].terminator.successors().rev());
     let mut new_ids = Table::filled(BlockId::ENTRY, function.blocks.len());
     postorder.iter().rev().enumerate().for_each(|(index, &old)| new_ids[old] = BlockId::from_index(index));
     let mut old_blocks: Table<BlockId, _> = std::mem::take(&mut function.blocks).into_values().map(Some).collect();
