@@ -152,7 +152,9 @@ impl Placer<'_> {
         }
         let leaving = predecessors.iter().flat_map(|&source| &liveness.live_out[source]);
         let dying = leaving.filter(|value| live_in.binary_search(value).is_err());
-        let stale: BTreeSet<SlotId> = dying.filter_map(|value| self.slots.get(value)).copied().collect();
+        // A call that threw stored no result, and the slot meant for that may hold what the handler still needs.
+        let stale = dying.filter_map(|value| self.slots.get(value)).filter(|slot| self.free.contains(slot));
+        let stale: BTreeSet<SlotId> = stale.copied().collect();
         stale.into_iter().for_each(|slot| self.clear(slot));
         for &value in live_in {
             if !self.slots.contains_key(&value) {
