@@ -72,6 +72,16 @@ fn what_is_not_there_yet_says_so() {
 }
 
 #[test]
+fn borrows_are_accepted_whatever_checks_are_asked_for() {
+    let folder = Folder::new();
+    folder.write("a.ant", "Bump(&mut i32 n) { n++; } Main() : i32 { i32 n = 6; Bump(&mut n); return n; }");
+    for (mode, warns) in [("off", false), ("warn", true), ("enforce", true)] {
+        let outcome = folder.larva(&format!("run --borrowcheck {mode} a.ant"));
+        assert_eq!((outcome.code, outcome.stderr.contains("has no effect")), (Some(7), warns), "{outcome:?}");
+    }
+}
+
+#[test]
 fn a_debug_build_is_named_after_its_source() {
     let folder = with_hello();
     for flags in ["--debug", "--backend cranelift", "--backend x64 --cpu native --no-bce --no-cache --target native"] {

@@ -183,15 +183,18 @@ pub struct UnsupportedFlags {
 }
 
 impl UnsupportedFlags {
-    /// The first of these flags that was given.
+    /// A `--borrowcheck` that asks for checks. Their absence changes no correct program, so it stops no build.
+    pub fn borrow_checks(&self) -> Option<&str> {
+        self.borrowcheck.as_deref().filter(|&mode| mode != "off")
+    }
+
+    /// The first of the other flags that was given.
     pub fn given(&self) -> Option<String> {
-        let borrowcheck = self.borrowcheck.as_deref().unwrap_or("off");
         let target = self.target.as_deref().unwrap_or("native");
         let flags = [
             (self.jit, "--jit"),
             (self.polly || self.polly_opt.is_some() || self.polly_plugin.is_some(), "--polly"),
             (self.core.is_some(), "--core"),
-            (borrowcheck != "off", &format!("--borrowcheck {borrowcheck}")),
             (!matches!(target, "native" | "linux-x64"), &format!("--target {target}")),
         ];
         flags.into_iter().find(|&(is_given, _)| is_given).map(|(_, flag)| flag.to_owned())

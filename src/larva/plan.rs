@@ -78,6 +78,10 @@ impl Plan {
         if let Some(flag) = flags.unsupported.given() {
             return Err(Error::unsupported(format_args!("`{flag}`")));
         }
+        if let Some(mode) = flags.unsupported.borrow_checks() {
+            let problem = "the borrow checker is not supported yet, so borrows are accepted unchecked";
+            output::print_to_stderr(&format!("larva: warning: `--borrowcheck {mode}` has no effect: {problem}\n"));
+        }
         let product = match request.emit {
             Emit::Exe => Product::Executable,
             Emit::Obj => Product::Code(Form::Object),
