@@ -154,7 +154,7 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
     let dependency_level = dependency_level(flags, request, setup, usual_backend);
     let level = flags.level.or(dependency_level).or(setup.level("optimization")).unwrap_or(request.default_level);
     let cpu = flags.cpu.as_deref().or(setup.setting("cpu")).unwrap_or("generic");
-    let verify = is_switched_on("LARVA_VERIFY");
+    let (verify, pass_limit) = (is_switched_on("LARVA_VERIFY"), pass_limit()?);
     let side = |backend| {
         let default_roots = if request.is_object { Roots::Precise } else { Roots::Conservative };
         let (tier, roots) = match backend {
@@ -168,6 +168,7 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
             eliminate_bounds_checks: !flags.no_bce,
             always_polls: request.is_object,
             verify,
+            pass_limit,
         };
         Side { lowering, generator: Generator { tier, cpu: cpu.into(), verify } }
     };
@@ -241,6 +242,12 @@ pub fn module_name(path: &Path) -> String {
 
 pub fn is_standard_output(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+fn pass_limit() -> Result<Option<usize>, Error> {
+    let text = env::var_os("LARVA_PASS_LIMIT").filter(|text| !text.is_empty());
+    let limit = text.map(|text| text.to_string_lossy().parse());
+    limit.transpose().map_err(|_| Error::Usage("LARVA_PASS_LIMIT must be a whole number".into()))
 }
 
 /// A switch in the environment is on unless it is unset, empty or `0`.

@@ -22,7 +22,8 @@ fn compiler(executable: impl AsRef<Path>) -> Compiler {
 fn faulty_compiler(script: &str) -> (Compiler, TempDir) {
     let folder = tempfile::tempdir().unwrap();
     symlink(LARVA, folder.path().join("larva")).unwrap();
-    symlink(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/campaign").join(script), folder.path().join(script)).unwrap();
+    symlink(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/campaign").join(script), folder.path().join(script))
+        .unwrap();
     (compiler(folder.path().join(script)), folder)
 }
 
@@ -36,7 +37,10 @@ fn remainder_case() -> Case {
         [NoInline] Twice(i32 n) : i32 => n + n;
         [NoInline] Rest(i32 n) : i32 => n % 5;
         Main() { i32[] numbers = [17]; Console.WriteLine(Twice(Rest(numbers[0]))); }";
-    Case { source: source.into(), runs: vec![Run { words: 0, output: "4\n".into(), exit_code: 0, complaint: String::new() }] }
+    Case {
+        source: source.into(),
+        runs: vec![Run { words: 0, output: "4\n".into(), exit_code: 0, complaint: String::new() }],
+    }
 }
 
 #[test]
@@ -64,7 +68,9 @@ fn each_part_of_an_outcome_is_compared() {
     let complaint = "larva panic: index 12 out of bounds for length 10";
     let right = Run { words: 0, output: "1\n".into(), exit_code: 101, complaint: complaint.into() };
     let configuration = Configuration { flags: vec!["--debug".into()], ..Configuration::default() };
-    let passes = |run| compiler(LARVA).check(&Case { source: source.into(), runs: vec![run] }, &configuration).unwrap().is_none();
+    let passes = |run| {
+        compiler(LARVA).check(&Case { source: source.into(), runs: vec![run] }, &configuration).unwrap().is_none()
+    };
     assert!(passes(right.clone()));
     assert!(!passes(Run { output: "2\n".into(), ..right.clone() }));
     assert!(!passes(Run { exit_code: 1, ..right.clone() }));

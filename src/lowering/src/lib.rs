@@ -43,12 +43,22 @@ pub struct Options {
     pub always_polls: bool,
     /// Verifies every function instance, and Low IR after every pass.
     pub verify: bool,
+    /// Runs an optional pass on a function only this many times in all, and lists those runs on standard error.
+    pub pass_limit: Option<usize>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let (scope, roots) = (Scope::Whole, low::Roots::Precise);
-        Self { scope, roots, debug: false, eliminate_bounds_checks: true, always_polls: false, verify: false }
+        Self {
+            scope,
+            roots,
+            debug: false,
+            eliminate_bounds_checks: true,
+            always_polls: false,
+            verify: false,
+            pass_limit: None,
+        }
     }
 }
 

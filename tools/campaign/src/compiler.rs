@@ -37,17 +37,18 @@ impl Configuration {
         let level = seed % 3 + 1;
         let roots = ["conservative", "precise"][(seed % 2) as usize];
         let cpu = ["generic", "native"][(seed / 2 % 2) as usize];
+        let debugging = if seed.is_multiple_of(5) { "-g" } else { "" };
         let flags = [
             INTERPRET.to_owned(),
             format!("--debug --cpu {cpu}"),
-            format!("-O0 --roots {roots}"),
-            format!("-O3 --cpu {cpu}"),
+            format!("-O0 --roots {roots} {debugging}"),
+            format!("-O3 --cpu {cpu} {debugging}"),
             format!("-O{level} --roots precise"),
             format!("--mix {seed} -O{} --roots {roots}", seed / 4 % 3 + 1),
         ];
         Self::NAMES.into_iter().zip(flags).map(|(name, flags)| Self {
             name,
-            flags: flags.split(' ').map(String::from).collect(),
+            flags: flags.split_whitespace().map(String::from).collect(),
             environment: Vec::new(),
         })
     }

@@ -12,6 +12,8 @@ mod roots;
 mod ssa;
 mod tidy;
 
+use std::io::{self, Write};
+
 use larva_ir::Table;
 use rustc_hash::FxHashMap;
 
@@ -39,33 +41,50 @@ struct Pass {
     name: &'static str,
     run: fn(&mut Unit),
     leaves: Stage,
+    /// The code is right without it.
+    is_optional: bool,
+}
+
+impl Pass {
+    const fn required(name: &'static str, run: fn(&mut Unit), leaves: Stage) -> Self {
+        Self { name, run, leaves, is_optional: false }
+    }
+
+    const fn optional(name: &'static str, run: fn(&mut Unit)) -> Self {
+        Self { name, run, leaves: Stage::Abstract, is_optional: true }
+    }
 }
 
 /// Checks are analysed before roots are placed, which hides that two uses are of one handle. Roots are placed while an
 /// allocation is one safepoint and a store is one with its barrier. Exception edges go last, so that a target may
 /// keep them. Every pass expects blocks in reverse postorder, and leaves them so.
 const PASSES: [Pass; 8] = [
-    Pass { name: "tidy", run: |unit| tidy::run(&mut unit.function), leaves: Stage::Abstract },
-    Pass { name: "ssa", run: |unit| ssa::run(&mut unit.function, &unit.cells, &unit.copies), leaves: Stage::Abstract },
-    Pass { name: "checks", run: checks::run, leaves: Stage::Abstract },
-    Pass { name: "dead code", run: |unit| dead_code::run(&mut unit.function), leaves: Stage::Abstract },
-    Pass {
-        name: "polls",
-        run: |unit| {
+    Pass::required("tidy", |unit| tidy::run(&mut unit.function), Stage::Abstract),
+    Pass::required("ssa", |unit| ssa::run(&mut unit.function, &unit.cells, &unit.copies), Stage::Abstract),
+    Pass::optional("checks", checks::run),
+    Pass::optional("dead code", |unit| dead_code::run(&mut unit.function)),
+    Pass::required(
+        "polls",
+        |unit| {
             if unit.has_polls {
                 polls::run(&mut unit.function)
             }
         },
-        leaves: Stage::Abstract,
-    },
-    Pass { name: "roots", run: |unit| roots::run(&mut unit.function, unit.options.roots), leaves: Stage::Abstract },
-    Pass { name: "expand", run: |unit| expand::run(&mut unit.function), leaves: Stage::Expanded },
-    Pass { name: "flag tests", run: |unit| flags::run(&mut unit.function, unit.has_flag), leaves: Stage::Finished },
+        Stage::Abstract,
+    ),
+    Pass::required("roots", |unit| roots::run(&mut unit.function, unit.options.roots), Stage::Abstract),
+    Pass::required("expand", |unit| expand::run(&mut unit.function), Stage::Expanded),
+    Pass::required("flag tests", |unit| flags::run(&mut unit.function, unit.has_flag), Stage::Finished),
 ];
 
 pub(crate) fn run(units: &mut [Unit], verify: bool, timings: &Timings) -> Result<(), Error> {
     let blame = |pass, unit: &Unit, message| Error::internal(pass, &unit.function.symbol, message);
+    let (limit, mut runs) = (units.first().and_then(|unit| unit.options.pass_limit), 0);
     for pass in &PASSES {
+        let units = match limit {
+            Some(limit) if pass.is_optional => within_limit(pass, units, &mut runs, limit),
+            _ => &mut *units,
+        };
         timings.time(pass.name, || {
             map_all(units, |unit| {
                 let symbol = unit.function.symbol.clone();
@@ -84,4 +103,16 @@ pub(crate) fn run(units: &mut [Unit], verify: bool, timings: &Timings) -> Result
         }
     }
     Ok(())
+}
+
+/// The units that an optional pass may still work on. It announces them as LLVM's `-opt-bisect-limit` does.
+fn within_limit<'u>(pass: &Pass, units: &'u mut [Unit], runs: &mut usize, limit: usize) -> &'u mut [Unit] {
+    let count = units.len().min(limit - *runs);
+    for Unit { function, .. } in &units[..count] {
+        *runs += 1;
+        let name = function.origin.as_ref().map_or(&*function.symbol, |origin| &origin.name);
+        // A closed stream is no reason to stop a build.
+        let _ = writeln!(io::stderr(), "BISECT: running pass ({runs}) {} on {name}", pass.name);
+    }
+    &mut units[..count]
 }
