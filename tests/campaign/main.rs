@@ -37,10 +37,7 @@ fn remainder_case() -> Case {
         [NoInline] Twice(i32 n) : i32 => n + n;
         [NoInline] Rest(i32 n) : i32 => n % 5;
         Main() { i32[] numbers = [17]; Console.WriteLine(Twice(Rest(numbers[0]))); }";
-    Case {
-        source: source.into(),
-        runs: vec![Run { words: 0, output: "4\n".into(), exit_code: 0, complaint: String::new() }],
-    }
+    Case { source: source.into(), runs: vec![Run { output: "4\n".into(), ..Run::default() }] }
 }
 
 #[test]
@@ -66,7 +63,7 @@ fn a_seed_always_gives_the_same_program() {
 fn each_part_of_an_outcome_is_compared() {
     let source = "import System; Main() { Console.WriteLine(1); i32[] none = new i32[10]; none[12] = 0; }";
     let complaint = "larva panic: index 12 out of bounds for length 10";
-    let right = Run { words: 0, output: "1\n".into(), exit_code: 101, complaint: complaint.into() };
+    let right = Run { output: "1\n".into(), exit_code: 101, complaint: complaint.into(), ..Run::default() };
     let configuration = Configuration { flags: vec!["--debug".into()], ..Configuration::default() };
     let passes = |run| {
         compiler(LARVA).check(&Case { source: source.into(), runs: vec![run] }, &configuration).unwrap().is_none()
@@ -87,7 +84,7 @@ fn a_fault_is_found_and_reduced_to_a_few_lines() {
     assert!(case.source.contains(" % ") && case.source.lines().count() <= 25, "{}", case.source);
 
     let path = folder.path().join("reduced.ant");
-    case.save(failure.words, &path).unwrap();
+    case.save(failure.detour, &path).unwrap();
     let saved = Case::load(&path).unwrap();
     assert!(faulty.check(&saved, &failure.configuration).unwrap().is_some());
     assert!(compiler(LARVA).check(&saved, &failure.configuration).unwrap().is_none());

@@ -13,10 +13,11 @@ pub struct Case {
     pub runs: Vec<Run>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Run {
-    /// How many arguments it is given.
-    pub words: usize,
+    /// Zero for the plain run.
+    pub detour: usize,
+    pub arguments: Vec<String>,
     pub output: String,
     pub exit_code: i32,
     /// What standard error starts with. If this is empty, so is that.
@@ -24,9 +25,9 @@ pub struct Run {
 }
 
 impl Case {
-    /// With a run for each number of words, unless the evaluator refuses one.
-    pub fn new(program: &Program, words: impl IntoIterator<Item = usize>) -> Option<Self> {
-        let runs = words.into_iter().map(|words| Run::new(program, words)).collect::<Option<_>>()?;
+    /// With these runs, unless the evaluator refuses one.
+    pub fn new(program: &Program, detours: impl IntoIterator<Item = usize>) -> Option<Self> {
+        let runs = detours.into_iter().map(|detour| Run::new(program, detour)).collect::<Option<_>>()?;
         Some(Self { source: print::source(program), runs })
     }
 
@@ -34,16 +35,16 @@ impl Case {
     pub fn complete(program: &Program) -> Self {
         let mut case = Self::new(program, 0..=program.detours()).expect("the generator has tried each run");
         let plain = case.runs[0].clone();
-        case.runs.retain(|run| run.words == 0 || (&run.output, &run.complaint) != (&plain.output, &plain.complaint));
+        case.runs.retain(|run| run.detour == 0 || (&run.output, &run.complaint) != (&plain.output, &plain.complaint));
         case
     }
 
-    /// Writes the run with so many words, in the form of `tests/programs`.
-    pub fn save(&self, words: usize, path: &Path) -> io::Result<()> {
-        let run = self.runs.iter().find(|run| run.words == words).ok_or(io::ErrorKind::NotFound)?;
+    /// Writes the source and one run, in the form of `tests/programs`.
+    pub fn save(&self, detour: usize, path: &Path) -> io::Result<()> {
+        let run = self.runs.iter().find(|run| run.detour == detour).ok_or(io::ErrorKind::NotFound)?;
         let mut text = String::new();
         let headers = [
-            ("args", run.arguments().join(" ")),
+            ("args", run.arguments.join(" ")),
             ("exit", if run.exit_code == 0 { String::new() } else { run.exit_code.to_string() }),
             ("stderr", run.complaint.clone()),
         ];
@@ -61,7 +62,8 @@ impl Case {
         let source = read(path)?;
         let header = |key| source.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
         let run = Run {
-            words: header("// args:").unwrap_or_default().split_whitespace().count(),
+            detour: 0,
+            arguments: header("// args:").unwrap_or_default().split_whitespace().map(String::from).collect(),
             output: read(&path.with_extension("out"))?,
             exit_code: header("// exit:").map_or(Ok(0), str::parse).map_err(io::Error::other)?,
             complaint: header("// stderr:").unwrap_or_default().into(),
@@ -71,17 +73,13 @@ impl Case {
 }
 
 impl Run {
-    fn new(program: &Program, words: usize) -> Option<Self> {
-        let behaviour = behaviour(program, words)?;
+    fn new(program: &Program, detour: usize) -> Option<Self> {
+        let behaviour = behaviour(program, detour)?;
         let (exit_code, complaint) = match behaviour.ending {
             Ending::Normal => (0, String::new()),
             Ending::Panic(message) => (101, format!("larva panic: {message}")),
             Ending::UncaughtException => (1, "larva: unhandled exception".into()),
         };
-        Some(Self { words, output: behaviour.output, exit_code, complaint })
-    }
-
-    pub fn arguments(&self) -> Vec<&'static str> {
-        vec!["word"; self.words]
+        Some(Self { detour, arguments: vec![detour.to_string()], output: behaviour.output, exit_code, complaint })
     }
 }

@@ -121,7 +121,13 @@ fn execute(arguments: Arguments, out: &mut impl Write) -> io::Result<bool> {
         Command::Show { seed, choices } => {
             let case = Case::complete(&generate::program(seed, choices.size));
             write!(out, "{}", case.source)?;
-            case.runs.iter().try_for_each(|run| writeln!(out, "// {run:?}"))?;
+            case.runs.iter().try_for_each(|run| {
+                writeln!(
+                    out,
+                    "// {}: prints {:?}, exits with {} {}",
+                    run.detour, run.output, run.exit_code, run.complaint
+                )
+            })?;
         }
     }
     Ok(true)
@@ -156,7 +162,7 @@ fn run(campaign: &Campaign, stops_at_failure: bool, folder: &Path, out: &mut imp
 
 fn save(case: &Case, failure: &Failure, path: &Path, out: &mut impl Write) -> io::Result<()> {
     path.parent().map(fs::create_dir_all).transpose()?;
-    case.save(failure.words, path)?;
+    case.save(failure.detour, path)?;
     writeln!(out, "  saved as {}", path.display())
 }
 

@@ -70,7 +70,7 @@ pub enum Symptom {
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub configuration: Configuration,
-    pub words: usize,
+    pub detour: usize,
     pub symptom: Symptom,
     pub details: String,
 }
@@ -122,8 +122,8 @@ impl Compiler {
     pub fn check(&self, case: &Case, configuration: &Configuration) -> io::Result<Option<Failure>> {
         let folder = tempfile::tempdir()?;
         let folder = folder.path();
-        let failure = |words, symptom, details| {
-            Ok(Some(Failure { configuration: configuration.clone(), words, symptom, details }))
+        let failure = |detour, symptom, details| {
+            Ok(Some(Failure { configuration: configuration.clone(), detour, symptom, details }))
         };
         if configuration.is_interpreter() {
             fs::write(folder.join("case.ant"), &case.source)?;
@@ -131,7 +131,7 @@ impl Compiler {
             let built = self.build_in(folder, case, configuration, &["-o", "case"])?;
             if built.exit_code() != Some(0) {
                 let message = built.stderr.lines().next().unwrap_or_default().replace(char::is_numeric, "");
-                return failure(case.runs[0].words, Symptom::NoBuild(message), format!("  {built}"));
+                return failure(case.runs[0].detour, Symptom::NoBuild(message), format!("  {built}"));
             }
         }
         let plain = case.runs.iter().map(|run| (run, Symptom::WrongRun));
@@ -146,16 +146,21 @@ impl Compiler {
             if symptom == Symptom::WrongRunUnderStress {
                 command.envs(STRESS);
             }
-            let mut outcome = self.execute(command.args(run.arguments()), folder)?;
+            let mut outcome = self.execute(command.args(&run.arguments), folder)?;
             if configuration.is_interpreter() {
-                outcome.stderr =
-                    outcome.stderr.lines().filter(|line| !line.starts_with("case (")).collect::<Vec<_>>().join("\n");
+                // `larva run` starts with a summary.
+                outcome.stderr = outcome
+                    .stderr
+                    .split_once('\n')
+                    .filter(|it| it.0.starts_with("case ("))
+                    .map_or(&*outcome.stderr, |it| it.1)
+                    .into();
             }
             if !outcome.is(run) {
                 let output: Vec<_> = run.output.lines().collect();
                 let expected = format!("exit status: {}, output {output:?} {}", run.exit_code, run.complaint);
                 return failure(
-                    run.words,
+                    run.detour,
                     symptom,
                     format!("  expected {}\n  got      {outcome}", expected.trim_end()),
                 );

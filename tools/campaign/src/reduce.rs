@@ -20,7 +20,7 @@ pub fn reduce(compiler: &Compiler, program: Program, failure: Failure) -> io::Re
         reducer.cut_declarations()?;
         reducer.cut_nodes(simpler_nodes)?;
         if reducer.tried.len() == before {
-            let case = Case::new(&reducer.program, [reducer.failure.words]);
+            let case = Case::new(&reducer.program, [reducer.failure.detour]);
             return Ok((case.expect("it has been evaluated"), reducer.failure));
         }
     }
@@ -40,7 +40,7 @@ impl Reducer<'_> {
     /// Takes the candidate if it still fails.
     fn attempt(&mut self, mut candidate: Program) -> io::Result<bool> {
         drop_unused(&mut candidate);
-        let case = declares_all_variables(&candidate).then(|| Case::new(&candidate, [self.failure.words])).flatten();
+        let case = declares_all_variables(&candidate).then(|| Case::new(&candidate, [self.failure.detour])).flatten();
         let Some(case) = case.filter(|case| self.tried.insert(case.source.clone())) else { return Ok(false) };
         let failure = self.compiler.check(&case, &self.failure.configuration)?;
         let Some(failure) = failure.filter(|it| it.symptom == self.failure.symptom) else { return Ok(false) };
@@ -52,7 +52,7 @@ impl Reducer<'_> {
         let mut position = 0;
         'nodes: loop {
             let Some(node) = self.program.nodes().nth(position) else { return Ok(()) };
-            let last_value = last_values(&self.program, self.failure.words).remove(&std::ptr::from_ref(node));
+            let last_value = last_values(&self.program, self.failure.detour).remove(&std::ptr::from_ref(node));
             for replacement in replacements(node, last_value) {
                 let mut candidate = self.program.clone();
                 let mut seen = 0..;

@@ -28,7 +28,7 @@ impl Evaluator<'_> {
         match (&node.op, node.children.as_slice()) {
             (Op::Literal(literal), []) => constant(literal, &node.ty),
             (Op::HiddenZero, []) => Ok(Value::Integer(Number::U64, 0)),
-            (Op::WordCount, []) => Ok(Value::Integer(Number::I32, self.words as i128)),
+            (Op::Detour, []) => Ok(Value::Integer(Number::I32, self.detour as i128)),
             (Op::Default, []) => self.zero(&self.concrete(&node.ty)),
             (Op::Element, [items, index]) if matches!(items.ty, Type::Str | Type::List(_)) => self.item(items, index),
             (Op::Variable(_) | Op::Static(_), []) | (Op::Field(_), [_]) | (Op::Element, [_, _]) => {

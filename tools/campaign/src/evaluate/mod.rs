@@ -35,8 +35,8 @@ pub struct Behaviour {
 }
 
 /// What the program prints and how it ends, unless it is refused.
-pub fn behaviour(program: &Program, words: usize) -> Option<Behaviour> {
-    let mut evaluator = Evaluator::new(program, words);
+pub fn behaviour(program: &Program, detour: usize) -> Option<Behaviour> {
+    let mut evaluator = Evaluator::new(program, detour);
     let ending = match evaluator.start() {
         Ok(()) => Ending::Normal,
         Err(Exit::Panic(message)) => Ending::Panic(message),
@@ -47,8 +47,8 @@ pub fn behaviour(program: &Program, words: usize) -> Option<Behaviour> {
 }
 
 /// The last value of each number and truth value that is computed, by the address of its node.
-pub fn last_values(program: &Program, words: usize) -> HashMap<*const Node, Literal> {
-    let mut evaluator = Evaluator { last_values: Some(HashMap::new()), ..Evaluator::new(program, words) };
+pub fn last_values(program: &Program, detour: usize) -> HashMap<*const Node, Literal> {
+    let mut evaluator = Evaluator { last_values: Some(HashMap::new()), ..Evaluator::new(program, detour) };
     // How it ends does not matter.
     drop(evaluator.start());
     evaluator.last_values.unwrap_or_default()
@@ -75,7 +75,7 @@ struct Frame {
 
 struct Evaluator<'a> {
     program: &'a Program,
-    words: usize,
+    detour: usize,
     last_values: Option<HashMap<*const Node, Literal>>,
     /// Every variable and object there has been.
     cells: Vec<Cell>,
@@ -91,10 +91,10 @@ struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    fn new(program: &'a Program, words: usize) -> Self {
+    fn new(program: &'a Program, detour: usize) -> Self {
         Self {
             program,
-            words,
+            detour,
             last_values: None,
             cells: Vec::new(),
             statics: Vec::new(),

@@ -2,7 +2,7 @@
 //!
 //! Code is well typed by construction, but nothing stops it from panicking or running for long. So `Main` grows one
 //! statement at a time, and the evaluator judges each. One that it refuses is dropped. One that would end the program
-//! becomes a *detour*: it runs only when the program is given a certain number of words. One build thus tests a whole
+//! becomes a *detour*: it runs only when the program is given a certain number. One build thus tests a whole
 //! run and several endings.
 
 mod bounds;
@@ -22,7 +22,7 @@ use crate::evaluate::{Ending, behaviour};
 use crate::tree::{Binary, Constraint, Name, Node, Op, Program, Slot, Type};
 
 /// How many nodes a program has, roughly, unless another size is asked for.
-pub const DEFAULT_SIZE: usize = 600;
+pub const DEFAULT_SIZE: usize = 350;
 
 /// Ends the search for statements when the evaluator's limits leave room for no more.
 const MAX_ATTEMPTS: usize = 200;
@@ -148,15 +148,15 @@ impl Generator {
     }
 
     fn add_detour(&mut self, statements: Vec<Node>) -> bool {
-        let words = self.program.detours() + 1;
-        let is_chosen = Node::new(Op::WordCount, Type::I32, []).with(Binary::Equal, words as i128);
+        let number = self.program.detours() + 1;
+        let is_chosen = Node::new(Op::Detour, Type::I32, []).with(Binary::Equal, number as i128);
         let detour = Node::when(is_chosen, [vec![Node::statement(Op::Report, [])], statements].concat());
-        words <= self.max_detours && self.append(vec![detour]).is_ok()
+        number <= self.max_detours && self.append(vec![detour]).is_ok()
     }
 
     /// Makes the last detour the main road, since a failure that is certain is compiled differently.
     fn end_badly(&mut self) {
-        let is_detour = |node: &&mut Node| node.descendants().any(|it| it.op == Op::WordCount);
+        let is_detour = |node: &&mut Node| node.descendants().any(|it| it.op == Op::Detour);
         if let Some(detour) = self.program.main.children.iter_mut().rfind(is_detour) {
             *detour = detour.children.swap_remove(1);
         }

@@ -27,7 +27,7 @@ fn enclose(node: &Node, is_expected: bool) -> String {
         Op::Literal(_) => !text.starts_with('-'),
         // Where it goes unwritten its operand is enclosed already.
         Op::Widen => is_expected && !is_number_literal(&node.children[0]),
-        Op::WordCount
+        Op::Detour
         | Op::HiddenZero
         | Op::Default
         | Op::Variable(_)
@@ -69,7 +69,7 @@ fn spell(node: &Node, is_expected: bool) -> String {
         (Op::Literal(Literal::Float(number)), []) => float(*number, ty),
         (Op::Literal(Literal::Text(text)), []) => format!("{text:?}"),
         (Op::HiddenZero, []) => "G.zero".into(),
-        (Op::WordCount, []) => "words.Length".into(),
+        (Op::Detour, []) => "detour".into(),
         (Op::Variable(name), []) => name.to_string(),
         (Op::Static(name), []) => format!("G.{name}"),
         (Op::Field(name), [owner]) => format!("{}.{name}", operand(owner)),

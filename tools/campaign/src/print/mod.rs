@@ -52,11 +52,11 @@ impl Lines {
     }
 
     fn main(&mut self, program: &Program) {
-        let hides_zero = uses(program, &Op::HiddenZero);
-        self.braces(if hides_zero || uses(program, &Op::WordCount) { "Main(str[] words)" } else { "Main()" }, |out| {
-            if hides_zero {
+        // Unlike `str[]`, this form needs no code of the library.
+        self.braces("Main(i32 detour)", |out| {
+            if uses(program, &Op::HiddenZero) {
                 // The product leaves no bit known.
-                out.line(&format!("G.zero = (u64)(words.Length >> 8) * {CHECKSUM_FACTOR};"));
+                out.line(&format!("G.zero = (u64)(detour >> 8) * {CHECKSUM_FACTOR};"));
             }
             out.contents(&program.main);
         });

@@ -149,9 +149,9 @@ impl Program {
         roots.for_each(|root| root.visit_mut(&mut visit));
     }
 
-    /// Given 1 to this many words, the program takes a path that ends it early.
+    /// Given an argument from 1 to this, the program takes a path that ends it early.
     pub fn detours(&self) -> usize {
-        self.main.descendants().filter(|it| it.op == Op::WordCount).count()
+        self.main.descendants().filter(|it| it.op == Op::Detour).count()
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &Node> {

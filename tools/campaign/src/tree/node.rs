@@ -15,8 +15,8 @@ pub enum Op {
     Literal(Literal),
     /// A `u64` zero that no compiler can know.
     HiddenZero,
-    /// How many arguments the program was given. Only `Main` can ask.
-    WordCount,
+    /// The program's argument, which only `Main` can read.
+    Detour,
     Default,
     Variable(Name),
     Static(Name),
