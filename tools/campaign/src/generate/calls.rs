@@ -91,7 +91,7 @@ impl Generator {
         vec![Node::when(depth.with(Binary::Greater, 0), call)]
     }
 
-    fn new_head(&mut self, letter: char, result: &Type) -> Function {
+    pub(super) fn new_head(&mut self, letter: char, result: &Type) -> Function {
         // A long list runs out of the registers of both kinds.
         let is_long = letter == 'F' && self.chance(15);
         let count = if is_long { self.rng.usize(7..20) } else { self.rng.usize(..4) };

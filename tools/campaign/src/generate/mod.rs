@@ -8,6 +8,7 @@
 mod bounds;
 mod calls;
 mod exceptions;
+mod heap;
 mod numbers;
 mod objects;
 mod observe;

@@ -81,7 +81,7 @@ impl Generator {
         let place = self.target(&|it| it == ty).filter(|_| self.chance(90)).unwrap_or_else(|| {
             Node::new(Op::ArrayOf, ty.array(), [self.expression(ty)]).element(Node::integer(0, &Type::I32))
         });
-        Node::new(Op::Borrow, Type::Reference(ty.clone().into()), [place])
+        place.borrow()
     }
 
     pub(super) fn reference(&mut self) -> Option<Vec<Node>> {
@@ -90,7 +90,7 @@ impl Generator {
         Some(vec![self.declare(borrow).0])
     }
 
-    fn write(&mut self, target: Node) -> Node {
+    pub(super) fn write(&mut self, target: Node) -> Node {
         let ty = target.ty.clone();
         match self.compound_operator(&ty).filter(|_| self.chance(50)) {
             Some(op) => target.assign(Some(op), self.right_operand(op, &ty)),
@@ -109,16 +109,5 @@ impl Generator {
     pub(super) fn step(&mut self, ty: &Type) -> Option<Node> {
         let target = self.target(&|it| it == ty && is_integer(ty))?;
         Some(Node::new(Op::Step { is_up: self.rng.bool(), is_prefix: self.rng.bool() }, ty.clone(), [target]))
-    }
-
-    /// Under stress whatever holds the place is old by now, and only the barrier keeps the new object alive.
-    pub(super) fn store_of_young_object(&mut self) -> Option<Vec<Node>> {
-        let may_hold_handle = |ty: &Type| !matches!(ty, Type::Bool | Type::Number(_));
-        let target = (0..4).find_map(|_| self.target(&may_hold_handle).filter(|it| !it.children.is_empty()))?;
-        let object = match &target.ty {
-            Type::Optional(inner) => self.construct(inner).widen(&target.ty),
-            ty => self.construct(ty),
-        };
-        Some(vec![target.assign(None, object)])
     }
 }

@@ -131,7 +131,7 @@ impl Generator {
     }
 
     pub(super) fn class_type(&mut self) -> Type {
-        let is_class = |it: &&Declaration| !it.is_generic && !matches!(it.kind, Kind::Value | Kind::Interface);
+        let is_class = |it: &&Declaration| !it.is_generic && it.kind.is_class();
         let classes: Vec<_> = self.program.types.iter().filter(is_class).map(|it| it.name).collect();
         Type::named(self.pick(&classes))
     }

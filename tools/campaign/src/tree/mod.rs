@@ -38,6 +38,12 @@ pub enum Kind {
     Interface,
 }
 
+impl Kind {
+    pub fn is_class(self) -> bool {
+        matches!(self, Self::Class | Self::AbstractClass | Self::FinalClass)
+    }
+}
+
 /// A declared type. Its one constructor takes each field, inherited ones first, but for inline arrays.
 #[derive(Clone, Debug)]
 pub struct Declaration {

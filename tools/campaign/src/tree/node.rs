@@ -213,6 +213,10 @@ impl Node {
         Self::new(Op::Element, ty, [self, index])
     }
 
+    pub fn borrow(self) -> Self {
+        Self::new(Op::Borrow, Type::Reference(self.ty.clone().into()), [self])
+    }
+
     pub fn length(self) -> Self {
         Self::new(Op::Length, Type::I32, [self])
     }
