@@ -29,6 +29,11 @@ fn the_sample_runs() {
 }
 
 #[test]
+fn code_that_calls_nothing_may_have_a_handler() {
+    assert_eq!(run("(fun (main) int (try (let x 7) (e int) (print e)) x)"), (String::new(), String::new(), Some(7)));
+}
+
+#[test]
 fn a_trace_names_the_lines_of_the_toy_source() {
     let (_, errors, code) = run(&SHAPES.replace("(checked 4)", "(checked -4)"));
     assert_eq!(code, Some(1));

@@ -12,7 +12,7 @@ pub(super) fn check(scope: Scope<'_>, item: Item, function: &Function) -> Result
     for (id, local) in function.locals.iter() {
         scope.sized(local.ty).map_err(|fault| fault.in_function(item, function, Part::Local(id)))?;
     }
-    let (mut is_handler, mut opaque) = (Table::filled(false, function.blocks.len()), FxHashSet::default());
+    let (mut is_handler, mut opaque) = (unreached_blocks(function), FxHashSet::default());
     for catch in function.blocks.values().flat_map(|block| block.terminator.kind.catches()) {
         if let Some(handler) = function.blocks.get(catch.handler) {
             is_handler[catch.handler] = true;
@@ -29,6 +29,13 @@ pub(super) fn check(scope: Scope<'_>, item: Item, function: &Function) -> Result
         }
     }
     Ok(())
+}
+
+/// Each may be the handler of code that has no call, and so no clause to lead there.
+fn unreached_blocks(function: &Function) -> Table<BlockId, bool> {
+    let targets = function.blocks.values().flat_map(|block| block.terminator.kind.successors());
+    let reached: FxHashSet<_> = targets.chain([BlockId::ENTRY]).collect();
+    function.blocks.ids().map(|id| !reached.contains(&id)).collect()
 }
 
 fn caught_into(handler: &Block) -> Option<&Place> {
