@@ -110,7 +110,9 @@ fn c_symbols_that_are_missing_or_repeated_are_named() {
         "main.o other.o",
         &["duplicate symbol `label_length`: it is defined in main.o and in other.o"],
     );
-    assert_refused(&folder, "main.o host.o", &["host.o defines `main`"]);
+    for inputs in ["main.o host.o", "other.o host.o"] {
+        assert_refused(&folder, inputs, &["host.o defines `main`"]);
+    }
     assert_refused(&folder, "twice.o", &["none of these files was compiled by larva"]);
     assert_refused(&folder, "main.o -labsent", &["cannot find libabsent.so or libabsent.a"]);
 }

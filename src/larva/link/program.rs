@@ -28,18 +28,21 @@ impl<'a> Program<'a> {
         let units: Vec<_> = inputs.iter().flat_map(units_of).collect();
         let timings = Timings::default();
         let mut program = Program { inputs, glue: None, entry: None };
-        let mut glue = if has_whole_program(inputs, &units, kind)? {
+        let is_whole_program = has_whole_program(inputs, &units, kind)?;
+        if !is_whole_program {
+            agreement::check(&units)?;
+        }
+        check_c_definitions(inputs)?;
+        let mut glue = if is_whole_program {
             let (name, functions, data, bounds_checks) = ("entry".into(), Vec::new(), Vec::new(), Default::default());
             low::Program { name, roots: low::Roots::Precise, functions, data, bounds_checks, debug: None }
         } else {
-            agreement::check(&units)?;
             check_boxes(inputs)?;
             let start = Start::choose(&units, kind)?;
             program.entry = start.name();
             let code = larva_lowering::lower(&start.module(&units), Options::default(), &timings);
             code.map_err(|error| Error::Failed(error.to_string()))?
         };
-        check_c_definitions(inputs)?;
         line::check_exports(&program)?;
         glue.data.extend(c_addresses(inputs));
         if !glue.data.is_empty() {
