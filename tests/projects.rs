@@ -289,6 +289,13 @@ fn files_and_libraries_go_beside_the_output() {
     }
     assert!(!folder.path("bin/to/bin").exists());
 
+    for copied in ["c/libtwice.so", "data/a.txt"] {
+        let before = folder.read(copied);
+        folder.write("App.queen", queen("chunk DEPS: lib: c/libtwice.so\nchunk FILES: copy: data"));
+        folder.larva(&format!("build -o {copied}")).fails(1, "would overwrite an input");
+        assert_eq!(folder.read(copied), before);
+    }
+
     folder.write("App.queen", queen("chunk BUILD: output: app\nchunk FILES: copy: Main.ant, into: c"));
     folder.write("c/Main.ant", "// mine");
     folder.larva("build").fails(1, "would replace an input");

@@ -27,6 +27,9 @@ impl Copies {
             for copy in &project.copies {
                 let (from, to) = (real(&copy.from), folder.join(&copy.to));
                 let is_result = results.iter().zip(&from).any(|(results, from)| from.starts_with(results));
+                if !copy.is_by_wildcard && from.is_some() && from == real(output) {
+                    return Err(Error::file(output, "the output would overwrite an input"));
+                }
                 if from == real(&to) || is_result && copy.is_by_wildcard {
                     continue;
                 }
