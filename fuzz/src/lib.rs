@@ -101,6 +101,7 @@ fn lower(module: Module, scope: Scope) {
         eliminate_bounds_checks: true,
         always_polls: false,
         verify: true,
+        ..Options::default()
     };
     if let Err(error @ Error::Internal(_)) = larva_lowering::lower(&module, options, &Timings::default()) {
         panic!("{error}");
