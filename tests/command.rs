@@ -309,13 +309,14 @@ fn native_counts_the_bounds_checks() {
     let folder = Folder::new();
     let sum = "Sum(i32[] a, i32 k) : i32 { i32 t = a[k]; loop (i32 i = 0..a.Length) t += a[i] * a[i]; return t; }";
     folder.write("sum.ant", format!("{sum} Main(i32 n, i32 k) : i32 => Sum(new i32[n], k) + n;"));
-    for (flags, expected) in [
+    let cases = [
         #[cfg(feature = "llvm")]
         ("", "(obj, x86_64-unknown-linux-gnu, O2; bounds checks: 1 kept, 2 eliminated)"),
         #[cfg(feature = "llvm")]
         ("-O0 --emit asm --no-bce", "(asm, x86_64-unknown-linux-gnu, O0; bounds checks: 3 kept, 0 eliminated)"),
         ("--backend x64", " functions; bounds checks: 1 kept, 2 eliminated)"),
-    ] {
+    ];
+    for (flags, expected) in cases {
         let line = folder.larva(&format!("native -o out sum.ant {flags}")).success();
         assert!(line.starts_with("compiled 1 object(s) to out (") && line.trim_end().ends_with(expected), "{line}");
     }

@@ -5,6 +5,7 @@ mod support;
 use std::fs;
 use std::path::Path;
 
+#[cfg(feature = "llvm")]
 use object::{Object, ObjectSection};
 use support::{Folder, Outcome, STRESS};
 

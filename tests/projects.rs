@@ -102,7 +102,7 @@ fn new_replaces_nothing_unless_forced() {
 #[test]
 fn dependencies_work_in_every_tier() {
     let folder = shop("a b/é");
-    for flags in [
+    let builds = [
         "--debug",
         #[cfg(feature = "llvm")]
         "-O0",
@@ -110,7 +110,8 @@ fn dependencies_work_in_every_tier() {
         "-O3",
         #[cfg(feature = "llvm")]
         "--mix 1",
-    ] {
+    ];
+    for flags in builds {
         let line = folder.larva(&format!("build 'a b/é/Till' {flags}")).success();
         assert!(line.starts_with("a b/é/Till/bin/Till (") && line.ends_with(" Till::Shop.$Module.Main)\n"), "{line}");
         assert_eq!(folder.execute_also_stressed("a b/é/Till/bin/Till").success(), TILL_OUTPUT);
@@ -132,11 +133,12 @@ fn each_project_gets_an_lvo_file_and_together_they_are_the_program() {
     for project in ["Till", "Ledger", "Money"] {
         fs::remove_dir_all(folder.path(project)).unwrap();
     }
-    for flags in [
+    let builds = [
         "--debug",
         #[cfg(feature = "llvm")]
         "-O3",
-    ] {
+    ];
+    for flags in builds {
         folder.larva(&format!("build ir/Till.lvo ir/Ledger.lvo ir/Money.lvo -o till {flags}")).success();
         assert_eq!(folder.execute_also_stressed("till").success(), TILL_OUTPUT);
     }
