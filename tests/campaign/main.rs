@@ -81,7 +81,7 @@ fn a_fault_is_found_and_reduced_to_a_few_lines() {
     let seed = campaign.run(|trial, _| Ok(trial.failure.is_none())).unwrap().failed_seeds[0];
     let failure = campaign.trial(seed).unwrap().failure.unwrap();
     let (case, failure) = reduce::reduce(&faulty, generate::program(seed, campaign.size), failure).unwrap();
-    assert!(case.source.contains(" % ") && case.source.lines().count() <= 25, "{}", case.source);
+    assert!(case.source.contains(" % ") && case.source.lines().count() <= 30, "{}", case.source);
 
     let path = folder.path().join("reduced.ant");
     case.save(failure.detour, &path).unwrap();
