@@ -44,14 +44,14 @@ impl Debuggee {
         format!("break {}:{}", self.file, self.line(label))
     }
 
-    /// What each command prints, without addresses. gdb starts in another folder than the compiler did.
+    /// What each command prints, without addresses. gdb is told where the compiler ran.
     fn gdb<const N: usize>(&self, commands: [&str; N]) -> [String; N] {
         self.script(&commands, &[]).try_into().unwrap()
     }
 
     fn script(&self, commands: &[&str], variables: &[(&str, &str)]) -> Vec<String> {
         const SEPARATOR: &str = "<next command>";
-        let mut gdb = self.folder.tool("gdb", "-batch -nx program");
+        let mut gdb = self.folder.tool("gdb", "-batch -nx -d 'my söurces' program");
         for command in commands {
             gdb.args(["-ex", &format!("echo {SEPARATOR}"), "-ex", command]);
         }

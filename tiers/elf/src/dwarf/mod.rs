@@ -11,7 +11,6 @@ mod names;
 mod types;
 
 use std::ops::Range;
-use std::os::unix::ffi::OsStringExt;
 
 use gimli::write::{self, Address, AttributeValue, DwarfUnit, Expression, Sections, Unit, UnitEntryId, Writer};
 use gimli::{DwAt, DwTag, Encoding, Format, constants as dw};
@@ -22,6 +21,9 @@ use larva_lowering::low::{Function, Program, Role, ScopeId, Table, VariableId};
 use crate::Frame;
 use crate::generated::{GeneratedSection, Output, Places};
 pub use names::alias;
+
+/// Where relative paths start. The compiler's own folder would make the output depend on where it is built.
+const FOLDER: &[u8] = b".";
 
 pub const ENCODING: Encoding = Encoding { address_size: WORD as u8, format: Format::Dwarf32, version: 4 };
 
@@ -104,14 +106,12 @@ pub fn sections<'a, S: Copy + PartialEq>(
     let shown = program.functions.iter().filter(|function| !function.debug.is_hidden);
     let main = shown.min_by_key(|function| !function.debug.is_entry).and_then(|function| function.origin.as_ref());
     let name = main.map_or(&program.name, |origin| &origin.file);
-    // Relative paths start here. If the folder is gone, a debugger tries its own.
-    let folder = std::env::current_dir().map_or_else(|_| b".".to_vec(), |path| path.into_os_string().into_vec());
 
     let mut dwarf = DwarfUnit::new(ENCODING);
     let mut places = Places::new();
     let mut writer = UnitWriter {
         unit: &mut dwarf.unit,
-        lines: lines::Lines::new(&folder, name),
+        lines: lines::Lines::new(FOLDER, name),
         types: types::Types::new(info),
         namespaces: names::Namespaces::default(),
         inlined: Default::default(),
@@ -139,7 +139,7 @@ pub fn sections<'a, S: Copy + PartialEq>(
     root.set(dw::DW_AT_producer, string(concat!("larva ", env!("CARGO_PKG_VERSION"))));
     root.set(dw::DW_AT_language, AttributeValue::Language(dw::DW_LANG_C_plus_plus));
     root.set(dw::DW_AT_name, string(name));
-    root.set(dw::DW_AT_comp_dir, AttributeValue::String(folder));
+    root.set(dw::DW_AT_comp_dir, AttributeValue::String(FOLDER.into()));
     root.set(dw::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
     if let Some(extent) = extent {
         root.set(dw::DW_AT_ranges, AttributeValue::RangeListRef(extent));
