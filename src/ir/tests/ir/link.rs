@@ -35,11 +35,12 @@ fn program() -> Module {
 fn imports_resolve_and_link_once_items_merge() {
     let linked = link(vec![program(), library(Linkage::Export, Type::F64, Type::F64)]).unwrap();
     assert_eq!(verify(&linked), Ok(()));
-    let expected = r#"module app
-linkonce struct "*::Point" { f0: f64 }
-struct geo::Pad0 {  }
+    let expected = "module app
+linkonce struct *::Point { f0: f64 }    // struct#0
+struct geo::Pad0 {}    // struct#1
 
-fn app::main(_1: "*::Point") -> f64 {
+// fn#0
+[larva.generated] fn app::main(_1: *::Point) -> f64 {
     let mut _0: f64;
 
     bb0: {
@@ -51,14 +52,15 @@ fn app::main(_1: "*::Point") -> f64 {
     }
 }
 
-export fn geo::area(_1: "*::Point") -> f64 {
+// fn#1
+[larva.generated] export fn geo::area(_1: *::Point) -> f64 {
     let mut _0: f64;
 
     bb0: {
         return;
     }
 }
-"#;
+";
     assert_eq!(linked.to_string(), expected);
 }
 
