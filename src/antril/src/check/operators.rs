@@ -52,6 +52,17 @@ fn is_equality(op: BinaryOp) -> bool {
 }
 
 impl<'a> Checker<'_, 'a> {
+    /// A choice converts its arms to what is expected of it, and no operator applies to a nullable or a boxed result.
+    pub(super) fn expected_of_operand(&self, mut operand: &ast::Expr<'a>, expected: Expected<'a>) -> Expected<'a> {
+        while let ast::ExprKind::Paren(inner) | ast::ExprKind::Checked { operand: inner, .. } = operand.kind {
+            operand = inner;
+        }
+        let wraps =
+            |ty: Ty<'a>| ty.as_nullable().is_some() || ty == self.model.known().any || self.model.is_interface(ty);
+        let is_choice = matches!(operand.kind, ast::ExprKind::Conditional { .. } | ast::ExprKind::Switch { .. });
+        expected.filter(|&ty| !(is_choice && wraps(ty)))
+    }
+
     /// `first op operand op operand ...`, all of one level of precedence.
     pub(super) fn operator_chain(
         &mut self,
@@ -71,10 +82,14 @@ impl<'a> Checker<'_, 'a> {
             _ => expected,
         };
 
-        let (mut left, mut spills, mut pieces) = (self.expression(first, expected), Vec::new(), Vec::new());
+        let left = self.expression(first, self.expected_of_operand(first, expected));
+        let (mut left, mut spills, mut pieces) = (left, Vec::new(), Vec::new());
         for (index, step) in rest.iter().enumerate() {
             let op = operation(step.op);
-            let hint = expected.or((!left.is_literal()).then_some(left.ty)).filter(|_| !is_shift(op));
+            let hint = self
+                .expected_of_operand(&step.operand, expected)
+                .or((!left.is_literal()).then_some(left.ty))
+                .filter(|_| !is_shift(op));
             let right = self.expression(&step.operand, hint);
             // In a constant, `1 << Bits` keeps the constant's own type.
             let keeps_type = self.in_constant && is_shift(op);

@@ -36,7 +36,7 @@ impl<'a> Checker<'_, 'a> {
             }
             _ => return self.refuse(span, "async functions ('await')"),
         };
-        let value = self.expression(operand, expected);
+        let value = self.expression(operand, self.expected_of_operand(operand, expected));
         if value.is_error() {
             value
         } else if self.model.is_always(value.ty, applies) {
