@@ -10,7 +10,7 @@ use larva_antril::syntax;
 use larva_ir::Module;
 use larva_ir::lvo::{self, ReadError};
 use larva_lowering::low::Roots;
-use larva_lowering::{Error, Options, Scope, Timings};
+use larva_lowering::{Error, Optimizations, Options, Scope, Timings};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// As the compiler's own.
@@ -94,15 +94,10 @@ fn lower(module: Module, scope: Scope) {
     let linked = if scope == Scope::Whole { larva_ir::link(vec![module]) } else { larva_ir::link_apart(vec![module]) };
     // The compiler verifies here too.
     let Some(module) = linked.ok().filter(|module| larva_ir::verify(module).is_ok()) else { return };
-    let options = Options {
-        scope,
-        roots: Roots::Precise,
-        debug: true,
-        eliminate_bounds_checks: true,
-        always_polls: false,
-        verify: true,
-        ..Options::default()
-    };
+    // Each scope tries one of the two ways in which a tier asks for its code.
+    let (debug, optimizations) =
+        if scope == Scope::Whole { (false, Optimizations::at_level(3)) } else { (true, Optimizations::NONE) };
+    let options = Options { scope, roots: Roots::Precise, debug, optimizations, verify: true, ..Options::default() };
     if let Err(error @ Error::Internal(_)) = larva_lowering::lower(&module, options, &Timings::default()) {
         panic!("{error}");
     }

@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use larva_lowering::Optimization;
 use larva_queen::settings::TARGETS;
 
 use crate::{config, link, new};
@@ -72,8 +74,19 @@ pub struct Run {
 }
 
 /// The flags that only say how code is generated, or where it goes.
-const CODE_FLAGS: [&str; 10] =
-    ["output", "debug", "level", "debug_information", "optimize", "mix", "backend", "cpu", "roots", "no_bce"];
+const CODE_FLAGS: [&str; 11] = [
+    "output",
+    "debug",
+    "level",
+    "debug_information",
+    "optimize",
+    "mix",
+    "backend",
+    "cpu",
+    "roots",
+    "no_bce",
+    "disable",
+];
 
 #[derive(Args)]
 #[command(mut_arg("output", |it| it.required(true)), mut_arg("inputs", |it| it.required(true)))]
@@ -132,6 +145,9 @@ pub struct Flags {
     /// Keep the bounds checks that are proven never to fail
     #[arg(long)]
     pub no_bce: bool,
+    /// Leave out these optimizations of -O2 and -O3
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = optimization_parser())]
+    pub disable: Vec<Optimization>,
     /// Start at this function instead of Main or main: Namespace.Type.Function, or module::name in IR
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
@@ -232,4 +248,9 @@ pub enum Emit {
     Low,
     /// One module of Larva IR, as a file to keep
     Lvo,
+}
+
+fn optimization_parser() -> impl TypedValueParser<Value = Optimization> {
+    let named = |name: String| Optimization::ALL.into_iter().find(|it| it.name() == name).expect("it is one of them");
+    PossibleValuesParser::new(Optimization::ALL.map(Optimization::name)).map(named)
 }

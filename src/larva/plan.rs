@@ -166,6 +166,7 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
             roots: if roots == Roots::Precise { low::Roots::Precise } else { low::Roots::Conservative },
             debug: tier == Tier::Cranelift || flags.debug_information,
             eliminate_bounds_checks: !flags.no_bce,
+            optimizations: flags.disable.iter().fold(tier.optimizations(), |all, &one| all.without(one)),
             always_polls: request.is_object,
             verify,
             pass_limit,

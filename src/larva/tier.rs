@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use larva_lowering::{Timings, low};
+use larva_lowering::{Optimizations, Timings, low};
 
 use crate::error::Error;
 
@@ -95,5 +95,14 @@ impl Generator {
         Err(Error::Failed(format!(
             "-O{level} needs LLVM 22, and this larva was built without it: use --debug, or build larva with its `llvm` feature"
         )))
+    }
+}
+
+impl Tier {
+    pub fn optimizations(self) -> Optimizations {
+        match self {
+            Tier::Cranelift => Optimizations::NONE,
+            Tier::Llvm { level } => Optimizations::at_level(level),
+        }
     }
 }

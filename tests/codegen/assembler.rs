@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::process::Command;
 
 use larva_lowering::low::{
-    Address, Alias, Block, BlockId, Call, Callee, Data, DataPointer, Effect, Fact, Function, Inlining, Instruction,
-    Linkage, Op, Origin, Position, Program, Root, Roots, Section, Slot, Table, Terminator, Value, ValueType,
+    Address, Alias, Block, BlockId, Call, Callee, Data, DataPointer, Effect, Fact, Function, Instruction, Linkage, Op,
+    Origin, Position, Program, Root, Roots, Section, Slot, Table, Terminator, Value, ValueType,
 };
 
 use super::tier::output_of;
@@ -20,17 +20,10 @@ pub struct Body {
 impl Body {
     /// An exported function, and its parameters.
     pub fn new<const N: usize>(symbol: &str, parameters: [ValueType; N]) -> (Self, [Value; N]) {
+        let origin = Origin { name: symbol.into(), file: "by hand".into(), line: 1 };
         let function = Function {
-            symbol: symbol.into(),
-            linkage: Linkage::Export,
-            inlining: Inlining::Default,
-            origin: Some(Origin { name: symbol.into(), file: "by hand".into(), line: 1 }),
             parameter_facts: vec![Fact::None; N],
-            results: Vec::new(),
-            values: Table::new(),
-            slots: Table::new(),
-            debug: Default::default(),
-            blocks: Table::new(),
+            ..Function::new(symbol.into(), Linkage::Export, Some(origin))
         };
         let mut body = Self { function, block: BlockId::ENTRY };
         let (_, parameters) = body.add_block(parameters);
@@ -83,10 +76,7 @@ impl Body {
 
     pub fn call<const N: usize>(&mut self, callee: Callee, arguments: &[Value], results: [ValueType; N]) -> [Value; N] {
         let may_collect = matches!(callee, Callee::External { effect: Effect::Collects, .. });
-        self.add(
-            Op::Call(Box::new(Call { callee, arguments: arguments.to_vec(), may_collect, has_flag: false })),
-            results,
-        )
+        self.add(Op::Call(Box::new(Call::new(callee, arguments.to_vec(), may_collect, false))), results)
     }
 
     /// Ends the current block, and goes on in `next`.

@@ -63,6 +63,7 @@ impl Options {
             scope,
             roots: if is_conservative { low::Roots::Conservative } else { low::Roots::Precise },
             debug: self.has_debug_information,
+            optimizations: tier.optimizations(),
             verify,
             ..larva_lowering::Options::default()
         };

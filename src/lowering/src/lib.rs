@@ -1,7 +1,8 @@
 //! The one lowering from Larva IR to Low IR. Every decision about meaning is made here, and nothing here knows a tier.
 //!
 //! [`lower`] finds the reachable instances and summarises their effects. Each instance is then lowered by itself, in
-//! parallel, as a pure function of its body, the layouts and the summaries of its callees.
+//! parallel, as a pure function of its body, the layouts and the summaries of its callees. Only the
+//! [`Optimizations`] look into one function on behalf of another.
 
 mod data;
 mod debug;
@@ -10,11 +11,14 @@ mod instances;
 pub mod interface;
 pub mod low;
 pub mod native_address;
+mod optimize;
 mod partition;
 mod passes;
 mod shapes;
 mod timings;
 mod translate;
+
+use std::sync::Arc;
 
 use larva_ir::{LayoutError, Module, Verifier};
 use rayon::prelude::*;
@@ -24,6 +28,7 @@ use data::Needs;
 use effects::Effects;
 use instances::{Code, Instance, Instances};
 pub use larva_ir::Fault;
+pub use optimize::{Optimization, Optimizations};
 pub use partition::split;
 use shapes::Types;
 pub use timings::{Phase, Timings};
@@ -39,6 +44,8 @@ pub struct Options {
     pub debug: bool,
     /// Drops the bounds checks that cannot fail.
     pub eliminate_bounds_checks: bool,
+    /// Only for a tier that can describe inlined calls.
+    pub optimizations: Optimizations,
     /// Polls even where the program is seen to have one thread.
     pub always_polls: bool,
     /// Verifies every function instance, and Low IR after every pass.
@@ -55,6 +62,7 @@ impl Default for Options {
             roots,
             debug: false,
             eliminate_bounds_checks: true,
+            optimizations: Optimizations::NONE,
             always_polls: false,
             verify: false,
             pass_limit: None,
@@ -121,6 +129,8 @@ struct World<'a> {
     types: &'a Types<'a>,
     instances: &'a Instances,
     effects: &'a Effects,
+    /// The targets of each of [`Instances::dispatches`], if any function is to be optimized.
+    candidates: &'a [Arc<[low::Symbol]>],
     has_polls: bool,
 }
 
@@ -157,7 +167,9 @@ fn lower_mixed_as_one(
     // A whole program that only its own entry starts has one thread.
     let has_polls = options.always_polls || options.scope == Scope::Apart || module.entry.is_none();
     let effects = timings.time("effects", || Effects::analyse(&types, &instances, has_polls));
-    let world = World { types: &types, instances: &instances, effects: &effects, has_polls };
+    let optimizes = both_options.iter().any(|options| options.optimizations != Optimizations::NONE);
+    let candidates = &if optimizes { instances.target_symbols() } else { Vec::new() };
+    let world = World { types: &types, instances: &instances, effects: &effects, candidates, has_polls };
 
     let defined = instances.table.iter().filter(|(_, instance)| instance.code != Code::Imported);
     let mut jobs: Vec<_> = defined.map(|(id, instance)| (id, is_second(name_of(instance)))).collect();
@@ -168,30 +180,29 @@ fn lower_mixed_as_one(
     let translated = timings.time("translate", || map_all(&mut jobs, translate))?;
     let mut needs = Needs::default();
     let mut units = Vec::with_capacity(translated.len());
-    for (unit, own_needs) in translated {
-        units.push(unit);
+    for ((unit, own_needs), (_, is_second)) in translated.into_iter().zip(jobs) {
+        units.push(passes::Unit { is_second, ..unit });
         needs.extend(own_needs);
     }
-    passes::run(&mut units, options.verify, timings)?;
-
     let data = timings.time("data", || needs.fulfil(&types, &instances, options.scope));
     let mut data = data.map_err(|why| Error::Refused(why.0))?;
     data.push(match options.scope {
         Scope::Whole => data::entry_info(instances::entry_info(module)),
         Scope::Apart => data::interface(interface::describe(&types, &instances).to_bytes()),
     });
+    let units = passes::run(units, &data, &passes::Runner::new(options, timings))?;
     let bounds_checks = low::BoundsChecks {
         kept: units.iter().map(|unit| unit.bounds_checks.kept).sum(),
         eliminated: units.iter().map(|unit| unit.bounds_checks.eliminated).sum(),
     };
-    let functions: Vec<_> = units.into_iter().map(|unit| unit.function).collect();
+    let (functions, sides): (Vec<_>, _) = units.into_iter().map(|unit| (unit.function, unit.is_second)).unzip();
     // Both parts of a mix get their lines if either is for debugging, so that a backtrace goes through both.
     let describe = || timings.time("describe", || debug::describe(&types, &functions).into());
     let debug = both_options.iter().any(|options| options.debug).then(describe);
     let program =
         low::Program { name: module.name.clone(), roots: options.roots, functions, data, bounds_checks, debug };
     check_symbols(&program)?;
-    Ok((program, jobs.into_iter().map(|(_, side)| side).collect()))
+    Ok((program, sides))
 }
 
 fn name_of(instance: &Instance) -> FunctionName<'_> {

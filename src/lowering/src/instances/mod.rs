@@ -13,6 +13,8 @@ mod shortcuts;
 mod starts;
 mod wrappers;
 
+use std::sync::Arc;
+
 use indexmap::{IndexMap, IndexSet};
 use larva_ir::{Function, FunctionRef, MethodRef, Name, Operand, Requirement, Table, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -88,6 +90,14 @@ pub(crate) enum Key {
 impl Instances {
     pub(crate) fn of(&self, key: Key) -> InstanceId {
         self.by_key[&key]
+    }
+
+    /// For each of [`Self::dispatches`].
+    pub(crate) fn target_symbols(&self) -> Vec<Arc<[Symbol]>> {
+        self.dispatches
+            .values()
+            .map(|targets| targets.iter().map(|&it| self.table[it].symbol.clone()).collect())
+            .collect()
     }
 
     /// The types whose method tables were consulted, each once, in no order.

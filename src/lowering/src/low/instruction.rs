@@ -1,14 +1,18 @@
 //! The instructions and terminators of Low IR. A truth value is an `I8` that is 0 or 1.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
-use super::{Abstract, Allocation, BlockId, Check, Effect, Owner, Scalar, ScopeId, SlotId, Symbol, Value};
+use super::{Abstract, Allocation, BlockId, Check, Effect, Owner, Scalar, ScopeId, SiteId, SlotId, Symbol, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
     /// Relative to the function's first line, so that an edit above a function does not change it.
     pub line: i32,
     pub scope: Option<ScopeId>,
+    /// If it is set, the line is one of the function that was inlined there.
+    pub site: Option<SiteId>,
     pub role: Role,
 }
 
@@ -135,6 +139,19 @@ pub enum Alias {
     Field(Scalar, u32),
 }
 
+impl Alias {
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        use Alias::{Any, Element, Field, Scalar};
+        match (self, other) {
+            (Any, _) | (_, Any) => true,
+            (Scalar(wide), Element(narrow) | Field(narrow, _)) | (Element(narrow) | Field(narrow, _), Scalar(wide)) => {
+                wide == narrow
+            }
+            _ => self == other,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fact {
     None,
@@ -200,6 +217,16 @@ pub enum Comparison {
     FloatGe,
 }
 
+impl Comparison {
+    /// `None` for floats.
+    pub(crate) fn negated(self) -> Option<Self> {
+        use Comparison::*;
+        let pairs =
+            [(Eq, Ne), (SignedLt, SignedGe), (SignedLe, SignedGt), (UnsignedLt, UnsignedGe), (UnsignedLe, UnsignedGt)];
+        pairs.into_iter().flat_map(|(one, other)| [(one, other), (other, one)]).find(|it| it.0 == self).map(|it| it.1)
+    }
+}
+
 /// The result's type is the target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Conversion {
@@ -234,6 +261,26 @@ pub struct Call {
     pub may_collect: bool,
     /// Its last result is a flag that says whether it threw. While exception edges exist, that result is left out.
     pub has_flag: bool,
+    /// Every function that a dispatched call can reach, if the optimizer is to know them.
+    pub candidates: Option<Arc<[Symbol]>>,
+}
+
+impl Call {
+    pub fn new(callee: Callee, arguments: Vec<Value>, may_collect: bool, has_flag: bool) -> Self {
+        Self { callee, arguments, may_collect, has_flag, candidates: None }
+    }
+
+    /// All the functions that it can reach, or none if they are unknown or more than `most`.
+    pub(crate) fn targets(&self, most: usize) -> &[Symbol] {
+        match &self.callee {
+            Callee::Direct(symbol) => std::slice::from_ref(symbol),
+            _ => self.candidates.as_deref().filter(|it| it.len() <= most).unwrap_or_default(),
+        }
+    }
+
+    pub(crate) fn is_of(&self, function: &Symbol) -> bool {
+        matches!(&self.callee, Callee::Direct(symbol) if symbol == function)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -289,6 +336,8 @@ macro_rules! visit_operands {
             | Op::KeepAlive(value)
             | Op::Abstract(
                 Abstract::Set(_, value)
+                | Abstract::DescriptorOf(value)
+                | Abstract::Narrow { object: value, .. }
                 | Abstract::Length(Address { base: value, .. })
                 | Abstract::Allocate(Allocation { elements: Some((value, ..)), .. })
                 | Abstract::Check(Check::NonNull(value) | Check::Present(value) | Check::Divisor(value)),
@@ -354,7 +403,9 @@ impl Op {
             | Self::ZeroMemory { .. }
             | Self::Call(_)
             | Self::KeepAlive(_) => false,
-            Self::Abstract(op) => matches!(op, Abstract::Length(_)),
+            Self::Abstract(op) => {
+                matches!(op, Abstract::Length(_) | Abstract::DescriptorOf(_) | Abstract::Narrow { .. })
+            }
             _ => true,
         }
     }

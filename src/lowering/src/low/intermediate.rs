@@ -12,6 +12,14 @@ pub enum Abstract {
     Check(Check),
     /// The `I64` length at this address. It never changes while its array lives.
     Length(Address),
+    /// The address of an object's descriptor.
+    DescriptorOf(Value),
+    /// The same handle, once a test has shown that it has a narrower type, so that no read of its fields moves before that
+    /// test. With a descriptor, it is not null and has exactly that one.
+    Narrow {
+        object: Value,
+        descriptor: Option<Symbol>,
+    },
     /// A safepoint that yields a handle to a zeroed object.
     Allocate(Allocation),
     /// A safepoint that stops if another thread wants to collect.

@@ -24,7 +24,7 @@ pub use larva_abi::functions::Effect;
 pub use larva_abi::stack_map::{Root, RootKind};
 pub use larva_ir::{Id, Inlining, Table};
 
-larva_ir::define_id!(Value, BlockId, SlotId, VariableId, ScopeId, CellId);
+larva_ir::define_id!(Value, BlockId, SlotId, VariableId, ScopeId, SiteId, CellId);
 
 /// The name of a function or of data in an object file. It never holds a NUL. One that a program uses and does not
 /// define is in another object of the same executable or shared library.
@@ -114,8 +114,17 @@ pub struct Function {
     pub slots: Table<SlotId, Slot>,
     /// It has variables and scopes only in a debug build.
     pub debug: debug::Source,
+    /// Each comes after the one that it lies in. Only a function that is lowered with optimizations has any.
+    pub sites: Table<SiteId, InlinedCall>,
     /// Nothing jumps to the first.
     pub blocks: Table<BlockId, Block>,
+}
+
+#[derive(Clone, Debug)]
+pub struct InlinedCall {
+    /// It has no blocks.
+    pub callee: Arc<Function>,
+    pub position: Position,
 }
 
 impl BlockId {
@@ -123,6 +132,24 @@ impl BlockId {
 }
 
 impl Function {
+    /// One that has no parameters, results or code yet.
+    pub fn new(symbol: Symbol, linkage: Linkage, origin: Option<Origin>) -> Self {
+        let (parameter_facts, results, values, slots, debug, sites, blocks) = Default::default();
+        let inlining = Inlining::Default;
+        Self { symbol, linkage, inlining, origin, parameter_facts, results, values, slots, debug, sites, blocks }
+    }
+
+    /// The function that a position's line belongs to.
+    pub fn source_of(&self, position: Position) -> &Self {
+        position.site.map_or(self, |site| &self.sites[site].callee)
+    }
+
+    /// All that a trace or a debugger needs of a function without variables.
+    pub(crate) fn outline(&self) -> Self {
+        let debug = debug::Source { is_hidden: self.debug.is_hidden, ..Default::default() };
+        Self { debug, ..Self::new(self.symbol.clone(), self.linkage, self.origin.clone()) }
+    }
+
     pub fn parameters(&self) -> &[Value] {
         &self.blocks[BlockId::ENTRY].parameters
     }
@@ -235,4 +262,10 @@ pub struct Block {
     pub position: Position,
     /// It seldom runs: a slow path, a panic, or an exception on its way.
     pub is_cold: bool,
+}
+
+impl Block {
+    pub(crate) fn definitions(&self) -> impl Iterator<Item = Value> {
+        self.parameters.iter().chain(self.instructions.iter().flat_map(|instruction| &instruction.results)).copied()
+    }
 }

@@ -85,10 +85,11 @@ impl Function {
         let mut last_line = None;
         for Instruction { results, op, position } in &block.instructions {
             write!(f, "    {}{}{op}", self.typed(results), if results.is_empty() { "" } else { " = " })?;
-            if let Some(origin) = &self.origin
-                && last_line.replace(position.line) != Some(position.line)
+            if let Some(origin) = &self.source_of(*position).origin
+                && last_line.replace((position.line, position.site)) != Some((position.line, position.site))
             {
                 write!(f, "  // line {}", origin.line_of(*position))?;
+                position.site.map_or(Ok(()), |_| write!(f, " in {}", origin.name))?;
             }
             writeln!(f)?;
         }
@@ -136,6 +137,11 @@ impl Display for Abstract {
             Self::Check(Check::Divisor(value)) => write!(f, "check_divisor {value}"),
             Self::Poll => write!(f, "poll"),
             Self::Length(address) => write!(f, "length {address}"),
+            Self::DescriptorOf(object) => write!(f, "descriptor_of {object}"),
+            Self::Narrow { object, descriptor } => {
+                write!(f, "narrow {object}")?;
+                descriptor.iter().try_for_each(|descriptor| write!(f, " to {descriptor:?}"))
+            }
             Self::Allocate(allocation) => {
                 write!(f, "allocate {:?}, {}", allocation.descriptor, allocation.size)?;
                 allocation.elements.iter().try_for_each(|(count, stride, _)| write!(f, " + {count} * {stride}"))

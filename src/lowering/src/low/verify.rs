@@ -66,13 +66,9 @@ fn result_scalars(function: &Function) -> Vec<Scalar> {
     function.results.iter().map(|ty| ty.scalar()).collect()
 }
 
-fn definitions(block: &Block) -> impl Iterator<Item = Value> {
-    block.parameters.iter().chain(block.instructions.iter().flat_map(|instruction| &instruction.results)).copied()
-}
-
 fn check_definitions(function: &Function, dominators: &Dominators) -> Checked {
     let mut is_defined = Table::filled(false, function.values.len());
-    for value in function.blocks.values().flat_map(definitions) {
+    for value in function.blocks.values().flat_map(Block::definitions) {
         if std::mem::replace(&mut is_defined[value], true) {
             return Err(format!("{value} is defined twice"));
         }
@@ -82,7 +78,7 @@ fn check_definitions(function: &Function, dominators: &Dominators) -> Checked {
         let id = match step {
             Step::Enter(id) => id,
             Step::Leave(id) => {
-                definitions(&function.blocks[id]).for_each(|value| is_visible[value] = false);
+                function.blocks[id].definitions().for_each(|value| is_visible[value] = false);
                 continue;
             }
         };
@@ -169,6 +165,7 @@ fn is_abstract_well_typed(op: &Abstract, operands: &[Scalar], results: &[Scalar]
         | (Abstract::Check(Check::Bounds { .. }), [I32 | I64, I64], [])
         | (Abstract::Check(Check::NonNull(_)), [Pointer], [])
         | (Abstract::Length(_), [Pointer], [I64])
+        | (Abstract::DescriptorOf(_) | Abstract::Narrow { .. }, [Pointer], [Pointer])
         | (Abstract::Allocate(_), [] | [I64], [Pointer])
         | (Abstract::StoreHandle { .. }, [Pointer, Pointer] | [Pointer, Pointer, Pointer], [])
         | (Abstract::Remember { .. }, [Pointer, I64] | [Pointer, Pointer, I64], []) => true,

@@ -164,6 +164,9 @@ impl Walker {
             Op::Offset(address) if self.passed.contains(&Check::NonNull(address.base)) => {
                 self.pass(Check::NonNull(result));
             }
+            Op::Abstract(Abstract::Narrow { object, .. }) if self.passed.contains(&Check::NonNull(object)) => {
+                self.pass(Check::NonNull(result));
+            }
             Op::Abstract(Abstract::Allocate(ref allocation)) => {
                 self.pass(Check::NonNull(result));
                 if let Some((length, _, offset)) = allocation.elements {

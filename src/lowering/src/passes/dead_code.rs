@@ -4,7 +4,7 @@ use larva_ir::Table;
 
 use crate::low::Function;
 
-pub(super) fn run(function: &mut Function) {
+pub(crate) fn run(function: &mut Function) {
     let mut is_used = Table::filled(false, function.values.len());
     // A use comes after its definition in reverse postorder, so one backward sweep finds everything.
     for block in function.blocks.values_mut().rev() {

@@ -5,7 +5,7 @@
 
 use larva_abi::functions;
 use larva_abi::object::{
-    CARD_SHIFT, CARDED, FIRST_CARD, HEADER_BYTES, MAX_INLINE_BYTES, MAX_LENGTH, UNLOGGED, allocation_bytes,
+    CARD_SHIFT, CARDED, FIRST_CARD, FLAG_MASK, HEADER_BYTES, MAX_INLINE_BYTES, MAX_LENGTH, UNLOGGED, allocation_bytes,
 };
 use larva_abi::{WORD, context_offset};
 use rustc_hash::FxHashMap;
@@ -14,7 +14,7 @@ use smallvec::smallvec;
 use super::graph;
 use crate::low::{
     Abstract, Access, Address, Alias, Allocation, BinaryOp, BlockId, Builder, Check, Comparison, Conversion, Fact,
-    Function, Instruction, Op, Owner, Terminator, Value, ValueType,
+    Function, Instruction, Op, Owner, SiteId, Terminator, Value, ValueType,
 };
 
 pub(super) fn run(function: &mut Function) {
@@ -45,7 +45,7 @@ pub(super) fn run(function: &mut Function) {
 struct Expander<'f> {
     out: Builder<'f>,
     /// The block for each panic without arguments on each line.
-    panics: FxHashMap<(&'static str, i32), BlockId>,
+    panics: FxHashMap<(&'static str, i32, Option<SiteId>), BlockId>,
 }
 
 impl Expander<'_> {
@@ -56,6 +56,14 @@ impl Expander<'_> {
             (Abstract::Length(address), Some(result)) => {
                 let access = Access { alias: Alias::Length, fact: Fact::AtMost(MAX_LENGTH) };
                 self.out.push(smallvec![result], Op::Load(address, access));
+            }
+            (Abstract::DescriptorOf(object), Some(result)) => {
+                let header = self.out.load_header(object);
+                let address = self.out.binary_constant(BinaryOp::And, header, !FLAG_MASK);
+                self.out.push(smallvec![result], Op::Convert(Conversion::IntegerToPointer, address));
+            }
+            (Abstract::Narrow { object, .. }, Some(result)) => {
+                self.out.push(smallvec![result], Op::Convert(Conversion::Pointer, object));
             }
             (Abstract::Allocate(allocation), Some(result)) => self.allocate(allocation, result),
             (Abstract::StoreHandle { address, value, access, owner }, _) => {
@@ -99,7 +107,7 @@ impl Expander<'_> {
             Check::NonNull(value) | Check::Present(value) => (value, functions::PANIC_NULL),
             Check::Divisor(value) => (value, functions::PANIC_DIVISION),
         };
-        let key = (panic.symbol, self.out.position.line);
+        let key = (panic.symbol, self.out.position.line, self.out.position.site);
         let failed =
             self.panics.get(&key).copied().unwrap_or_else(|| self.cold(|out| drop(out.call_runtime(panic, &[]))));
         self.panics.insert(key, failed);

@@ -11,7 +11,7 @@ use crate::low::{
     ValueType,
 };
 
-pub(super) fn run(function: &mut Function, cells: &Table<CellId, ValueType>, copies: &Copies) {
+pub(crate) fn run(function: &mut Function, cells: &Table<CellId, ValueType>, copies: &Copies) {
     let predecessors = graph::predecessors(function);
     let dominators = Dominators::new(&predecessors);
     let merged = merge_points(function, cells.len(), &predecessors, &dominators);

@@ -5,7 +5,7 @@ use larva_ir::Table;
 use super::graph;
 use crate::low::{BlockId, Function, Terminator};
 
-pub(super) fn run(function: &mut Function) {
+pub(crate) fn run(function: &mut Function) {
     graph::sort_blocks(function);
     let mut edge_counts = Table::filled(0u32, function.blocks.len());
     function.blocks.values().flat_map(|block| block.terminator.successors()).for_each(|next| edge_counts[next] += 1);

@@ -112,7 +112,7 @@ impl Translator<'_> {
                 let address = self.out.convert(Conversion::PointerToInteger, value, ValueType::I64);
                 self.convert_number(address, ADDRESS, to)
             }
-            (None, None) if self.out.type_of(value) == target => value,
+            (None, None) if self.out.type_of(value) == target => self.narrow(value),
             (None, None) => self.out.convert(Conversion::Pointer, value, target),
         })
     }

@@ -1,5 +1,7 @@
 //! The caller's side of a call. The convention is described with the [frame](super::frame).
 
+use std::sync::Arc;
+
 use larva_ir::{self as ir, Type};
 
 use super::memory::{Held, Location};
@@ -7,12 +9,13 @@ use super::system_v::Signature;
 use super::{Translated, Translator};
 use crate::effects::Summary;
 use crate::instances::{Dispatch, InstanceId, Key};
-use crate::low::{Call, Callee, Check, Conversion, Terminator, Value, ValueType};
+use crate::low::{Call, Callee, Check, Conversion, Symbol, Terminator, Value, ValueType};
 
 struct Target {
     callee: Callee,
     summary: Summary,
     has_flag: bool,
+    candidates: Option<Arc<[Symbol]>>,
 }
 
 impl Translator<'_> {
@@ -36,11 +39,13 @@ impl Translator<'_> {
             let code = self.code(code)?;
             arguments.push(code);
         }
-        let Some(Target { callee, summary, has_flag }) = self.target(call, arguments.get(receiver_at).copied())? else {
+        let Some(Target { callee, summary, has_flag, candidates }) =
+            self.target(call, arguments.get(receiver_at).copied())?
+        else {
             return Ok(());
         };
 
-        let low_call = Call { callee, arguments, may_collect: summary.may_collect, has_flag };
+        let low_call = Call { candidates, ..Call::new(callee, arguments, summary.may_collect, has_flag) };
         let results = self.out.call(low_call, result.result_parts().into_iter().flatten().map(|part| part.ty));
         self.out.function.blocks[self.out.block].is_cold |= summary.may_throw && !summary.may_return;
         if summary.may_throw {
@@ -82,6 +87,7 @@ impl Translator<'_> {
                     callee: Callee::Indirect(self.code(code)?),
                     summary: Summary::UNKNOWN,
                     has_flag: true,
+                    candidates: None,
                 }));
             }
             ir::Callee::Static(..) | ir::Callee::Required(_) => unreachable!("these calls are resolved"),
@@ -89,14 +95,19 @@ impl Translator<'_> {
         let receiver = first_argument.expect("a method has a receiver");
         self.check(Check::NonNull(receiver));
         let dispatch = Dispatch::of(self.types, self.body, method, &call.arguments);
-        let summary = match instances.dispatches.get_full(&dispatch) {
+        let (summary, candidates) = match instances.dispatches.get_full(&dispatch) {
             Some((_, _, targets)) if targets.len() <= 1 => {
                 return Ok(targets.first().map(|&only| self.direct_target(only)));
             }
-            Some((index, ..)) => self.world.effects.of_dispatch(index),
-            None => Summary::UNKNOWN,
+            Some((index, ..)) => (self.world.effects.of_dispatch(index), self.world.candidates.get(index).cloned()),
+            None => (Summary::UNKNOWN, None),
         };
-        Ok(Some(Target { callee: Callee::Indirect(self.find_method(receiver, method)?), summary, has_flag: true }))
+        Ok(Some(Target {
+            callee: Callee::Indirect(self.find_method(receiver, method)?),
+            summary,
+            has_flag: true,
+            candidates,
+        }))
     }
 
     fn code(&mut self, address: &ir::Operand) -> Translated<Value> {
@@ -107,6 +118,11 @@ impl Translator<'_> {
 
     fn direct_target(&self, id: InstanceId) -> Target {
         let callee = Callee::Direct(self.world.instances.table[id].symbol.clone());
-        Target { callee, summary: self.world.effects.of_instance(id), has_flag: self.world.has_flag(id) }
+        Target {
+            callee,
+            summary: self.world.effects.of_instance(id),
+            has_flag: self.world.has_flag(id),
+            candidates: None,
+        }
     }
 }

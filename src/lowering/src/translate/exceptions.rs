@@ -80,7 +80,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn caught(&mut self, ty: Type) -> Translated<Held> {
-        let (exception, shape) = (self.last_caught(), self.shape(ty)?);
+        let exception = self.last_caught();
+        let (exception, shape) = (self.narrow(exception), self.shape(ty)?);
         Ok(match self.types.hierarchy.object_target(ty) {
             Some(_) => exception.into(),
             None => self.read(Location::Memory(Memory::of_object(exception)), &shape),

@@ -74,7 +74,7 @@ impl Translator<'_> {
             }
         };
         let callee = Callee::External { symbol: intrinsic.symbol().into(), effect, preserves_registers: false };
-        let call = Call { callee, arguments, may_collect: effect == Effect::Collects, has_flag: false };
+        let call = Call::new(callee, arguments, effect == Effect::Collects, false);
         let mut results = self.out.call(call, result);
         if signature.result == Kind::Bool {
             results[0] = self.out.compare_constant(Comparison::Ne, results[0], 0);

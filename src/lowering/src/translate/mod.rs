@@ -26,7 +26,7 @@ use crate::instances::{Code, InstanceId};
 use crate::low::{self, BlockId, Builder, CellId, Comparison, Origin, SlotId, Terminator, Value, ValueType};
 use crate::passes::{Copies, Unit};
 use crate::shapes::{Shape, Types};
-use crate::{Error, Options, Refusal, World};
+use crate::{Error, Optimizations, Options, Refusal, World};
 
 type Translated<T = ()> = Result<T, Refusal>;
 
@@ -40,17 +40,13 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
     let declared_entry = module.entry.as_ref().map(|entry| &module.functions[entry.declared]);
     let is_entry = !is_hidden && declared_entry.is_some_and(|entry| *entry.name == *instance.linked_name);
     let mut function = low::Function {
-        symbol: instance.symbol.clone(),
-        linkage: instance.linkage,
         inlining: body.inlining,
-        origin,
-        parameter_facts: Vec::new(),
-        results: Vec::new(),
-        values: Table::new(),
-        slots: Table::new(),
         debug: low::debug::Source { is_hidden, is_entry, ..Default::default() },
-        blocks: Table::new(),
+        ..low::Function::new(instance.symbol.clone(), instance.linkage, origin)
     };
+    // A crossing has its own way to the context, and its own rules for what its frame holds.
+    let options =
+        if instance.code == Code::Body { options } else { Options { optimizations: Optimizations::NONE, ..options } };
     let entry = function.new_block(false);
     let unit = |function, cells, copies| Unit {
         function,
@@ -59,6 +55,8 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         options,
         has_polls: world.has_polls,
         has_flag: world.has_flag(id),
+        summary: world.effects.of_instance(id),
+        is_second: false,
         bounds_checks: low::BoundsChecks::default(),
     };
     if instance.code != Code::Body {
@@ -159,6 +157,10 @@ impl Translator<'_> {
             self.terminator(&block.terminator.kind)?;
         }
         self.check_frame_size()
+    }
+
+    fn is_optimized(&self) -> bool {
+        self.options.optimizations != Optimizations::NONE
     }
 
     fn shape(&mut self, ty: Type) -> Translated<Arc<Shape>> {

@@ -50,7 +50,7 @@ pub(super) fn call_out(
         Some((library, symbol)) => find_once(out, library, symbol, needs),
         None => parameter(out, ValueType::Address),
     };
-    let call = Call { callee: Callee::Indirect(code), arguments, may_collect: true, has_flag: false };
+    let call = Call::new(Callee::Indirect(code), arguments, true, false);
     let words = out.call(call, result.words.iter().copied().filter(|_| !result.is_in_memory()));
     out.call_runtime(functions::CALL_OUT_END, &[record]);
 
@@ -131,11 +131,11 @@ pub(super) fn call_in(out: &mut Builder<'_>, instance: &Instance, world: World<'
     }
     let callee = Callee::Direct(world.instances.table[target].symbol.clone());
     // The flag goes untested: the runtime finds the exception in the context.
-    let call = Call { callee, arguments, may_collect: true, has_flag: world.has_flag(target) };
+    let call = Call::new(callee, arguments, true, world.has_flag(target));
     let scalars = out.call(call, result_parts.into_iter().flatten().map(|part| part.ty));
     let RuntimeFunction { symbol, preserves_registers, .. } = functions::CALL_IN_END;
     let callee = Callee::External { symbol: symbol.into(), effect: Effect::Opaque, preserves_registers };
-    out.call(Call { callee, arguments: vec![context], may_collect: false, has_flag: false }, None);
+    out.call(Call::new(callee, vec![context], false, false), None);
 
     let Some(memory) = result_memory else {
         let results = scalars.into_iter().map(|scalar| widened(out, scalar, result.shape.ty)).collect();

@@ -1,7 +1,6 @@
 //! Allocation, boxing, type tests and method lookup: all that goes through a descriptor.
 
 use larva_abi::descriptor::METHODS_OFFSET;
-use larva_abi::object::FLAG_MASK;
 use larva_abi::{WORD, descriptor_offset, functions};
 use larva_ir::{Elements, MethodRef, Operand, Type};
 
@@ -9,8 +8,7 @@ use super::memory::{Held, Location, Memory, Region};
 use super::{Translated, Translator};
 use crate::data::{interface_hash, method_offset};
 use crate::low::{
-    Abstract, Address, Alias, Allocation, BinaryOp, BlockId, Check, Comparison, Conversion, Op, Symbol, Value,
-    ValueType,
+    Abstract, Address, Alias, Allocation, BinaryOp, BlockId, Check, Comparison, Op, Symbol, Value, ValueType,
 };
 
 impl Translator<'_> {
@@ -123,6 +121,7 @@ impl Translator<'_> {
         let Some(contents) = ty.as_optional() else {
             let holds = self.is_instance(object, ty)?;
             self.check(Check::Present(holds));
+            let object = self.narrow(object);
             if self.types.hierarchy.object_target(ty).is_some() {
                 return Ok(object.into());
             }
@@ -189,9 +188,13 @@ impl Translator<'_> {
     }
 
     pub(super) fn descriptor_of(&mut self, object: Value) -> Value {
-        let header = self.out.load_header(object);
-        let address = self.out.binary_constant(BinaryOp::And, header, !FLAG_MASK);
-        self.out.convert(Conversion::IntegerToPointer, address, ValueType::Address)
+        self.out.value(ValueType::Address, Op::Abstract(Abstract::DescriptorOf(object)))
+    }
+
+    /// A handle, as a type that it may have only because of a test that has just been made.
+    pub(super) fn narrow(&mut self, object: Value) -> Value {
+        let op = Op::Abstract(Abstract::Narrow { object, descriptor: None });
+        if self.is_optimized() { self.out.value(self.out.type_of(object), op) } else { object }
     }
 
     /// The entry that the interface has, if the type has the interface; some other entry otherwise.

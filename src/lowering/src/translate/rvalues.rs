@@ -10,7 +10,14 @@ use crate::low::{Check, Comparison, Conversion, Op, Value, ValueType};
 impl Translator<'_> {
     pub(super) fn rvalue(&mut self, rvalue: &Rvalue) -> Translated<Held> {
         Ok(match rvalue {
-            Rvalue::Use(operand) | Rvalue::HandleCast(operand, _) => self.operand(operand)?,
+            Rvalue::Use(operand) => self.operand(operand)?,
+            Rvalue::HandleCast(operand, to) => {
+                let (object, targets) =
+                    (self.scalar(operand)?, self.type_of(operand).handle_target().zip(to.handle_target()));
+                let widens =
+                    !self.is_optimized() || targets.is_some_and(|(from, to)| self.types.hierarchy.is_subtype(from, to));
+                if widens { object } else { self.narrow(object) }.into()
+            }
             Rvalue::Binary(op, left, right) => self.binary(*op, left, right)?.into(),
             Rvalue::Overflows(op, left, right) => self.overflows(*op, left, right)?.into(),
             Rvalue::Unary(op, operand) => self.unary(*op, operand)?.into(),

@@ -4,13 +4,14 @@ use gimli::constants as dw;
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::Context;
 use inkwell::debug_info::{
-    AsDIScope, DIFile, DIFlags, DIFlagsConstants, DILocation, DIScope, DWARFEmissionKind, DWARFSourceLanguage,
-    DebugInfoBuilder, debug_metadata_version,
+    AsDIScope, DIFile, DIFlags, DIFlagsConstants, DILocation, DIScope, DISubprogram, DWARFEmissionKind,
+    DWARFSourceLanguage, DebugInfoBuilder, debug_metadata_version,
 };
 use inkwell::module::{FlagBehavior, Module};
 use inkwell::values::{FunctionValue, PointerValue};
 use larva_lowering::low::debug::Info;
-use larva_lowering::low::{Function, Position, Program, ScopeId, Table, VariableId};
+use larva_lowering::low::{Function, Position, Program, ScopeId, SiteId, Table, VariableId};
+use rustc_hash::FxHashMap;
 
 use super::column_of;
 use crate::ffi;
@@ -22,6 +23,8 @@ pub struct Metadata<'a, 'ctx> {
     context: &'ctx Context,
     builder: DebugInfoBuilder<'ctx>,
     info: Option<&'a Info>,
+    /// By symbol. A function has one, whether it is compiled, inlined or both.
+    subprograms: FxHashMap<&'a str, (DIFile<'ctx>, DISubprogram<'ctx>)>,
 }
 
 pub struct FunctionMetadata<'a, 'ctx> {
@@ -29,6 +32,8 @@ pub struct FunctionMetadata<'a, 'ctx> {
     file: DIFile<'ctx>,
     outermost: DIScope<'ctx>,
     scopes: Table<ScopeId, DIScope<'ctx>>,
+    /// The callee and the place of each call that the lowering has inlined.
+    sites: Table<SiteId, (DIScope<'ctx>, DILocation<'ctx>)>,
 }
 
 impl<'ctx> FunctionMetadata<'_, 'ctx> {
@@ -61,33 +66,45 @@ impl<'a, 'ctx> Metadata<'a, 'ctx> {
             "",
             "",
         );
-        Self { context, builder, info: program.debug.as_deref() }
+        Self { context, builder, info: program.debug.as_deref(), subprograms: FxHashMap::default() }
     }
 
-    pub fn describe(&self, source: &'a Function, target: FunctionValue<'ctx>) -> FunctionMetadata<'a, 'ctx> {
-        let (name, file, line) = match &source.origin {
-            Some(origin) => (&*origin.name, &*origin.file, origin.line),
-            None => (&*source.symbol, "<generated>", GENERATED_LINE),
-        };
-        let file = self.builder.create_file(file, "");
-        let ty = self.builder.create_subroutine_type(file, None, &[], DIFlags::ZERO);
-        let (scope, symbol) = (file.as_debug_info_scope(), Some(&*source.symbol));
-        let subprogram =
-            self.builder.create_function(scope, name, symbol, file, line, ty, false, true, line, DIFlags::ZERO, true);
+    fn subprogram(&mut self, source: &'a Function) -> (DIFile<'ctx>, DISubprogram<'ctx>) {
+        *self.subprograms.entry(&source.symbol).or_insert_with(|| {
+            let (name, file, line) = match &source.origin {
+                Some(origin) => (&*origin.name, &*origin.file, origin.line),
+                None => (&*source.symbol, "<generated>", GENERATED_LINE),
+            };
+            let file = self.builder.create_file(file, "");
+            let ty = self.builder.create_subroutine_type(file, None, &[], DIFlags::ZERO);
+            let (scope, symbol, flags) = (file.as_debug_info_scope(), Some(&*source.symbol), DIFlags::ZERO);
+            (file, self.builder.create_function(scope, name, symbol, file, line, ty, false, true, line, flags, true))
+        })
+    }
+
+    pub fn describe(&mut self, source: &'a Function, target: FunctionValue<'ctx>) -> FunctionMetadata<'a, 'ctx> {
+        let (file, subprogram) = self.subprogram(source);
         target.set_subprogram(subprogram);
-        let mut function =
-            FunctionMetadata { source, file, outermost: subprogram.as_debug_info_scope(), scopes: Table::new() };
+        let outermost = subprogram.as_debug_info_scope();
+        let mut function = FunctionMetadata { source, file, outermost, scopes: Table::new(), sites: Table::new() };
+        let line = source.origin.as_ref().map_or(GENERATED_LINE, |origin| origin.line);
         for &parent in source.debug.scopes.values() {
             let block = self.builder.create_lexical_block(function.scope(parent), file, line, 0);
             function.scopes.push(block.as_debug_info_scope());
+        }
+        for site in source.sites.values() {
+            let callee = self.subprogram(&site.callee).1.as_debug_info_scope();
+            function.sites.push((callee, self.location(&function, site.position)));
         }
         function
     }
 
     pub fn location(&self, function: &FunctionMetadata<'a, 'ctx>, position: Position) -> DILocation<'ctx> {
-        let line = function.source.origin.as_ref().map_or(GENERATED_LINE, |origin| origin.line_of(position));
-        let scope = function.scope(position.scope);
-        self.builder.create_debug_location(self.context, line, column_of(position.role), scope, None)
+        let origin = function.source.source_of(position).origin.as_ref();
+        let line = origin.map_or(GENERATED_LINE, |origin| origin.line_of(position));
+        let (scope, call) = position.site.map(|site| function.sites[site]).unzip();
+        let scope = scope.unwrap_or_else(|| function.scope(position.scope));
+        self.builder.create_debug_location(self.context, line, column_of(position.role), scope, call)
     }
 
     /// Says that a variable's slot lies at this offset in an `alloca`.

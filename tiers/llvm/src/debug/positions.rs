@@ -27,7 +27,9 @@ impl<'a, 'dwarf> Reader<'a, 'dwarf> {
                 gimli::Result::Ok(EndianSlice::new(bytes, LittleEndian))
             })
         };
-        let functions = program.functions.iter().map(|function| (function.symbol.as_bytes(), function)).collect();
+        let inlined = program.functions.iter().flat_map(|function| function.sites.values()).map(|site| &*site.callee);
+        let functions =
+            inlined.chain(&program.functions).map(|function| (function.symbol.as_bytes(), function)).collect();
         Ok(Self { dwarf: load()?, lookup: addr2line::Context::from_dwarf(load()?)?, functions })
     }
 

@@ -1,0 +1,44 @@
+//! Reads the program's constant data, so that a load from a descriptor can be replaced by what it would find.
+
+use larva_abi::{WORD, descriptor_offset};
+use rustc_hash::FxHashMap;
+
+use crate::low::{Data, DataPointer, Linkage, Section, Symbol};
+
+pub(crate) struct Image<'a>(FxHashMap<&'a Symbol, &'a Data>);
+
+impl<'a> Image<'a> {
+    /// A linker may choose another object's copy of link-once data, so nothing is taken from that.
+    pub(crate) fn new(data: &'a [Data]) -> Self {
+        let settled = data.iter().filter(|it| it.section == Section::ReadOnly && it.linkage != Linkage::LinkOnce);
+        Self(settled.map(|it| (&it.symbol, it)).collect())
+    }
+
+    /// No other symbol has the address of such a one.
+    pub(super) fn defines(&self, symbol: &Symbol) -> bool {
+        self.0.contains_key(symbol)
+    }
+
+    pub(super) fn pointer(&self, symbol: &Symbol, offset: i64) -> Option<&'a DataPointer> {
+        let pointers = &self.0.get(symbol)?.pointers;
+        pointers.binary_search_by_key(&offset, |it| it.offset.into()).ok().map(|index| &pointers[index])
+    }
+
+    /// `None` if an address lies over any of these bytes.
+    pub(super) fn number(&self, symbol: &Symbol, offset: i64, bytes: u32) -> Option<u64> {
+        let (data, start) = (self.0.get(symbol)?, u32::try_from(offset).ok()?);
+        let end = start.checked_add(bytes)?;
+        let next = data.pointers.get(data.pointers.partition_point(|it| it.offset + WORD <= start));
+        let found = data.bytes.get(start as usize..end as usize).filter(|_| next.is_none_or(|it| it.offset >= end))?;
+        Some(found.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    }
+
+    /// The offsets of the handles in a descriptor's objects, if all are fields among the first 64 words.
+    pub(super) fn handle_offsets(&self, descriptor: &Symbol) -> Option<Vec<u32>> {
+        let field = |offset: u32, bytes| self.number(descriptor, offset.into(), bytes);
+        let mask = field(descriptor_offset!(field_handle_mask), WORD)?;
+        let is_complete = field(descriptor_offset!(field_handles), 4)? == mask.count_ones().into()
+            && field(descriptor_offset!(element_handles), 4)? == 0;
+        is_complete.then(|| (0..u64::BITS).filter(|bit| mask >> bit & 1 != 0).map(|bit| bit * WORD).collect())
+    }
+}
