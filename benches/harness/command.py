@@ -6,11 +6,12 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from . import peers, report, toolchains
+from . import pauses, peers, report, targets, toolchains
 from .process import HarnessError
-from .suite import BENCHMARKS
+from .suite import BENCHMARKS, PAUSES, THROWING
 from .trials import Trials
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
@@ -35,7 +36,7 @@ def _positive(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    groups = list(dict.fromkeys(benchmark.group for benchmark in BENCHMARKS))
+    groups = list(dict.fromkeys(benchmark.group for benchmark in (*BENCHMARKS, THROWING, PAUSES)))
     selectors = [*groups, *(benchmark.name for benchmark in BENCHMARKS), "hello"]
     languages = list(toolchains.LANGUAGES)
     parser = argparse.ArgumentParser(description="Build and run Larva's benchmarks beside their twins.")
@@ -45,12 +46,12 @@ def _parser() -> argparse.ArgumentParser:
         type=_names_among(selectors),
         default=groups,
         metavar="A,B",
-        help=f"among {', '.join(selectors)}; hello's build is always timed (default: all)",
+        help=f"among {', '.join(selectors)}; hello is always measured (default: all)",
     )
     option(
         "--languages",
         type=_names_among(languages),
-        default="larva,c,go,java,csharp",
+        default="larva,c,go,java,java-parallel,csharp,cpp",
         metavar="A,B",
         help=f"among {', '.join(languages)}; ratios are of the first (default: %(default)s)",
     )
@@ -59,6 +60,14 @@ def _parser() -> argparse.ArgumentParser:
     option("--small", action="store_true", help="use tiny sizes, to check only that the outputs agree")
     option("--larva", type=Path, default=TARGET / "release/larva", metavar="PATH", help="default: target/release/larva")
     option("--larva-flags", type=shlex.split, default=[], metavar="FLAGS", help="as in --larva-flags=--no-bce")
+    option(
+        "--variant",
+        type=shlex.split,
+        action="append",
+        default=[],
+        metavar="FLAGS",
+        help="add a column for larva with these flags too, as in --variant=--no-bce; may be repeated",
+    )
     option(
         "--peers",
         type=Path,
@@ -74,15 +83,36 @@ def _benchmark(options: argparse.Namespace) -> None:
     settings = toolchains.Settings(options.larva, options.larva_flags, options.peers, options.cpu == "native")
     languages = [*options.languages, *toolchains.debug_counterparts(options.languages)]
     tools = {language: toolchains.LANGUAGES[language](settings) for language in languages}
+    variants = {
+        f"larva {shlex.join(flags)}": replace(settings, larva_flags=[*settings.larva_flags, *flags])
+        for flags in options.variant
+    }
+    tools |= {name: toolchains.LANGUAGES["larva"](variant) for name, variant in variants.items()}
+    columns = [*options.languages, *variants]
     versions = {language: toolchains.version(tool) for language, tool in tools.items()}
-    chosen = [each for each in BENCHMARKS if each.name in options.benchmarks or each.group in options.benchmarks]
+    wanted = set(options.benchmarks)
+    chosen = [each for each in (*BENCHMARKS, THROWING) if wanted & {each.name, each.group}]
+    collectors = {name: pauses.LARVA for name in columns if isinstance(tools[name], toolchains.Larva)}
+    if "java-parallel" in columns:
+        collectors["java-parallel"] = pauses.JAVA
 
     with tempfile.TemporaryDirectory(prefix="larva-benches-") as folder:
         trials = Trials(tools, Path(folder), options.rounds, options.small)
-        hello = trials.hello_build_seconds()
-        tables = report.benchmark_tables(trials.compare(chosen, options.languages)) if chosen else []
-    heading = f"Best of {options.rounds}, {'small' if options.small else 'full'} sizes, --cpu {options.cpu}."
-    print(heading, *tables, report.hello_table(hello, versions), sep="\n\n")
+        starts = trials.hello()
+        results = trials.compare(chosen, columns)
+        pause_runs = pauses.measure(trials, collectors, options.small) if PAUSES.name in wanted else {}
+
+    sections = [f"Best of {options.rounds}, {'small' if options.small else 'full'} sizes, --cpu {options.cpu}."]
+    if compared := {benchmark: entries for benchmark, entries in results.items() if benchmark != THROWING}:
+        sections += report.benchmark_tables(compared)
+    if THROWING in results:
+        sections.append(report.throwing_table(results[THROWING], options.small))
+    if pause_runs:
+        sections.append(report.pause_table(pause_runs))
+    sections.append(report.hello_table(starts, versions))
+    if held := [*targets.of_benchmarks(results), *targets.of_pauses(pause_runs), *targets.of_hello(starts)]:
+        sections.append(report.target_table(held))
+    print(*sections, sep="\n\n")
 
 
 def main() -> int:

@@ -27,6 +27,7 @@ class Measurement:
     seconds: float
     peak_mib: float
     output: str
+    log: str
 
 
 def require(program: str | Path, remedy: str) -> Path:
@@ -37,8 +38,8 @@ def require(program: str | Path, remedy: str) -> Path:
     return Path(found).absolute()
 
 
-def execute(command: Command, prefix: Sequence[Path] = ()) -> str:
-    """The standard output of a command, which must succeed."""
+def execute(command: Command, prefix: Sequence[Path] = ()) -> subprocess.CompletedProcess[str]:
+    """Runs a command, which must succeed."""
     result = subprocess.run(
         [*prefix, *command.words],
         env={**os.environ, **command.environment},
@@ -49,7 +50,7 @@ def execute(command: Command, prefix: Sequence[Path] = ()) -> str:
     )
     if result.returncode != 0:
         raise HarnessError(f"`{command}` exited with {result.returncode}\n{result.stdout}{result.stderr}".rstrip())
-    return result.stdout
+    return result
 
 
 class Meter:
@@ -62,6 +63,6 @@ class Meter:
         execute(Command([compiler, "-O2", "-o", self._launcher, Path(__file__).with_name("launcher.c")]))
 
     def measure(self, command: Command) -> Measurement:
-        output = execute(command, prefix=[self._launcher, self._report])
+        result = execute(command, prefix=[self._launcher, self._report])
         seconds, peak_kib = self._report.read_text().split()
-        return Measurement(float(seconds), int(peak_kib) / 1024, output)
+        return Measurement(float(seconds), int(peak_kib) / 1024, result.stdout, result.stderr)

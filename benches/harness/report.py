@@ -1,9 +1,11 @@
 """Formats results as Markdown tables. A ratio is the first language's figure over the column's."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import geometric_mean
 
-from .trials import Entry, Results
+from . import pauses, targets
+from .suite import THROWING
+from .trials import Entry, Results, Start
 
 
 def _table(title: str, rows: Sequence[Sequence[str]]) -> str:
@@ -16,7 +18,13 @@ def _table(title: str, rows: Sequence[Sequence[str]]) -> str:
     return "\n".join([title, "", *lines])
 
 
-def _comparison(title: str, results: Results, figure: Callable[[Entry], float], decimals: int) -> str:
+def _optional(figure: float | None, decimals: int) -> str:
+    return "-" if figure is None else f"{figure:.{decimals}f}"
+
+
+def _comparison(
+    title: str, results: Results, text: Callable[[Entry], str], figure: Callable[[Entry], float]
+) -> str:
     first, *others = next(iter(results.values()))
     rows = [["benchmark", first, *others]]
     for group in dict.fromkeys(benchmark.group for benchmark in results):
@@ -24,11 +32,11 @@ def _comparison(title: str, results: Results, figure: Callable[[Entry], float], 
         for benchmark, entries in results.items():
             if benchmark.group != group:
                 continue
-            row = [benchmark.name, f"{figure(entries[first]):.{decimals}f}"]
+            row = [benchmark.name, text(entries[first])]
             for language in others:
                 ratio = figure(entries[first]) / figure(entries[language])
                 ratios[language].append(ratio)
-                row.append(f"{figure(entries[language]):.{decimals}f} ({ratio:.2f})")
+                row.append(f"{text(entries[language])} ({ratio:.2f})")
             rows.append(row)
         if others:
             means = [f"({geometric_mean(ratios[language]):.2f})" for language in others]
@@ -36,18 +44,62 @@ def _comparison(title: str, results: Results, figure: Callable[[Entry], float], 
     return _table(f"{title} (in brackets, {first} divided by that column)" if others else title, rows)
 
 
+def _with_fastest_peer(entries: dict[str, Entry]) -> dict[str, Entry]:
+    fastest = targets.fastest_peer(entries)
+    return {**entries, "fastest peer": entries[fastest]} if fastest else entries
+
+
 def benchmark_tables(results: Results) -> list[str]:
+    timed = {benchmark: _with_fastest_peer(entries) for benchmark, entries in results.items()}
+    memory = f"Peak memory in MiB, counted as at least {targets.MEMORY_FLOOR_MIB} in ratios"
     return [
-        _comparison("Run time in seconds", results, lambda entry: entry.best.seconds, 3),
-        _comparison("Peak memory in MiB", results, lambda entry: entry.best.peak_mib, 1),
-        _comparison("Build time in milliseconds", results, lambda entry: entry.build_seconds * 1000, 0),
+        _comparison("Run time in seconds", timed, lambda entry: f"{entry.best.seconds:.3f}", targets.seconds),
+        _comparison(memory, results, lambda entry: f"{entry.best.peak_mib:.1f}", targets.floored_mib),
+        _comparison(
+            "Build time in milliseconds",
+            results,
+            lambda entry: f"{entry.build_seconds * 1000:.0f}",
+            lambda entry: entry.build_seconds,
+        ),
     ]
 
 
-def hello_table(seconds: Mapping[str, float], versions: Mapping[str, str]) -> str:
-    rows = [[f"{language}: {versions[language]}", f"{best * 1000:.1f}"] for language, best in seconds.items()]
-    table = _table("Build time of hello in milliseconds", [["toolchain", "time"], *rows])
-    if "larva-debug" in seconds and "c-debug" in seconds:
-        ratio = seconds["larva-debug"] / seconds["c-debug"]
+def throwing_table(entries: Mapping[str, Entry], small: bool) -> str:
+    throws = int(THROWING.arguments(small)[0])
+    rows = [[language, f"{entry.best.seconds / throws * 1e9:.0f}"] for language, entry in entries.items()]
+    return _table("A throw and catch through five frames", [["language", "nanoseconds"], *rows])
+
+
+def pause_table(runs: pauses.Runs) -> str:
+    rows = [["language", "heap limit", "peak", "seconds", "minor", "99% within", "longest", "full", "longest"]]
+    for (language, _), run in runs.items():
+        seen = run.pauses
+        rows.append(
+            [
+                language,
+                *(str(run.heap_mib), f"{run.peak_mib:.0f}", f"{run.seconds:.2f}"),
+                *(str(seen.minor_count), _optional(seen.minor_99th_ms, 2), f"{seen.longest_minor_ms:.2f}"),
+                *(str(seen.full_count), f"{seen.longest_full_ms:.2f}"),
+            ]
+        )
+    return _table("Collections: sizes in MiB, pauses in milliseconds", rows)
+
+
+def hello_table(starts: Mapping[str, Start], versions: Mapping[str, str]) -> str:
+    rows = [["toolchain", "build, ms", "start-up, ms", "stripped, kB"]]
+    for language, start in starts.items():
+        figures = [f"{start.build_seconds * 1000:.1f}", f"{start.seconds * 1000:.2f}", _optional(start.stripped_kb, 0)]
+        rows.append([f"{language}: {versions[language]}", *figures])
+    table = _table("Hello", rows)
+    if "larva-debug" in starts and "c-debug" in starts:
+        ratio = starts["larva-debug"].build_seconds / starts["c-debug"].build_seconds
         table += f"\n\n`larva build --debug` takes {ratio:.2f} times as long as `gcc -O0`."
     return table
+
+
+def target_table(held: Iterable[targets.Target]) -> str:
+    rows = [["target", "bound", "measured", "met"]]
+    for target in held:
+        verdict = "not reported" if target.measured is None else "yes" if target.is_met else "no"
+        rows.append([target.name, target.bound, _optional(target.measured, 2), verdict])
+    return _table("Targets", rows)

@@ -1,6 +1,6 @@
 """The benchmarks: their groups, sizes and sources."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
@@ -12,6 +12,7 @@ class Benchmark:
     group: str
     full_size: tuple[int, ...]
     small_size: tuple[int, ...]
+    suffixes: tuple[str, ...] = (".ant", ".c", ".go", ".java", ".cs")
 
     def source(self, suffix: str) -> Path:
         return PROGRAMS / self.name / (self.name + suffix)
@@ -19,8 +20,17 @@ class Benchmark:
     def arguments(self, small: bool) -> list[str]:
         return [str(number) for number in (self.small_size if small else self.full_size)]
 
+    def divided_by(self, divisor: int) -> "Benchmark":
+        full, small = (tuple(number // divisor for number in size) for size in (self.full_size, self.small_size))
+        return replace(self, full_size=full, small_size=small)
+
 
 HELLO = Benchmark("hello", "build", (), ())
+THROWING = Benchmark("throwing", "throwing", (300_000,), (200,), (".ant", ".cpp", ".cs"))
+
+# 22,000 trees are 1 GiB. The steps replace 4 GiB, of which the heap has room for a quarter between full collections.
+PAUSES = Benchmark("pauses", "pauses", (22_000, 6_000_000), (100, 50_000), (".ant", ".java"))
+PAUSES_HEAP_MIB, PAUSES_SMALL_HEAP_MIB = 2_100, 80
 
 BENCHMARKS = (
     Benchmark("nbody", "compute", (8_000_000,), (10_000,)),
@@ -28,9 +38,20 @@ BENCHMARKS = (
     Benchmark("matmul", "compute", (400, 32), (50, 2)),
     Benchmark("sieve", "compute", (1_000_000, 300), (10_000, 3)),
     Benchmark("fannkuch", "compute", (11, 8_000_000), (7, 5_040)),
+    Benchmark("stencil", "compute", (200, 30_000), (30, 20)),
+    Benchmark("align", "compute", (500, 2_000), (60, 10)),
+    Benchmark("heapsort", "compute", (50_000, 200), (1_000, 3)),
+    Benchmark("compress", "compute", (200_000, 500), (80_000, 2)),
+    Benchmark("raytrace", "compute", (1_400, 32), (40, 32)),
     Benchmark("trees", "objects", (18,), (8,)),
     Benchmark("hashmap", "objects", (3_000_000, 100_000), (5_000, 1_000)),
     Benchmark("dispatch", "objects", (800_000,), (1_000,)),
     Benchmark("closures", "objects", (20_000, 300), (500, 5)),
     Benchmark("exceptions", "objects", (25_000_000,), (10_000,)),
+    Benchmark("interpreter", "objects", (8_000,), (5,)),
+    Benchmark("json", "objects", (5_000, 110), (50, 2)),
+    Benchmark("graph", "objects", (400, 16), (20, 3)),
+    Benchmark("avl", "objects", (1_000_000, 500_000), (1_000, 3_000)),
+    Benchmark("text", "objects", (10_000, 150), (200, 2)),
+    Benchmark("ecosystem", "objects", (200, 2_000), (24, 100)),
 )

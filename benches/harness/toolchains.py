@@ -22,6 +22,11 @@ class Settings:
 class Recipe:
     build: Command
     run: Command
+    executable: Path | None = None
+
+
+def _native(build: Command, program: Path) -> Recipe:
+    return Recipe(build, Command([program]), program)
 
 
 class Toolchain(Protocol):
@@ -43,15 +48,12 @@ class Larva:
     def prepare(self, source: Path) -> Recipe:
         program = source.with_suffix("")
         empty_cache = {"LARVA_CACHE": str(source.with_name("cache"))}
-        return Recipe(
-            Command([self._larva, "build", *self._flags, "-o", program, source], empty_cache), Command([program])
-        )
+        return _native(Command([self._larva, "build", *self._flags, "-o", program, source], empty_cache), program)
 
 
 class C:
-    suffix = ".c"
-
-    def __init__(self, compiler: str, flags: Sequence[str]) -> None:
+    def __init__(self, compiler: str, flags: Sequence[str], suffix: str = ".c") -> None:
+        self.suffix = suffix
         self._compiler = require(compiler, f"install the {compiler} package")
         self._flags = flags
         self.version = Command([self._compiler, "--version"])
@@ -59,13 +61,13 @@ class C:
     def prepare(self, source: Path) -> Recipe:
         program = source.with_suffix("")
         math = ["-lm"] if "<math.h>" in source.read_text() else []
-        return Recipe(Command([self._compiler, *self._flags, "-o", program, source, *math]), Command([program]))
+        return _native(Command([self._compiler, *self._flags, "-o", program, source, *math]), program)
 
 
-def clang(settings: Settings) -> C:
+def optimized(settings: Settings, compiler: str, suffix: str) -> C:
     level = "native" if settings.native else "x86-64"
     # Without errno, sqrt is one instruction, as it is in the other languages. No result changes.
-    return C("clang-22", ["-O3", f"-march={level}", "-ffp-contract=off", "-fno-math-errno"])
+    return C(compiler, ["-O3", f"-march={level}", "-ffp-contract=off", "-fno-math-errno"], suffix)
 
 
 class Go:
@@ -80,22 +82,21 @@ class Go:
 
     def prepare(self, source: Path) -> Recipe:
         program = source.with_suffix("")
-        return Recipe(
-            Command([self._go, "build", *self._flags, "-o", program, source], self._environment), Command([program])
-        )
+        return _native(Command([self._go, "build", *self._flags, "-o", program, source], self._environment), program)
 
 
 class Java:
     suffix = ".java"
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, collector: str) -> None:
         self._java = peers.JAVA.find(settings.peers)
+        self._collector = f"-XX:+Use{collector}GC"
         self.version = Command([self._java, "--version"])
 
     def prepare(self, source: Path) -> Recipe:
         return Recipe(
             Command([self._java.with_name("javac"), "-d", source.parent, source]),
-            Command([self._java, "-XX:+UseSerialGC", "-cp", source.parent, "Main"]),
+            Command([self._java, self._collector, "-cp", source.parent, "Main"]),
         )
 
 
@@ -139,10 +140,12 @@ class CSharp:
 
 LANGUAGES: dict[str, Callable[[Settings], Toolchain]] = {
     "larva": lambda settings: Larva(settings, "-O3"),
-    "c": clang,
+    "c": lambda settings: optimized(settings, "clang-22", ".c"),
     "go": Go,
-    "java": Java,
+    "java": lambda settings: Java(settings, "Serial"),
+    "java-parallel": lambda settings: Java(settings, "Parallel"),
     "csharp": CSharp,
+    "cpp": lambda settings: optimized(settings, "g++", ".cpp"),
     "larva-debug": lambda settings: Larva(settings, "--debug"),
     "c-debug": lambda _: C("gcc", ["-O0"]),
 }
@@ -153,4 +156,4 @@ def debug_counterparts(languages: Sequence[str]) -> list[str]:
 
 
 def version(toolchain: Toolchain) -> str:
-    return execute(toolchain.version).partition("\n")[0]
+    return execute(toolchain.version).stdout.partition("\n")[0]

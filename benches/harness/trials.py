@@ -6,23 +6,36 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
-from .process import Command, HarnessError, Measurement, Meter
+from .process import Command, HarnessError, Measurement, Meter, execute, require
 from .suite import HELLO, Benchmark
 from .toolchains import Toolchain
+
+STARTS_PER_ROUND = 20
 
 
 @dataclass
 class Entry:
     """What was measured of one benchmark in one language."""
 
-    command: Command
+    program: Command
     build_seconds: float
+    executable: Path | None = None
     runs: list[Measurement] = field(default_factory=list)
 
     @property
     def best(self) -> Measurement:
         return min(self.runs, key=lambda run: run.seconds)
+
+
+@dataclass(frozen=True)
+class Start:
+    """What was measured of hello in one language."""
+
+    build_seconds: float
+    seconds: float
+    stripped_kb: float | None
 
 
 Results = dict[Benchmark, dict[str, Entry]]
@@ -36,51 +49,71 @@ class Trials:
         self._small = small
         self._meter = Meter(folder)
 
-    def hello_build_seconds(self) -> dict[str, float]:
-        """Each toolchain's best time for hello. This also warms the toolchains for the builds that follow."""
-        languages = list(self._toolchains)
-        entries = {language: self._build(HELLO, language) for language in languages}
-        self._run(HELLO, entries, languages)
+    def hello(self) -> dict[str, Start]:
+        """The best build time and the median start. This also warms the toolchains for the builds that follow."""
+        languages = self._with_twin(HELLO, list(self._toolchains))
+        entries = {language: self.build(HELLO, language) for language in languages}
         times: dict[str, list[float]] = {language: [] for language in languages}
-        for order in self._orders("building hello", languages):
+        for order in self._orders("hello", languages):
             for language in order:
-                times[language].append(self._build(HELLO, language).build_seconds)
-        return {language: min(seconds) for language, seconds in times.items()}
+                times[language].append(self.build(HELLO, language).build_seconds)
+            for _ in range(1 if self._small else STARTS_PER_ROUND):
+                self.run(HELLO, entries, order)
+        return {
+            language: Start(
+                min(times[language]), median(run.seconds for run in entry.runs), _stripped_kb(entry.executable)
+            )
+            for language, entry in entries.items()
+        }
 
     def compare(self, benchmarks: Sequence[Benchmark], languages: Sequence[str]) -> Results:
         results: Results = {}
         for benchmark in benchmarks:
             _progress(f"building {benchmark.name}")
-            results[benchmark] = {language: self._build(benchmark, language) for language in languages}
+            if twins := self._with_twin(benchmark, languages):
+                results[benchmark] = {language: self.build(benchmark, language) for language in twins}
         for order in self._orders("running", languages):
             for benchmark, entries in results.items():
-                self._run(benchmark, entries, order)
+                self.run(benchmark, entries, [language for language in order if language in entries])
         return results
+
+    def _with_twin(self, benchmark: Benchmark, languages: Sequence[str]) -> list[str]:
+        return [language for language in languages if self._toolchains[language].suffix in benchmark.suffixes]
 
     def _orders(self, activity: str, languages: Sequence[str]) -> Iterator[list[str]]:
         """The languages in each round's order, which rotates so that none is always first."""
-        for number in range(self._rounds):
+        for number in range(self._rounds if languages else 0):
             _progress(f"{activity}, round {number + 1} of {self._rounds}")
             first = number % len(languages)
             yield [*languages[first:], *languages[:first]]
 
-    def _build(self, benchmark: Benchmark, language: str) -> Entry:
+    def build(self, benchmark: Benchmark, language: str) -> Entry:
         toolchain = self._toolchains[language]
         original = benchmark.source(toolchain.suffix)
         source = Path(tempfile.mkdtemp(dir=self._folder)) / original.name
         # No build cache has seen this text before.
         source.write_text(f"{original.read_text()}// {uuid.uuid4()}\n")
         recipe = toolchain.prepare(source)
-        command = Command([*recipe.run.words, *benchmark.arguments(self._small)], recipe.run.environment)
-        return Entry(command, self._meter.measure(recipe.build).seconds)
+        return Entry(recipe.run, self._meter.measure(recipe.build).seconds, recipe.executable)
 
-    def _run(self, benchmark: Benchmark, entries: Mapping[str, Entry], order: Sequence[str]) -> None:
+    def run(self, benchmark: Benchmark, entries: Mapping[str, Entry], order: Sequence[str]) -> None:
+        """Runs each entry once more."""
         for language in order:
-            entries[language].runs.append(self._meter.measure(entries[language].command))
+            program = entries[language].program
+            command = Command([*program.words, *benchmark.arguments(self._small)], program.environment)
+            entries[language].runs.append(self._meter.measure(command))
         outputs = {(language, run.output) for language, entry in entries.items() for run in entry.runs}
         if len({output for _, output in outputs}) > 1:
             listing = "\n".join(f"  {language}: {output!r}" for language, output in sorted(outputs))
             raise HarnessError(f"the outputs of {benchmark.name} disagree\n{listing}")
+
+
+def _stripped_kb(executable: Path | None) -> float | None:
+    if executable is None:
+        return None
+    stripped = executable.with_suffix(".stripped")
+    execute(Command([require("strip", "install binutils"), "-o", stripped, executable]))
+    return stripped.stat().st_size / 1000
 
 
 def _progress(text: str) -> None:

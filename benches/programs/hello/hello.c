@@ -1,4 +1,4 @@
-// The smallest useful program, for build times.
+// The smallest useful program, for build and start-up times.
 #include <stdio.h>
 
 int main(void) {

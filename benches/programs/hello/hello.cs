@@ -1,2 +1,2 @@
-// The smallest useful program, for build times.
+// The smallest useful program, for build and start-up times.
 System.Console.WriteLine("Hello, world");

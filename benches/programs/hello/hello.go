@@ -1,4 +1,4 @@
-// The smallest useful program, for build times.
+// The smallest useful program, for build and start-up times.
 package main
 
 import "fmt"

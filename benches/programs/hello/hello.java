@@ -1,4 +1,4 @@
-// The smallest useful program, for build times.
+// The smallest useful program, for build and start-up times.
 class Main {
     public static void main(String[] args) {
         System.out.println("Hello, world");
