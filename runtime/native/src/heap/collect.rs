@@ -124,7 +124,7 @@ impl Heap {
         if is_full {
             self.pacer.after_full_collection(self.held_bytes());
         } else {
-            self.pacer.after_minor_collection(root_work + moved_bytes);
+            self.pacer.after_minor_collection(root_work + moved_bytes, moved_bytes);
         }
         self.allocated_bytes = 0;
         let burst_bytes = mem::take(&mut self.allocated_large_bytes).max(wanted_bytes) + moved_bytes;

@@ -22,6 +22,7 @@ mod pages;
 mod raw;
 mod regions;
 mod roots;
+mod sizer;
 mod statistics;
 #[cfg(test)]
 pub mod tests;

@@ -3,11 +3,23 @@
 use core::fmt;
 use core::time::Duration;
 
-#[derive(Clone, Copy, Default)]
+/// Pauses are counted by their leading bits, this many after the first, so a percentile is high by at most a sixteenth.
+const PRECISION_BITS: u32 = 4;
+/// Enough for any number of microseconds in 32 bits.
+const BUCKETS: usize = ((u32::BITS - PRECISION_BITS + 1) << PRECISION_BITS) as usize;
+
+#[derive(Clone, Copy)]
 pub struct Pauses {
     pub count: usize,
     total: Duration,
     longest: Duration,
+    buckets: [u32; BUCKETS],
+}
+
+impl Default for Pauses {
+    fn default() -> Self {
+        Self { count: 0, total: Duration::ZERO, longest: Duration::ZERO, buckets: [0; BUCKETS] }
+    }
 }
 
 impl Pauses {
@@ -15,13 +27,29 @@ impl Pauses {
         self.count += 1;
         self.total += pause;
         self.longest = self.longest.max(pause);
+        let microseconds = u32::try_from(pause.as_micros()).unwrap_or(u32::MAX);
+        let shift = microseconds.max(1).ilog2().saturating_sub(PRECISION_BITS);
+        let bucket = &mut self.buckets[((shift << PRECISION_BITS) + (microseconds >> shift)) as usize];
+        *bucket = bucket.saturating_add(1);
+    }
+
+    /// The microseconds that 99 pauses in 100 stay within.
+    fn percentile(&self) -> u64 {
+        let mut longer = 0;
+        let bucket = self.buckets.iter().rposition(|&count| {
+            longer += count as usize;
+            longer > self.count / 100
+        });
+        let bucket = bucket.unwrap_or(0) as u64;
+        let shift = (bucket >> PRECISION_BITS).saturating_sub(1);
+        (((bucket - (shift << PRECISION_BITS) + 1) << shift) - 1).min(self.longest.as_micros() as u64)
     }
 }
 
 impl fmt::Display for Pauses {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let microseconds = |time: Duration| time.as_micros() as u64;
-        write!(out, "{} us (longest {} us)", microseconds(self.total), microseconds(self.longest))
+        let [total, longest] = [self.total, self.longest].map(|time| time.as_micros() as u64);
+        write!(out, "{total} us (longest {longest} us, 99% within {} us)", self.percentile())
     }
 }
 
@@ -66,5 +94,21 @@ impl fmt::Display for Statistics {
             "larva stats: peak heap {peak_bytes} bytes, final heap {resident_bytes}, nursery {nursery_bytes}"
         )?;
         writeln!(out, "larva stats: minor pauses {minor}, full pauses {full}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_percentile_is_a_close_upper_bound() {
+        for scale in [1, 7, 1000, 4_000_000] {
+            let mut pauses = Pauses::default();
+            (1..=1000).for_each(|length| pauses.add(Duration::from_micros(length * scale)));
+            assert!((990 * scale..=1000 * scale).contains(&pauses.percentile()), "{scale}");
+            (0..9000).for_each(|_| pauses.add(Duration::ZERO));
+            assert!((900 * scale..=900 * scale * 17 / 16).contains(&pauses.percentile()), "{scale}");
+        }
     }
 }
