@@ -13,6 +13,9 @@ const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 /// Twice LLVM's own: checks, barriers and allocations make our functions look larger than what usually runs of them.
 const O3_INLINER_THRESHOLD: i32 = 500;
 
+/// x86's back end would turn conditional moves in loops back into branches, on a guess that they are predictable.
+const OWN_ARGUMENTS: [&str; 1] = ["-x86-cmov-converter=false"];
+
 pub struct Machine {
     target: TargetMachine,
     level: Level,
@@ -72,8 +75,9 @@ fn start_llvm(arguments: &[String]) -> Result<(), Error> {
         let parts = InitializationConfig { asm_parser: false, disassembler: false, ..Default::default() };
         Target::initialize_x86(&parts);
         ffi::report_fatal_errors();
+        let all: Vec<_> = OWN_ARGUMENTS.map(String::from).into_iter().chain(arguments.iter().cloned()).collect();
         // SAFETY: every use of LLVM begins with this function, and waits here.
-        (arguments.to_vec(), arguments.is_empty() || unsafe { ffi::set_options(arguments) })
+        (arguments.to_vec(), unsafe { ffi::set_options(&all) })
     });
     if first_arguments != arguments {
         Err(Error::ArgumentsChanged)
