@@ -42,7 +42,8 @@ impl Generator {
         let array = Node::new(Op::NewArray, self.number_type().array(), [size]);
         let (declaration, array) = self.declare(array);
         let subject = Subject { array, length, slips };
-        let shape = self.pick(&[Self::sweep, Self::sweep, Self::sweep, Self::guarded, Self::guarded, Self::narrowed]);
+        let (sweep, guarded) = (Self::sweep as fn(&mut Self, &Subject) -> Vec<Node>, Self::guarded);
+        let shape = self.pick(&[sweep, sweep, sweep, guarded, guarded, Self::narrowed, Self::strided, Self::strided]);
         let access = self.scoped(|it| shape(it, &subject));
         let seen = if slips { Vec::new() } else { self.observe(subject.array) };
         Some([vec![declaration], access, seen].concat())
@@ -107,6 +108,59 @@ impl Generator {
         };
         let condition = self.spelled_any_way(variable.clone(), comparisons[usize::from(is_inclusive)], end);
         vec![Node::statement(Op::For(counter.name), [start, condition, variable.assign(Some(step), stride), body])]
+    }
+
+    /// A loop whose index is a straight line over its counter, by way of sums that may wrap. The array may be a row of
+    /// another, which the loop may replace.
+    fn strided(&mut self, subject: &Subject) -> Vec<Node> {
+        let ty = Type::Number(self.pick(&[Number::I32, Number::I32, Number::I64, Number::U32]));
+        let (slope, stride) = (self.pick(&[1, 1, 2, 3, -1, -2]), self.pick(&[1, 1, 2, -1]));
+        let rise: i128 = slope * stride;
+        let steps = ((subject.length - 1) / rise.abs()).min(self.rng.i128(1..20));
+        // The line touches one end of the array, or passes it by one.
+        let lowest = match self.rng.bool() {
+            true => -i128::from(subject.slips),
+            false => subject.length - 1 - steps * rise.abs() + i128::from(subject.slips),
+        };
+        let first_index = lowest + (-rise).max(0) * steps;
+        let first = self.pick(&[40, 40, 1 << 30, i128::from(i32::MAX) - 41]);
+        let (last, offset) = (first + steps * stride, self.pick(&[0, 1, -1, 32767, -32768]));
+        let mut statements = Vec::new();
+        let mut known = |it: &mut Self, number| {
+            let value = it.perhaps_hidden(Node::integer(number, &ty));
+            let (declaration, variable) = it.declare(value);
+            statements.push(declaration);
+            variable
+        };
+        let is_inclusive = self.rng.bool();
+        let end = if is_inclusive { last + (stride - stride.signum()) } else { last + stride.signum() };
+        let [base, slope, start, end, step] =
+            [first_index - slope * first - offset, slope, first, end, stride.abs()].map(|number| known(self, number));
+
+        let mut array = subject.array.clone();
+        let mut body = Vec::new();
+        if self.chance(40) {
+            let (declaration, rows) =
+                self.declare(Node::new(Op::NewArray, array.ty.clone().array(), [Node::integer(2, &Type::I32)]));
+            let row = |number| rows.clone().element(Node::integer(number, &Type::I32));
+            let other = Node::new(Op::NewArray, array.ty.clone(), [subject.end(0, &Type::I32)]);
+            statements.extend([declaration, row(0).assign(None, other), row(1).assign(None, array)]);
+            body.extend(self.chance(30).then(|| row(1).assign(None, row(0))));
+            array = row(1);
+        }
+        let counter = self.slot('j', ty.clone());
+        let variable = self.introduce(&counter, false);
+        let index = plus(variable.clone().binary(Binary::Multiply, slope).binary(Binary::Add, base), offset);
+        let element = array.element(index);
+        body.insert(0, element.clone().assign(Some(Binary::Add), variable.clone().cast(&element.ty)));
+        let (comparisons, op) = match stride > 0 {
+            true => ([Binary::Less, Binary::LessOrEqual], Binary::Add),
+            false => ([Binary::Greater, Binary::GreaterOrEqual], Binary::Subtract),
+        };
+        let condition = variable.clone().binary(comparisons[usize::from(is_inclusive)], end);
+        let parts = [start, condition, variable.assign(Some(op), step), Node::block(body)];
+        statements.push(Node::statement(Op::For(counter.name), parts));
+        statements
     }
 
     /// One access under tests of both ends, with an index that the compiler cannot know.
