@@ -50,6 +50,10 @@ impl Pacer {
 
     pub fn after_full_collection(&mut self, live_bytes: usize) {
         self.live_bytes = live_bytes;
+        if let Some(sizer) = &mut self.sizer {
+            sizer.fit(live_bytes);
+            self.nursery_bytes = sizer.bytes();
+        }
     }
 
     /// How much free memory will soon be needed again, given what large objects and copies have just taken.

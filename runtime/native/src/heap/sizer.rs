@@ -46,9 +46,18 @@ impl Sizer {
         self.bytes.min(self.most_bytes)
     }
 
+    fn ceiling(&self, live_bytes: usize) -> usize {
+        (live_bytes / 2).clamp(CEILINGS.0, CEILINGS.1).min(self.most_bytes)
+    }
+
+    /// A heap that has shrunk takes the nursery with it.
+    pub fn fit(&mut self, live_bytes: usize) {
+        self.bytes = self.bytes.min(self.ceiling(live_bytes));
+    }
+
     /// Learns from a minor collection. Its `work` includes the bytes that it moved.
     pub fn observe(&mut self, work: usize, moved_bytes: usize, live_bytes: usize) {
-        let (bytes, ceiling) = (self.bytes(), (live_bytes / 2).clamp(CEILINGS.0, CEILINGS.1).min(self.most_bytes));
+        let (bytes, ceiling) = (self.bytes(), self.ceiling(live_bytes));
         let cost = work * COST_UNIT / bytes;
         if bytes <= USUAL_BYTES {
             self.small_cost = cost;
