@@ -6,7 +6,7 @@ use std::process::Command;
 
 use larva_lowering::low::{
     Address, Alias, Block, BlockId, Call, Callee, Data, DataPointer, Effect, Fact, Function, Instruction, Linkage, Op,
-    Origin, Position, Program, Root, Roots, Section, Slot, Table, Terminator, Value, ValueType,
+    Origin, Position, Program, Root, Roots, Section, Slot, Terminator, Value, ValueType,
 };
 
 use super::tier::output_of;

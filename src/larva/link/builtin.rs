@@ -1,9 +1,8 @@
 //! Links with wild, in this process and in memory.
 
-use libwild::{Args, Linker};
+use larva_linker::Files;
 
 use super::Kind;
-use super::files::Files;
 use super::line::Part;
 use super::system::{self, CLibrary};
 use crate::error::Error;
@@ -29,14 +28,6 @@ pub fn link(parts: Vec<Part>, kind: Kind<'_>, has_c: bool) -> Result<Vec<u8>, Er
     // There are too few objects for a second thread to earn its start.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
     let pool = pool.map_err(|error| Error::Failed(format!("cannot start the linker's thread: {error}")))?;
-    let failed = |error: libwild::error::Error| format!("linking failed\n{}", error.to_string().trim_end());
-    pool.install(|| run(&words, files)).map_err(|error| Error::Failed(failed(error)))
-}
-
-fn run(words: &[String], files: Files) -> libwild::error::Result<Vec<u8>> {
-    let mut args = Args::new(|| words.iter())?;
-    args.parse(|| words.iter())?;
-    let linker = Linker::with_file_system(files);
-    linker.run(&args)?;
-    Ok(linker.file_system().take_output())
+    let output = pool.install(|| larva_linker::link(&words, files));
+    output.map_err(|message| Error::Failed(format!("linking failed\n{}", message.trim_end())))
 }

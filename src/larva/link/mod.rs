@@ -6,7 +6,6 @@ mod agreement;
 mod builtin;
 mod cc;
 mod command;
-mod files;
 mod input;
 mod line;
 mod problems;

@@ -24,7 +24,7 @@ impl Files {
         path
     }
 
-    pub fn take_output(&self) -> Vec<u8> {
+    pub(crate) fn take_output(&self) -> Vec<u8> {
         std::mem::take(&mut self.output.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
