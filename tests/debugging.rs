@@ -124,7 +124,7 @@ const SHOP_FRAMES: [(&str, &str); 4] = [
 ];
 
 #[test]
-fn a_session_breaks_steps_prints_and_goes_through_both_tiers() {
+fn gdb_breaks_steps_prints_and_goes_through_both_tiers() {
     let program = Debuggee::new("shop.ant", if LLVM { "--debug --optimize '*.Total'" } else { "--debug" });
     let [_, stop, before, step, after, text, field, object, element, _, _, backtrace, _, returned] = program.gdb([
         &program.break_at("grow"),

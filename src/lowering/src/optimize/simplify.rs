@@ -95,10 +95,10 @@ impl Simplifier<'_> {
     fn visit(&mut self, function: &mut Function, mut instruction: Instruction, kept: &mut Vec<Instruction>) {
         instruction.op.for_each_operand_mut(|value| *value = self.replacements[*value]);
         match (&mut instruction.op, instruction.results.as_slice()) {
-            (&mut Op::Abstract(Abstract::Check(Check::NonNull(value) | Check::Present(value))), _) => {
-                if !matches!(self.known[value], Known::Nothing | Known::Number(0)) {
-                    return;
-                }
+            (&mut Op::Abstract(Abstract::Check(Check::NonNull(value) | Check::Present(value))), _)
+                if !matches!(self.known[value], Known::Nothing | Known::Number(0)) =>
+            {
+                return;
             }
             (Op::Call(call), _) => {
                 if let Callee::Indirect(code) = call.callee
