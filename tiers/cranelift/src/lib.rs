@@ -72,12 +72,12 @@ fn map_functions<'a, T: Send>(
     if program.roots != Roots::Precise {
         return Err(Error::ConservativeRoots);
     }
+    if let Some(function) = program.functions.iter().find(|function| !function.sites.is_empty()) {
+        let message = "it has inlined calls, which this tier cannot describe".into();
+        return Err(Error::Function { function: function.symbol.to_string(), message });
+    }
     let attempt = |context: &mut Context, function: &'a Function| {
         context.clear();
-        let work = |function: &'a Function, isa, context| match function.sites.is_empty() {
-            true => work(function, isa, context),
-            false => Err("it has inlined calls, which this tier cannot describe".into()),
-        };
         Fault::in_function(|| function.symbol.to_string(), || work(function, isa, context))
             .map_err(|message| Error::Function { function: function.symbol.to_string(), message })
     };

@@ -75,7 +75,7 @@ impl<'f> Builder<'f> {
     /// `bits` is wrapped to the type's width. A null is an [`ValueType::Address`], since it needs no root.
     pub(crate) fn constant(&mut self, ty: ValueType, bits: u64) -> Value {
         let ty = ValueType::from(ty.scalar());
-        self.value(ty, Op::Constant(bits & (u64::MAX >> (64 - ty.bits()))))
+        self.value(ty, Op::Constant(ty.wrapped(bits)))
     }
 
     pub(crate) fn word(&mut self, bits: u64) -> Value {

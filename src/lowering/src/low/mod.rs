@@ -224,6 +224,17 @@ impl ValueType {
     pub(crate) fn bits(self) -> u32 {
         8 * self.scalar().bytes()
     }
+
+    /// Drops the bits above its width.
+    pub(crate) fn wrapped(self, bits: u64) -> u64 {
+        bits & u64::MAX >> (64 - self.bits())
+    }
+
+    /// Reads the bits of its width as a signed number.
+    pub(crate) fn signed(self, bits: u64) -> i64 {
+        let spare = 64 - self.bits();
+        (bits << spare) as i64 >> spare
+    }
 }
 
 impl From<Scalar> for ValueType {

@@ -11,6 +11,9 @@ pub(super) fn run(function: &mut Function, catalog: &Catalog<'_>) {
     let is_chosen =
         |(place, call): &(Place, &Call)| call.targets(MAX_TARGETS).len() > 1 && !function.blocks[place.block].is_cold;
     let places: Vec<_> = site::calls(function).filter(is_chosen).map(|(place, _)| place).collect();
+    if places.is_empty() {
+        return;
+    }
     places.into_iter().rev().for_each(|place| guard(function, place, catalog));
     graph::sort_blocks(function);
 }

@@ -141,7 +141,7 @@ impl Simplifier<'_> {
     }
 
     fn evaluate(&self, op: &Op, ty: ValueType, types: &Table<Value, ValueType>) -> Option<Known> {
-        let wrapped = |bits: u64| Known::Number(bits & u64::MAX >> (64 - ty.bits()));
+        let wrapped = |bits: u64| Known::Number(ty.wrapped(bits));
         Some(match *op {
             Op::Constant(bits) => Known::Number(bits),
             Op::SymbolAddress(ref symbol) => Known::Within(symbol.clone(), 0),
@@ -156,10 +156,7 @@ impl Simplifier<'_> {
                 wrapped(self.number(left)?.checked_shr(self.number(right)?.try_into().ok()?)?)
             }
             Op::Convert(Conversion::Truncate | Conversion::ZeroExtend, value) => wrapped(self.number(value)?),
-            Op::Convert(Conversion::SignExtend, value) => {
-                let spare = 64 - types[value].bits();
-                wrapped(((self.number(value)? << spare) as i64 >> spare) as u64)
-            }
+            Op::Convert(Conversion::SignExtend, value) => wrapped(types[value].signed(self.number(value)?) as u64),
             Op::Compare(Comparison::Eq, left, right) => wrapped(self.are_equal(left, right)?.into()),
             Op::Compare(Comparison::Ne, left, right) => wrapped((!self.are_equal(left, right)?).into()),
             Op::Compare(Comparison::UnsignedGe, left, right) => {

@@ -71,7 +71,7 @@ impl Ranges {
     pub(super) fn define(&mut self, result: Value, op: &Op) -> bool {
         let ty = self.types[result];
         let definition = match *op {
-            Op::Constant(bits) => Definition::Constant(((bits << (64 - ty.bits())) as i64 >> (64 - ty.bits())).into()),
+            Op::Constant(bits) => Definition::Constant(ty.signed(bits).into()),
             Op::Abstract(Abstract::Length(_)) => Definition::Length,
             Op::Convert(Conversion::SignExtend, source) => Definition::Same(self.original(source)),
             Op::Convert(Conversion::Truncate, source) if self.fits(source, 0, ty) => {

@@ -29,8 +29,7 @@ impl Facts {
         for Instruction { results, op, .. } in function.blocks.values().flat_map(|block| &block.instructions) {
             match *op {
                 Op::Constant(bits) => {
-                    let spare = 64 - function.values[results[0]].bits();
-                    facts.constants.insert(results[0], (bits << spare) as i64 >> spare);
+                    facts.constants.insert(results[0], function.values[results[0]].signed(bits));
                 }
                 Op::SymbolAddress(_) => drop(facts.readable.insert(results[0])),
                 Op::Abstract(Abstract::Length(address)) => {
