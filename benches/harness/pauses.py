@@ -16,7 +16,7 @@ WHOLE, TENTH = 1, 10
 class Pauses:
     minor_count: int
     full_count: int
-    minor_99th_ms: float | None
+    minor_99th_ms: float
     longest_minor_ms: float
     longest_full_ms: float
 
@@ -44,13 +44,13 @@ def _limit_larva(command: Command, heap_mib: int) -> Command:
 def _read_larva(log: str) -> Pauses:
     counts = re.search(r"collections (\d+) \((\d+) minor\)", log)
     times = re.search(
-        r"minor pauses \d+ us \(longest (\d+) us(?:, 99% within (\d+) us)?\), full pauses \d+ us \(longest (\d+) us", log
+        r"minor pauses \d+ us \(longest (\d+) us, 99% within (\d+) us\), full pauses \d+ us \(longest (\d+) us", log
     )
     if not counts or not times:
         raise HarnessError(f"cannot find the pauses in what LARVA_STATS printed\n{log}")
     collections, minor = map(int, counts.groups())
-    percentile = int(times[2]) / 1000 if times[2] else None
-    return Pauses(minor, collections - minor, percentile, int(times[1]) / 1000, int(times[3]) / 1000)
+    longest_minor, percentile, longest_full = (int(microseconds) / 1000 for microseconds in times.groups())
+    return Pauses(minor, collections - minor, percentile, longest_minor, longest_full)
 
 
 def _limit_java(command: Command, heap_mib: int) -> Command:

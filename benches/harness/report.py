@@ -18,10 +18,6 @@ def _table(title: str, rows: Sequence[Sequence[str]]) -> str:
     return "\n".join([title, "", *lines])
 
 
-def _optional(figure: float | None, decimals: int) -> str:
-    return "-" if figure is None else f"{figure:.{decimals}f}"
-
-
 def _comparison(
     title: str, results: Results, text: Callable[[Entry], str], figure: Callable[[Entry], float]
 ) -> str:
@@ -78,7 +74,7 @@ def pause_table(runs: pauses.Runs) -> str:
             [
                 language,
                 *(str(run.heap_mib), f"{run.peak_mib:.0f}", f"{run.seconds:.2f}"),
-                *(str(seen.minor_count), _optional(seen.minor_99th_ms, 2), f"{seen.longest_minor_ms:.2f}"),
+                *(str(seen.minor_count), f"{seen.minor_99th_ms:.2f}", f"{seen.longest_minor_ms:.2f}"),
                 *(str(seen.full_count), f"{seen.longest_full_ms:.2f}"),
             ]
         )
@@ -88,7 +84,8 @@ def pause_table(runs: pauses.Runs) -> str:
 def hello_table(starts: Mapping[str, Start], versions: Mapping[str, str]) -> str:
     rows = [["toolchain", "build, ms", "start-up, ms", "stripped, kB"]]
     for language, start in starts.items():
-        figures = [f"{start.build_seconds * 1000:.1f}", f"{start.seconds * 1000:.2f}", _optional(start.stripped_kb, 0)]
+        size = "-" if start.stripped_kb is None else f"{start.stripped_kb:.0f}"
+        figures = [f"{start.build_seconds * 1000:.1f}", f"{start.seconds * 1000:.2f}", size]
         rows.append([f"{language}: {versions[language]}", *figures])
     table = _table("Hello", rows)
     if "larva-debug" in starts and "c-debug" in starts:
@@ -100,6 +97,5 @@ def hello_table(starts: Mapping[str, Start], versions: Mapping[str, str]) -> str
 def target_table(held: Iterable[targets.Target]) -> str:
     rows = [["target", "bound", "measured", "met"]]
     for target in held:
-        verdict = "not reported" if target.measured is None else "yes" if target.is_met else "no"
-        rows.append([target.name, target.bound, _optional(target.measured, 2), verdict])
+        rows.append([target.name, target.bound, f"{target.measured:.2f}", "yes" if target.is_met else "no"])
     return _table("Targets", rows)

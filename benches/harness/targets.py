@@ -16,7 +16,7 @@ MEMORY_FLOOR_MIB = 16
 class Target:
     name: str
     bound: str
-    measured: float | None
+    measured: float
     is_met: bool
 
 
@@ -24,8 +24,8 @@ def _at_most(name: str, bound: float, measured: float) -> Target:
     return Target(name, f"at most {bound:.2f}", measured, measured <= bound)
 
 
-def _under(name: str, bound: float, measured: float | None) -> Target:
-    return Target(name, f"under {bound:.2f}", measured, measured is not None and measured < bound)
+def _under(name: str, bound: float, measured: float) -> Target:
+    return Target(name, f"under {bound:.2f}", measured, measured < bound)
 
 
 def seconds(entry: Entry) -> float:
@@ -83,4 +83,5 @@ def of_hello(starts: Mapping[str, Start]) -> Iterator[Target]:
     if larva := starts.get("larva"):
         if c := starts.get("c"):
             yield _at_most("hello: start-up time over C's", 1.3, larva.seconds / c.seconds)
+        assert larva.stripped_kb is not None, "Larva builds an executable"
         yield _under("hello: stripped size, kB", 500, larva.stripped_kb)
