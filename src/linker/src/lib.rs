@@ -1,7 +1,7 @@
 //! Runs the linker wild in this process and in memory.
 //!
-//! Wild is generic over its files, so most of it is compiled here, which takes minutes. In a crate of its own that happens
-//! once, and not at each change to the compiler.
+//! Wild is generic over its files, so part of it is compiled here. In a crate of its own that part has wild's level of
+//! optimization, and is not compiled again at each change to the compiler.
 
 mod files;
 
