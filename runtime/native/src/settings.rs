@@ -7,6 +7,7 @@ use core::str;
 
 /// The unit of `LARVA_GC_NURSERY`.
 const NURSERY_UNIT: usize = 64 << 10;
+const MAX_THREADS: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
@@ -15,6 +16,8 @@ pub struct Settings {
     pub stats: bool,
     pub heap_limit: Option<usize>,
     pub nursery_bytes: Option<usize>,
+    /// The most that take part in a collection, the program's own included.
+    pub threads: Option<usize>,
 }
 
 impl Settings {
@@ -33,6 +36,7 @@ impl Settings {
             stats: value(c"LARVA_STATS").is_some(),
             heap_limit: size(c"LARVA_GC_HEAP_LIMIT", parse_bytes, "a number of bytes such as 500000, 64M or 2G")?,
             nursery_bytes: size(c"LARVA_GC_NURSERY", parse_nursery, "a number of 64 KiB blocks")?,
+            threads: size(c"LARVA_GC_THREADS", parse_threads, "a number of threads from 1 to 256")?,
         })
     }
 }
@@ -49,6 +53,10 @@ fn parse_bytes(text: &str) -> Option<usize> {
 
 fn parse_nursery(text: &str) -> Option<usize> {
     text.parse::<usize>().ok()?.checked_mul(NURSERY_UNIT)
+}
+
+fn parse_threads(text: &str) -> Option<usize> {
+    text.parse().ok().filter(|&count| count <= MAX_THREADS)
 }
 
 #[cfg(test)]
@@ -72,6 +80,8 @@ mod tests {
             assert_eq!(with(c"LARVA_GC_HEAP_LIMIT", value).unwrap().heap_limit, Some(bytes));
         }
         assert_eq!(with(c"LARVA_GC_NURSERY", "128").unwrap().nursery_bytes, Some(8 << 20));
+        assert_eq!(with(c"LARVA_GC_THREADS", "3").unwrap().threads, Some(3));
+        assert!(with(c"LARVA_GC_THREADS", "257").is_err());
     }
 
     #[test]

@@ -5,15 +5,21 @@ use core::mem;
 
 use super::map::Kind;
 use super::object::{BORROWED, KEPT, Object, UNLOGGED};
+use super::pool::Pool;
 use super::roots::{RootScan, Roots};
-use super::tracer::{Outcome, Tracer};
+use super::tracing::{Outcome, Spaces, Tracing};
+use super::work::Work;
 use super::{Failure, Heap, Mutator};
-use crate::platform;
+use crate::platform::{self, Lock};
 
 /// Scanning a frame takes about as long as copying this many bytes.
 const WORK_PER_FRAME: usize = 16;
 /// Looking through this many bytes for roots takes about as long as copying one.
 const SCANNED_BYTES_PER_WORK: usize = 4;
+/// A helper takes some tens of microseconds to start, so there is one for each such amount that is expected to survive.
+const BYTES_PER_HELPER: usize = 1 << 20;
+/// Without `LARVA_GC_THREADS`. More threads would only wait for memory.
+const MOST_THREADS: usize = 8;
 
 impl Heap {
     /// `wanted_bytes` is the size of the large object that is waiting for this collection, if one is.
@@ -45,19 +51,24 @@ impl Heap {
         let work = roots.frame_count * WORK_PER_FRAME
             + roots.scanned_bytes / SCANNED_BYTES_PER_WORK
             + mutator.remembered.iter().map(|object| object.cards().len() / 16).sum::<usize>();
+        let held_before = self.held_bytes();
         self.nursery.begin_collection(&self.map);
-        let outcome = if is_full {
+        if is_full {
             self.old.begin_full_collection(&self.map, self.settings.stress);
-            self.trace::<true>(&roots, &pinned, &borrowed, &mut mutator.remembered)
-        } else {
-            self.trace::<false>(&roots, &pinned, &borrowed, &mut mutator.remembered)
-        };
+        }
+        let outcome = self.trace(&mut roots, &pinned, &borrowed, &mutator.remembered, is_full);
+        mutator.remembered.clear();
         self.sweep(&pinned, &borrowed, is_full);
         mutator.borrowers.sweep(&self.map, is_full);
         for slot in &outcome.old_to_young {
             mutator.remember_at(slot.address(), size_of::<usize>());
         }
-        self.plan_next(is_full, work, outcome.moved_bytes, wanted_bytes);
+        if is_full {
+            self.pacer.after_full_collection(held_before, self.held_bytes());
+        } else {
+            self.pacer.after_minor_collection(work + outcome.moved_bytes, outcome.moved_bytes);
+        }
+        self.plan_next(is_full, outcome.moved_bytes, wanted_bytes);
         self.frame_count = roots.frame_count;
 
         if self.settings.verify {
@@ -81,30 +92,50 @@ impl Heap {
         objects
     }
 
-    fn trace<const FULL: bool>(
+    fn helper_count(&self, is_full: bool) -> usize {
+        let expected_bytes = if is_full { self.old.held_bytes } else { 0 } + self.pacer.last_moved_bytes;
+        match (self.settings.threads, expected_bytes / BYTES_PER_HELPER) {
+            (Some(threads), _) if self.settings.stress => threads - 1,
+            (_, 0) => 0,
+            (Some(threads), wanted) => wanted.min(threads - 1),
+            (None, wanted) => wanted.min(MOST_THREADS.min(platform::cpu_count() as usize).saturating_sub(1)),
+        }
+    }
+
+    fn trace(
         &mut self,
-        roots: &Roots,
+        roots: &mut Roots,
         pinned: &[Object],
         borrowed: &[Object],
-        remembered: &mut Vec<Object>,
+        remembered: &[Object],
+        is_full: bool,
     ) -> Outcome {
-        let survivor_limit = self.pacer.survivor_limit();
-        let mut tracer =
-            Tracer::<FULL>::new(self.map, &mut self.pages, &mut self.nursery, &mut self.old, borrowed, survivor_limit);
-        tracer.pin(pinned);
-        // What old objects hold goes first, so that it is promoted and they need not be remembered again.
-        for object in remembered.drain(..) {
-            object.add_flags(UNLOGGED);
-            if FULL {
-                object.cards().iter().for_each(|card| card.set(0));
-            } else {
-                tracer.trace_remembered(object);
-            }
+        let helpers = self.helper_count(is_full);
+        if helpers > 0 {
+            roots.handles.sort_unstable_by_key(|slot| slot.address());
+            roots.handles.dedup_by_key(|slot| slot.address());
         }
-        tracer.trace_kept();
-        roots.handles.iter().for_each(|&slot| tracer.trace_root(slot));
-        tracer.trace_kept();
-        tracer.finish(&roots.weak)
+        let Self { pages, nursery, old, .. } = self;
+        let tracing = Tracing {
+            map: self.map,
+            borrowed,
+            survivor_limit: self.pacer.survivor_limit(),
+            is_eager: self.settings.stress,
+            spaces: Lock::new(Spaces { pages, nursery, old, outcome: Outcome::default() }),
+            pool: Pool::new(),
+        };
+        let work = Work { roots: &roots.handles, ..Work::default() };
+        let outcome = if is_full {
+            for object in remembered {
+                object.add_flags(UNLOGGED);
+                object.cards().iter().for_each(|card| card.set(0));
+            }
+            tracing.run::<true>(pinned, work, helpers)
+        } else {
+            tracing.run::<false>(pinned, Work { remembered, ..work }, helpers)
+        };
+        tracing.settle(&roots.weak);
+        outcome
     }
 
     fn sweep(&mut self, pinned: &[Object], borrowed: &[Object], is_full: bool) {
@@ -120,12 +151,7 @@ impl Heap {
         self.old.sweep(&self.map, &mut self.pages, is_full, reuses_holes);
     }
 
-    fn plan_next(&mut self, is_full: bool, root_work: usize, moved_bytes: usize, wanted_bytes: usize) {
-        if is_full {
-            self.pacer.after_full_collection(self.held_bytes());
-        } else {
-            self.pacer.after_minor_collection(root_work + moved_bytes, moved_bytes);
-        }
+    fn plan_next(&mut self, is_full: bool, moved_bytes: usize, wanted_bytes: usize) {
         self.allocated_bytes = 0;
         let burst_bytes = mem::take(&mut self.allocated_large_bytes).max(wanted_bytes) + moved_bytes;
         self.pages.trim(self.pacer.spare_bytes(self.held_bytes(), burst_bytes));
@@ -141,6 +167,7 @@ impl Heap {
         statistics.young_objects = outcome.young_objects;
         statistics.moved_objects += outcome.moved_objects;
         statistics.moved_bytes += outcome.moved_bytes;
+        statistics.helped_objects += outcome.helped_objects;
         statistics.pinned_objects += pinned_objects;
     }
 }

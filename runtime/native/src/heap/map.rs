@@ -6,6 +6,8 @@
 use core::cell::Cell;
 use core::ops::Range;
 use core::slice;
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use super::object::{HEADER, Object, WORD};
 use crate::platform;
@@ -113,23 +115,41 @@ impl Map {
         word.get() & bit != 0
     }
 
-    /// Records a small object, and tells whether that is new. Its lines are recorded by [`Self::occupy`].
+    /// Records a small object, and tells whether that is new. Its lines and bytes are noted apart. `SHARED` says that
+    /// other threads may be doing the same in its block.
     #[inline(always)]
-    pub fn record(&self, object: Object) -> bool {
+    pub fn record<const SHARED: bool>(&self, object: Object) -> bool {
         let (word, bit) = self.header_bit(object.start());
+        if SHARED {
+            // SAFETY: the word is aligned, and every thread that may use it now does so here.
+            let word = unsafe { AtomicU64::from_ptr(word.as_ptr()) };
+            return word.load(Relaxed) & bit == 0 && word.fetch_or(bit, Relaxed) & bit == 0;
+        }
         word.replace(word.get() | bit) & bit == 0
     }
 
     /// Notes that recorded objects fill this part of a block.
     #[inline(always)]
-    pub fn occupy(&self, range: Range<usize>) {
-        let block = self.block(range.start);
-        block.live_bytes.set(block.live_bytes.get() + (range.end - range.start) as u32);
+    pub fn use_lines(&self, range: Range<usize>) {
+        let lines = &self.block(range.start).lines;
+        // SAFETY: while threads share a block they only set its lines, and do so here.
+        let set = |line: &Cell<bool>| unsafe { AtomicBool::from_ptr(line.as_ptr()) }.store(true, Relaxed);
         let (first, last) = (range.start % BLOCK / LINE, (range.end - 1) % BLOCK / LINE);
-        block.lines[first].set(true);
-        block.lines[last].set(true);
+        set(&lines[first]);
+        set(&lines[last]);
         if last > first + 1 {
-            block.lines[first..last].iter().for_each(|line| line.set(true));
+            lines[first..last].iter().for_each(set);
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_live_bytes<const SHARED: bool>(&self, address: usize, bytes: usize) {
+        let count = &self.block(address).live_bytes;
+        if SHARED {
+            // SAFETY: the count is aligned, and every thread that may use it now does so here.
+            unsafe { AtomicU32::from_ptr(count.as_ptr()) }.fetch_add(bytes as u32, Relaxed);
+        } else {
+            count.set(count.get() + bytes as u32);
         }
     }
 

@@ -19,6 +19,7 @@ mod object;
 mod old;
 mod pacer;
 mod pages;
+mod pool;
 mod raw;
 mod regions;
 mod roots;
@@ -27,7 +28,9 @@ mod statistics;
 #[cfg(test)]
 pub mod tests;
 mod tracer;
+mod tracing;
 mod verify;
+mod work;
 
 use alloc::string::String;
 use core::iter;

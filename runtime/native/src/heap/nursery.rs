@@ -10,7 +10,7 @@ use super::map::{BLOCK, Kind, Map, block_around};
 use super::object::Object;
 use super::old::OldSpace;
 use super::pages::Pages;
-use super::regions::{CopyBuffer, Holes};
+use super::regions::Holes;
 use crate::endings;
 
 #[derive(Default)]
@@ -22,7 +22,6 @@ pub struct Nursery {
     /// The last of the pieces, whose objects have not been counted.
     uncounted_pieces: usize,
     /// Where the current collection puts the objects that stay young.
-    pub survivors: CopyBuffer,
     survivor_blocks: Vec<usize>,
 }
 
@@ -88,19 +87,15 @@ impl Nursery {
         self.survivor_blocks.len() * BLOCK
     }
 
-    /// Room for a survivor that [`Self::survivors`] has none for.
-    #[cold]
-    pub fn allocate_survivor(&mut self, map: &Map, pages: &mut Pages, bytes: usize) -> usize {
+    pub fn take_survivor_block(&mut self, pages: &mut Pages) -> Range<usize> {
         let block = pages.take_block(Kind::Survivors).unwrap_or_else(|| endings::out_of_memory());
         self.survivor_blocks.push(block);
-        self.survivors.restart(map, block_around(block), bytes);
-        block
+        block_around(block)
     }
 
     /// Frees the emptied blocks, and hands those whose pinned objects have become old to the old space. Gives the size
     /// of the objects that are still young.
     pub fn sweep(&mut self, map: &Map, pages: &mut Pages, old: &mut OldSpace, reuses_holes: bool) -> usize {
-        mem::take(&mut self.survivors).flush(map);
         self.blocks.retain(|&block| {
             if map.kind(block) == Kind::Vacating {
                 old.adopt(map, block);

@@ -5,6 +5,8 @@ use alloc::string::String;
 use core::cell::Cell;
 use core::ffi::CStr;
 use core::ops::Range;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::{ptr, slice};
 
 use larva_abi::descriptor::{Descriptor, NO_MESSAGE};
@@ -89,15 +91,16 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// The object had this header, and another thread may have forwarded it since.
     #[inline(always)]
-    pub fn update(&mut self, object: Object) {
-        let address = object.header() & !FLAGS;
+    pub fn update(&mut self, object: Object, header: usize) {
+        let address = header & !FLAGS;
         if address != self.descriptor {
-            let descriptor = object.descriptor();
+            let descriptor = descriptor_in(header);
             let handle_mask = descriptor.field_handle_mask;
             *self = Self {
                 descriptor: if descriptor.stride == 0 { address } else { 0 },
-                bytes: object.bytes(),
+                bytes: bytes_with_length(descriptor, object.length_as(descriptor)),
                 handle_mask,
                 needs_descriptor: descriptor.element_handles != 0
                     || holds_borrows(descriptor)
@@ -105,6 +108,12 @@ impl Shape {
             };
         }
     }
+}
+
+#[inline(always)]
+fn descriptor_in(header: usize) -> &'static Descriptor {
+    // SAFETY: a header that is not forwarded names a descriptor, and those are constant data.
+    unsafe { &*((header & !FLAGS) as *const Descriptor) }
 }
 
 /// A handle that is not null. Unless the object is [`FORWARDED`], its header names its descriptor.
@@ -159,12 +168,18 @@ impl Object {
         Slot(self.0 + offset)
     }
 
+    /// The threads of a collection meet here.
+    fn header_word(&self) -> &AtomicUsize {
+        // SAFETY: the promise made to `new`; objects are aligned.
+        unsafe { AtomicUsize::from_ptr(self.start() as *mut usize) }
+    }
+
     pub fn header(self) -> usize {
-        Slot(self.start()).get()
+        self.header_word().load(Relaxed)
     }
 
     pub fn set_header(self, header: usize) {
-        Slot(self.start()).set(header);
+        self.header_word().store(header, Relaxed);
     }
 
     pub fn has(self, flags: usize) -> bool {
@@ -179,22 +194,32 @@ impl Object {
         self.set_header(self.header() & !flags);
     }
 
+    /// Makes it [`KEPT`] with this age, unless it is kept already.
+    pub fn try_keep(self, age: usize) -> bool {
+        let kept = |header| (header & KEPT == 0).then_some(header & !AGED | KEPT | age);
+        self.header_word().try_update(Relaxed, Relaxed, kept).is_ok()
+    }
+
     pub fn descriptor(self) -> &'static Descriptor {
-        // SAFETY: descriptors are constant data.
-        unsafe { &*((self.header() & !FLAGS) as *const Descriptor) }
+        descriptor_in(self.header())
     }
 
     /// The number of elements.
     #[inline(always)]
     pub fn length(self) -> usize {
-        let descriptor = self.descriptor();
+        self.length_as(self.descriptor())
+    }
+
+    #[inline(always)]
+    fn length_as(self, descriptor: &Descriptor) -> usize {
         if descriptor.stride == 0 { 0 } else { self.word(descriptor.length_offset as usize).get() }
     }
 
     /// Its size, header included.
     #[inline(always)]
     pub fn bytes(self) -> usize {
-        bytes_with_length(self.descriptor(), self.length())
+        let descriptor = self.descriptor();
+        bytes_with_length(descriptor, self.length_as(descriptor))
     }
 
     pub fn type_name(self) -> Cow<'static, str> {
@@ -210,35 +235,45 @@ impl Object {
         Some(String::from_utf8_lossy(unsafe { slice::from_raw_parts((text + WORD) as *const u8, Slot(text).get()) }))
     }
 
-    /// Copies the object and leaves the copy's handle in its header.
+    /// A copy with the type of this header, and these flags.
     ///
     /// # Safety
     /// `bytes` is its size, and that much unused memory lies at `start`.
     #[inline(always)]
-    pub unsafe fn move_to(self, start: usize, bytes: usize, flags: usize) -> Self {
-        let header = self.header();
-        let (from, to) = (self.start() as *const u8, start as *mut u8);
-        // SAFETY: the caller's promise; an object has at least 16 bytes. Two overlapping moves beat a call.
+    pub unsafe fn copy_to(self, start: usize, bytes: usize, header: usize, flags: usize) -> Self {
+        let (copy, payload) = (Self(start + HEADER), bytes - HEADER);
+        let (from, to) = (self.0 as *const u8, copy.0 as *mut u8);
+        // SAFETY: the caller's promise; a payload has at least a word. Two overlapping moves beat a call.
         unsafe {
-            if bytes <= 32 {
-                ptr::copy_nonoverlapping(from, to, 16);
-                ptr::copy_nonoverlapping(from.add(bytes - 16), to.add(bytes - 16), 16);
-            } else if bytes <= 64 {
-                ptr::copy_nonoverlapping(from, to, 32);
-                ptr::copy_nonoverlapping(from.add(bytes - 32), to.add(bytes - 32), 32);
-            } else {
-                ptr::copy_nonoverlapping(from, to, bytes);
+            let both_ends = |width| {
+                ptr::copy_nonoverlapping(from, to, width);
+                ptr::copy_nonoverlapping(from.add(payload - width), to.add(payload - width), width);
+            };
+            match payload {
+                ..=16 => both_ends(8),
+                17..=32 => both_ends(16),
+                33..=64 => both_ends(32),
+                _ => ptr::copy_nonoverlapping(from, to, payload),
             }
         }
-        let copy = Self(start + HEADER);
         copy.set_header(header & !FLAGS | flags);
-        self.set_header(copy.0 | FORWARDED);
         copy
+    }
+
+    /// Leaves the copy's handle in the header, unless another thread has changed that.
+    #[inline(always)]
+    pub fn try_forward<const SHARED: bool>(self, header: usize, copy: Self) -> bool {
+        if SHARED {
+            return self.header_word().compare_exchange(header, copy.0 | FORWARDED, Release, Relaxed).is_ok();
+        }
+        self.set_header(copy.0 | FORWARDED);
+        true
     }
 
     /// The copy of an object that has moved.
     pub fn forwarded(self) -> Option<Self> {
-        self.has(FORWARDED).then(|| Self(self.header() & !FORWARDED))
+        let header = self.header_word().load(Acquire);
+        (header & FORWARDED != 0).then_some(Self(header & !FORWARDED))
     }
 
     /// Visits the handles outside the elements, last first.

@@ -17,6 +17,8 @@ pub struct Pacer {
     live_bytes: usize,
     /// A fading maximum of what large objects and copies have taken from one collection to the next.
     recent_burst_bytes: usize,
+    /// By the last minor collection.
+    pub last_moved_bytes: usize,
 }
 
 impl Pacer {
@@ -28,6 +30,7 @@ impl Pacer {
             sizer: fixed_nursery.is_none().then_some(sizer),
             live_bytes: 0,
             recent_burst_bytes: 0,
+            last_moved_bytes: 0,
         }
     }
 
@@ -42,16 +45,19 @@ impl Pacer {
 
     /// `work` is what the collection did, as the number of bytes that it could have copied in that time.
     pub fn after_minor_collection(&mut self, work: usize, moved_bytes: usize) {
+        self.last_moved_bytes = moved_bytes;
         if let Some(sizer) = &mut self.sizer {
-            sizer.observe(work, moved_bytes, self.live_bytes);
+            sizer.observe(work, moved_bytes);
             self.nursery_bytes = sizer.bytes();
         }
     }
 
-    pub fn after_full_collection(&mut self, live_bytes: usize) {
+    pub fn after_full_collection(&mut self, held_before: usize, live_bytes: usize) {
+        let promoted_bytes = held_before.saturating_sub(self.live_bytes);
+        let growth = live_bytes.saturating_sub(self.live_bytes);
         self.live_bytes = live_bytes;
         if let Some(sizer) = &mut self.sizer {
-            sizer.fit(live_bytes);
+            sizer.fit(live_bytes, promoted_bytes >= MIN_HEADROOM / 2 && growth < promoted_bytes / 2);
             self.nursery_bytes = sizer.bytes();
         }
     }

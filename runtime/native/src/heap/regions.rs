@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::map::{BLOCK, Map};
 
-/// Free memory in one block, which a collection copies objects into.
+/// Free memory in a block that one thread of a collection copies objects into.
 #[derive(Default)]
 pub struct CopyBuffer {
     unrecorded: usize,
@@ -23,12 +23,20 @@ impl CopyBuffer {
         })
     }
 
+    /// Takes back the last allocation, if that is what this is.
+    pub fn give_back(&mut self, room: Range<usize>) {
+        if self.cursor == room.end && self.unrecorded <= room.start {
+            self.cursor = room.start;
+        }
+    }
+
     /// Enters what has been allocated since the last flush in the block's tables, and gives its size.
     pub fn flush(&mut self, map: &Map) -> usize {
         let filled = self.unrecorded..self.cursor;
         self.unrecorded = self.cursor;
         if !filled.is_empty() {
-            map.occupy(filled.clone());
+            map.use_lines(filled.clone());
+            map.add_live_bytes::<false>(filled.start, filled.len());
             map.raise_top(filled.end);
         }
         filled.len()
@@ -52,6 +60,11 @@ pub struct Holes {
 impl Holes {
     pub fn add_block(&mut self, block: usize) {
         self.searches.push(block);
+    }
+
+    /// Hands over the holes of one block, and tells whether there was one.
+    pub fn give_block(&mut self, taker: &mut Self) -> bool {
+        self.searches.pop().map(|search| taker.searches.push(search)).is_some()
     }
 
     pub fn clear(&mut self) {

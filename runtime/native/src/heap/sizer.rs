@@ -7,6 +7,8 @@
 const USUAL_BYTES: usize = 1 << 20;
 /// The nursery may grow to half the size of the live heap, within these bounds.
 const CEILINGS: (usize, usize) = (16 << 20, 64 << 20);
+/// While most of what is promoted dies, more time would have saved that work, so it may grow to this many live heaps.
+const CHURNING_FACTOR: usize = 4;
 /// The nursery doubles when a collection does more work than this share of it, and halves after
 /// `QUIET_COLLECTIONS` in a row that do less than that one.
 const GROWING_SHARE: usize = 32;
@@ -26,6 +28,7 @@ pub struct Sizer {
     bytes: usize,
     /// It overrides every other bound.
     most_bytes: usize,
+    ceiling: usize,
     quiet_collections: u32,
     futile_collections: u32,
     /// The work for each byte allocated, when the nursery was last small.
@@ -38,26 +41,33 @@ pub struct Sizer {
 impl Sizer {
     pub fn new(most_bytes: usize) -> Self {
         let (quiet_collections, futile_collections, small_cost, restrained_bytes) = Default::default();
-        let (bytes, next_restraint) = (USUAL_BYTES, FIRST_RESTRAINT);
-        Self { bytes, most_bytes, quiet_collections, futile_collections, small_cost, restrained_bytes, next_restraint }
+        let (bytes, ceiling, next_restraint) = (USUAL_BYTES, CEILINGS.0.min(most_bytes), FIRST_RESTRAINT);
+        Self {
+            bytes,
+            most_bytes,
+            ceiling,
+            quiet_collections,
+            futile_collections,
+            small_cost,
+            restrained_bytes,
+            next_restraint,
+        }
     }
 
     pub fn bytes(&self) -> usize {
         self.bytes.min(self.most_bytes)
     }
 
-    fn ceiling(&self, live_bytes: usize) -> usize {
-        (live_bytes / 2).clamp(CEILINGS.0, CEILINGS.1).min(self.most_bytes)
-    }
-
-    /// A heap that has shrunk takes the nursery with it.
-    pub fn fit(&mut self, live_bytes: usize) {
-        self.bytes = self.bytes.min(self.ceiling(live_bytes));
+    /// Learns from a full collection. A heap that has shrunk takes the nursery with it.
+    pub fn fit(&mut self, live_bytes: usize, is_churning: bool) {
+        let wanted = if is_churning { live_bytes.saturating_mul(CHURNING_FACTOR) } else { live_bytes / 2 };
+        self.ceiling = wanted.clamp(CEILINGS.0, CEILINGS.1).min(self.most_bytes);
+        self.bytes = self.bytes.min(self.ceiling);
     }
 
     /// Learns from a minor collection. Its `work` includes the bytes that it moved.
-    pub fn observe(&mut self, work: usize, moved_bytes: usize, live_bytes: usize) {
-        let (bytes, ceiling) = (self.bytes(), self.ceiling(live_bytes));
+    pub fn observe(&mut self, work: usize, moved_bytes: usize) {
+        let (bytes, ceiling) = (self.bytes(), self.ceiling);
         let cost = work * COST_UNIT / bytes;
         if bytes <= USUAL_BYTES {
             self.small_cost = cost;
@@ -99,9 +109,10 @@ mod tests {
     /// The sizes of so many nurseries in a row, beside a large heap.
     fn sizes(count: usize, root_work: usize, survivors: impl Fn(usize) -> usize) -> Vec<usize> {
         let mut sizer = Sizer::new(usize::MAX);
+        sizer.fit(1 << 30, false);
         let next = |_| {
             let bytes = sizer.bytes();
-            sizer.observe(root_work + survivors(bytes), survivors(bytes), 1 << 30);
+            sizer.observe(root_work + survivors(bytes), survivors(bytes));
             bytes
         };
         (0..count).map(next).collect()
@@ -113,6 +124,16 @@ mod tests {
         assert_eq!(sizes(100, 0, |_| 200 << 10)[99], 8 << 20);
         assert_eq!(sizes(100, 0, |bytes| bytes.min(20 << 20))[99], CEILINGS.1);
         assert_eq!(sizes(100, 1 << 30, |bytes| bytes)[99], CEILINGS.1);
+    }
+
+    #[test]
+    fn a_small_heap_gets_a_large_nursery_only_while_what_is_promoted_dies() {
+        let mut sizer = Sizer::new(usize::MAX);
+        for (is_churning, expected) in [(false, CEILINGS.0), (true, 40 << 20), (false, CEILINGS.0)] {
+            sizer.fit(10 << 20, is_churning);
+            (0..20).for_each(|_| sizer.observe(sizer.bytes().min(5 << 20), sizer.bytes().min(5 << 20)));
+            assert_eq!(sizer.bytes(), expected);
+        }
     }
 
     #[test]

@@ -64,6 +64,7 @@ pub struct Statistics {
     pub moved_objects: usize,
     pub moved_bytes: usize,
     pub pinned_objects: usize,
+    pub helped_objects: usize,
     pub peak_bytes: usize,
     pub resident_bytes: usize,
     pub nursery_bytes: usize,
@@ -86,14 +87,15 @@ impl fmt::Display for Statistics {
             minor.count + full.count,
             minor.count,
         )?;
-        let Self { moved_objects, moved_bytes, pinned_objects, .. } = self;
+        let Self { moved_objects, moved_bytes, pinned_objects, helped_objects, .. } = self;
         writeln!(out, "larva stats: moved {moved_objects} ({moved_bytes} bytes), pinned {pinned_objects}")?;
         let Self { peak_bytes, resident_bytes, nursery_bytes, .. } = self;
         writeln!(
             out,
             "larva stats: peak heap {peak_bytes} bytes, final heap {resident_bytes}, nursery {nursery_bytes}"
         )?;
-        writeln!(out, "larva stats: minor pauses {minor}, full pauses {full}")
+        writeln!(out, "larva stats: minor pauses {minor}, full pauses {full}")?;
+        writeln!(out, "larva stats: traced by other threads {helped_objects}")
     }
 }
 

@@ -2,171 +2,163 @@
 //!
 //! Copying is depth first, so a parent ends up next to its first child. A young object is promoted if it has survived
 //! before or if an old object holds it, since that keeps it alive until the next full collection anyway.
+//!
+//! Where several threads trace, one atomic step makes an object a thread's own: it sets the mark, `KEPT` or the address of
+//! a copy. Only that thread then reads and writes the object's slots.
 
-use alloc::vec::Vec;
+use core::mem;
 use core::ops::Range;
 
-use super::map::{Kind, Map, block_around};
-use super::nursery::Nursery;
+use super::map::{BLOCK, Kind, Map};
 use super::object::{AGED, BORROWED, FORWARDED, KEPT, Object, Shape, Slot, UNLOGGED, holds_borrows};
-use super::old::OldSpace;
-use super::pages::Pages;
+use super::old::Promoter;
+use super::regions::CopyBuffer;
+use super::tracing::{Outcome, Tracing};
+use super::work::{ELEMENTS_PER_STEP, Edge, Span, Work};
 use crate::platform::prefetch;
 
-/// A large object is scanned this many elements at a time, so that the work lists stay short.
-const ELEMENTS_PER_STEP: usize = 64;
 /// Clean cards are skipped this many at a time.
 const CARDS_PER_STEP: usize = 64;
+/// A thread looks for an idle one once in so many steps, and shares no list shorter than that. Otherwise two threads
+/// would pass a linked list to and fro at each node.
+const SHARING_PERIOD: u32 = 256;
+const LEAST_SHARED: usize = 6;
+/// So many marked objects wait for their prefetch.
+const PREFETCH_DEPTH: usize = 8;
 
-/// A slot whose object may have to move. The lowest bit says that the slot is in an old object.
-#[derive(Clone, Copy)]
-struct Edge(usize);
-
-impl Edge {
-    fn new(slot: Slot, is_from_old: bool) -> Self {
-        Self(slot.address() | usize::from(is_from_old))
-    }
-
-    fn slot(self) -> Slot {
-        // SAFETY: it was made from a slot, which is aligned.
-        unsafe { Slot::new(self.0 & !1) }
-    }
-
-    fn is_from_old(self) -> bool {
-        self.0 & 1 != 0
-    }
-}
-
-#[derive(Default)]
-pub struct Outcome {
-    /// How many of the collected objects have survived, and how many of those are still young.
-    pub live_objects: usize,
-    pub young_objects: usize,
-    pub moved_objects: usize,
-    pub moved_bytes: usize,
-    /// The slots of old objects that still hold young ones.
-    pub old_to_young: Vec<Slot>,
-}
-
-/// `FULL` collects every object and leaves all survivors old. Otherwise old objects are taken to be alive.
-pub struct Tracer<'a, const FULL: bool> {
+/// One thread's part in a [`Tracing`]. `SHARED` says that there are others.
+pub struct Tracer<'t, 'a, const FULL: bool, const SHARED: bool> {
+    tracing: &'t Tracing<'a>,
     map: Map,
-    pages: &'a mut Pages,
-    nursery: &'a mut Nursery,
-    old: &'a mut OldSpace,
-    /// The objects that borrows in other objects point into, in ascending order. None of them moves.
-    borrowed: &'a [Object],
-    /// Once the young survivors take this much, the others are promoted.
-    survivor_limit: usize,
-    /// [`AGED`] until the limit is reached; then a mask that every header meets.
+    work: Work<'a>,
+    promoter: Promoter,
+    survivors: CopyBuffer,
+    /// [`AGED`] until the survivors' limit is reached; then a mask that every header meets.
     promoting_flags: usize,
-    edges: Vec<Edge>,
-    marked: Vec<Object>,
-    /// Large and pinned objects that are not scanned yet.
-    kept: Vec<Object>,
+    /// The last object that stays in place, and the live bytes that its block has not been told of.
+    tally: (usize, usize),
+    steps_to_sharing: u32,
     outcome: Outcome,
 }
 
-impl<'a, const FULL: bool> Tracer<'a, FULL> {
-    pub fn new(
-        map: Map,
-        pages: &'a mut Pages,
-        nursery: &'a mut Nursery,
-        old: &'a mut OldSpace,
-        borrowed: &'a [Object],
-        survivor_limit: usize,
-    ) -> Self {
-        let (edges, marked, kept, outcome) = Default::default();
-        Self { map, pages, nursery, old, borrowed, survivor_limit, promoting_flags: AGED, edges, marked, kept, outcome }
+impl<'t, 'a, const FULL: bool, const SHARED: bool> Tracer<'t, 'a, FULL, SHARED> {
+    pub fn new(tracing: &'t Tracing<'a>) -> Self {
+        let (work, survivors, tally, outcome) = Default::default();
+        let (map, promoter) = (tracing.map, tracing.spaces.lock().old.take_promoter());
+        Self { tracing, map, work, promoter, survivors, promoting_flags: AGED, tally, steps_to_sharing: 1, outcome }
     }
 
-    /// Keeps these objects where they are. It must come before anything is traced.
-    pub fn pin(&mut self, objects: &[Object]) {
-        self.borrowed.iter().for_each(|object| object.add_flags(BORROWED));
-        // A block has one age, so an object that is due for promotion takes its pinned neighbours with it.
-        for object in objects.iter().chain(self.borrowed) {
-            if self.map.kind(object.start()) == Kind::Young && (FULL || object.has(AGED)) {
-                self.map.set_kind(block_around(object.start()), Kind::Vacating);
-            }
-        }
-        for &object in objects {
+    /// Keeps the pinned objects where they are, which must come before anything is traced, and does the work.
+    pub fn lead(mut self, pinned: &[Object], work: Work<'a>) {
+        self.work = work;
+        for &object in pinned {
             match self.map.kind(object.start()) {
                 Kind::Old => self.mark(object),
-                Kind::OldLarge | Kind::YoungLarge => self.keep(object, FULL || object.has(AGED)),
-                _ => self.keep_small(object),
+                _ => self.keep(object, false),
+            }
+        }
+        self.finish_work();
+        if SHARED {
+            self.serve(true);
+        }
+        self.hand_in();
+    }
+
+    pub fn help(mut self) {
+        self.serve(false);
+        self.outcome.helped_objects = self.outcome.live_objects;
+        self.hand_in();
+    }
+
+    fn serve(&mut self, mut was_busy: bool) {
+        while let Some(work) = self.tracing.pool.take(mem::replace(&mut was_busy, true)) {
+            self.work = work;
+            self.finish_work();
+        }
+    }
+
+    fn hand_in(mut self) {
+        self.settle_tally();
+        self.survivors.flush(&self.map);
+        let mut spaces = self.tracing.spaces.lock();
+        spaces.old.put_back(&self.map, self.promoter);
+        spaces.outcome.add(self.outcome);
+    }
+
+    #[inline(never)]
+    fn finish_work(&mut self) {
+        loop {
+            self.drain();
+            if let Some(span) = self.work.spans.pop() {
+                let end = span.elements.end.min(span.elements.start + ELEMENTS_PER_STEP);
+                if end < span.elements.end {
+                    self.work.spans.push(Span { elements: end..span.elements.end, ..span });
+                }
+                self.visit_elements(span.object, span.elements.start..end, span.is_old);
+            } else if let Some(&object) = self.work.remembered.split_off_first() {
+                self.scan_remembered(object);
+            } else if let Some(object) = self.work.kept.pop() {
+                self.scan_in_steps(object, object.has(UNLOGGED));
+            } else if let Some(&slot) = self.work.roots.split_off_first() {
+                self.visit(slot, false);
+            } else {
+                return;
+            }
+            self.step();
+        }
+    }
+
+    #[inline(always)]
+    fn step(&mut self) {
+        if SHARED {
+            self.steps_to_sharing -= 1;
+            if self.steps_to_sharing == 0 {
+                self.share();
             }
         }
     }
 
-    /// Traces from an object of the remembered set: from its fields, and from the elements on its dirty cards.
-    pub fn trace_remembered(&mut self, object: Object) {
+    #[cold]
+    fn share(&mut self) {
+        let (period, least) = if self.tracing.is_eager { (1, 2) } else { (SHARING_PERIOD, LEAST_SHARED) };
+        self.steps_to_sharing = period;
+        if self.tracing.pool.is_hungry()
+            && let Some(part) = self.work.split(least)
+        {
+            self.tracing.pool.offer(part);
+        }
+    }
+
+    /// Its fields, and the elements on its dirty cards.
+    fn scan_remembered(&mut self, object: Object) {
+        object.add_flags(UNLOGGED);
         let cards = object.cards();
         if cards.is_empty() {
             return self.scan_in_steps(object, true);
         }
-        self.visit_borrows(object, true);
-        object.visit_fields(object.descriptor(), |slot| self.visit(slot, true));
-        self.drain();
-        let mut scanned = 0;
+        self.visit_all_but_elements(object, true);
         for (step, cards) in cards.rchunks(CARDS_PER_STEP).enumerate() {
             if cards.iter().fold(0, |any, card| any | card.get()) == 0 {
                 continue;
             }
             for (index, _) in cards.iter().rev().enumerate().filter(|(_, card)| card.replace(0) != 0) {
                 let elements = object.elements_on_card(step * CARDS_PER_STEP + index);
-                self.scan_elements(object, elements.start.max(scanned)..elements.end, true);
-                scanned = elements.end;
+                // An element may lie on two cards, and must be in one span.
+                match self.work.spans.last_mut() {
+                    Some(last) if last.object == object && last.elements.end >= elements.start => {
+                        last.elements.end = elements.end;
+                    }
+                    _ => self.work.spans.push(Span { object, elements, is_old: true }),
+                }
             }
         }
     }
 
-    pub fn trace_root(&mut self, slot: Slot) {
-        self.visit(slot, false);
-        self.drain();
-    }
-
-    /// Traces from the pinned objects, and from the large ones that have been reached.
-    pub fn trace_kept(&mut self) {
-        self.drain();
-        while let Some(object) = self.kept.pop() {
-            self.scan_in_steps(object, object.has(UNLOGGED));
-        }
-    }
-
-    /// Updates or clears weak slots, once all tracing is done.
-    pub fn finish(self, weak: &[Slot]) -> Outcome {
-        for slot in weak {
-            // SAFETY: a weak root holds a handle into the collected part of the heap, and nothing is freed yet.
-            let object = unsafe { Object::new(slot.get()) };
-            let is_marked = self.map.kind(object.start()) == Kind::Old && self.map.is_recorded(object.handle());
-            let survivor = object.forwarded().or((is_marked || object.has(KEPT)).then_some(object));
-            slot.set(survivor.map_or(0, Object::handle));
-        }
-        self.outcome
-    }
-
-    #[inline(never)]
     fn scan_in_steps(&mut self, object: Object, is_old: bool) {
-        let descriptor = object.descriptor();
-        self.visit_borrows(object, is_old);
-        object.visit_fields(descriptor, |slot| self.visit(slot, is_old));
-        self.drain();
-        if descriptor.element_handles != 0 {
-            let length = object.length();
-            for first in (0..length).step_by(ELEMENTS_PER_STEP) {
-                self.scan_elements(object, first..length.min(first + ELEMENTS_PER_STEP), is_old);
-            }
+        self.visit_all_but_elements(object, is_old);
+        if object.descriptor().element_handles != 0 {
+            self.work.spans.push(Span { object, elements: 0..object.length(), is_old });
         }
-    }
-
-    fn scan_elements(&mut self, object: Object, elements: Range<usize>, is_old: bool) {
-        self.visit_elements(object, elements, is_old);
-        self.drain();
-    }
-
-    #[inline(never)]
-    fn visit_elements(&mut self, object: Object, elements: Range<usize>, is_old: bool) {
-        object.visit_elements(object.descriptor(), elements, |slot| self.visit(slot, is_old));
     }
 
     #[inline(always)]
@@ -179,21 +171,28 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
 
     #[inline(never)]
     fn scan_by_descriptor(&mut self, object: Object, is_old: bool) {
-        self.visit_borrows(object, is_old);
         self.visit_elements(object, 0..object.length(), is_old);
-        object.visit_fields(object.descriptor(), |slot| self.visit(slot, is_old));
+        self.visit_all_but_elements(object, is_old);
     }
 
+    #[inline(never)]
+    fn visit_elements(&mut self, object: Object, elements: Range<usize>, is_old: bool) {
+        object.visit_elements(object.descriptor(), elements, |slot| self.visit(slot, is_old));
+    }
+
+    /// The handles in its fields, and all its borrows.
     #[inline(always)]
-    fn visit_borrows(&mut self, holder: Object, is_old: bool) {
-        if holds_borrows(holder.descriptor()) {
-            holder.visit_borrows(&mut |slot| self.follow_borrow(Edge::new(slot, is_old)));
+    fn visit_all_but_elements(&mut self, object: Object, is_old: bool) {
+        let descriptor = object.descriptor();
+        if holds_borrows(descriptor) {
+            object.visit_borrows(&mut |slot| self.follow_borrow(Edge::new(slot, is_old)));
         }
+        object.visit_fields(descriptor, |slot| self.visit(slot, is_old));
     }
 
     fn follow_borrow(&mut self, edge: Edge) {
-        let address = edge.slot().get();
-        let before = &self.borrowed[..self.borrowed.partition_point(|object| object.start() <= address)];
+        let (address, borrowed) = (edge.slot().get(), self.tracing.borrowed);
+        let before = &borrowed[..borrowed.partition_point(|object| object.start() <= address)];
         match before.last().filter(|object| object.extent().contains(&address)) {
             Some(&object) if self.map.kind(object.start()) == Kind::Old => self.mark(object),
             Some(&object) => self.reach_in_place(object, edge),
@@ -210,7 +209,7 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
         let object = unsafe { Object::new(handle) };
         if kind >= Kind::Young {
             prefetch(object.start());
-            self.edges.push(Edge::new(slot, is_from_old));
+            self.work.edges.push(Edge::new(slot, is_from_old));
         } else if FULL && kind == Kind::Old {
             self.mark(object);
         } else if kind == Kind::YoungLarge || (FULL && kind == Kind::OldLarge) {
@@ -220,9 +219,8 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
 
     #[inline(always)]
     fn mark(&mut self, object: Object) {
-        if self.map.record(object) {
-            prefetch(object.start());
-            self.marked.push(object);
+        if self.map.record::<SHARED>(object) {
+            self.work.marked.push(object);
         }
     }
 
@@ -230,47 +228,81 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
     #[cold]
     fn reach_in_place(&mut self, object: Object, edge: Edge) {
         if !object.has(KEPT) {
-            match self.map.kind(object.start()) {
-                Kind::OldLarge | Kind::YoungLarge => self.keep(object, FULL || edge.is_from_old() || object.has(AGED)),
-                _ => self.keep_small(object),
-            }
+            self.keep(object, edge.is_from_old());
         }
         if edge.is_from_old() && !object.has(UNLOGGED) {
             self.outcome.old_to_young.push(edge.slot());
         }
     }
 
-    /// It gets the age of its block.
-    fn keep_small(&mut self, object: Object) {
-        self.map.record(object);
-        self.map.occupy(object.extent());
-        self.keep(object, self.map.kind(object.start()) == Kind::Vacating);
-    }
-
-    fn keep(&mut self, object: Object, becomes_old: bool) {
-        object.remove_flags(AGED);
-        object.add_flags(KEPT | if becomes_old { UNLOGGED } else { AGED });
+    /// A small object gets the age of its block.
+    fn keep(&mut self, object: Object, is_held_by_old: bool) {
+        let kind = self.map.kind(object.start());
+        let is_large = matches!(kind, Kind::OldLarge | Kind::YoungLarge);
+        let becomes_old = if is_large { FULL || is_held_by_old || object.has(AGED) } else { kind == Kind::Vacating };
+        if !object.try_keep(if becomes_old { UNLOGGED } else { AGED }) {
+            return;
+        }
+        if !is_large {
+            self.map.record::<SHARED>(object);
+            self.occupy(object.extent());
+        }
         self.outcome.live_objects += 1;
         self.outcome.young_objects += usize::from(!becomes_old);
-        self.kept.push(object);
+        self.work.kept.push(object);
+    }
+
+    #[inline(always)]
+    fn occupy(&mut self, extent: Range<usize>) {
+        if self.tally.0 ^ extent.start >= BLOCK {
+            self.settle_tally();
+        }
+        self.tally = (extent.start, self.tally.1 + extent.len());
+        self.map.use_lines(extent);
+    }
+
+    #[inline(always)]
+    fn settle_tally(&mut self) {
+        let (address, bytes) = mem::take(&mut self.tally);
+        if bytes != 0 {
+            self.map.add_live_bytes::<SHARED>(address, bytes);
+        }
     }
 
     #[inline(never)]
     fn drain(&mut self) {
         let mut shape = Shape::default();
         loop {
-            while let Some(edge) = self.edges.pop() {
+            while let Some(edge) = self.work.edges.pop() {
                 self.follow(edge, &mut shape);
+                self.step();
             }
-            if !FULL || self.marked.is_empty() {
+            if !FULL || self.work.marked.is_empty() {
                 return;
             }
-            while let Some(object) = self.marked.pop() {
-                shape.update(object);
-                self.map.occupy(object.start()..object.start() + shape.bytes);
-                self.outcome.live_objects += 1;
-                self.scan_small(object, shape, true);
+            self.scan_marked(&mut shape);
+        }
+    }
+
+    /// Each object passes through a ring, for the last one marked would otherwise be read at once.
+    #[inline(always)]
+    fn scan_marked(&mut self, shape: &mut Shape) {
+        let (mut ring, mut entered, mut left) = ([None; PREFETCH_DEPTH], 0, 0);
+        loop {
+            while entered - left < PREFETCH_DEPTH
+                && let Some(object) = self.work.marked.pop()
+            {
+                prefetch(object.start());
+                ring[entered % PREFETCH_DEPTH] = Some(object);
+                entered += 1;
             }
+            let Some(object) = ring[left % PREFETCH_DEPTH].take() else { return };
+            left += 1;
+            shape.update(object, object.header());
+            self.occupy(object.start()..object.start() + shape.bytes);
+            self.outcome.live_objects += 1;
+            self.scan_small(object, *shape, true);
+            self.step();
         }
     }
 
@@ -278,42 +310,63 @@ impl<'a, const FULL: bool> Tracer<'a, FULL> {
     fn follow(&mut self, edge: Edge, shape: &mut Shape) {
         // SAFETY: `visit` has found a handle to a small object there, and queues no slot twice at a time.
         let object = unsafe { Object::new(edge.slot().get()) };
-        if object.has(FORWARDED | KEPT | BORROWED) {
-            let Some(copy) = object.forwarded() else { return self.reach_in_place(object, edge) };
-            edge.slot().set(copy.handle());
-            if !FULL && edge.is_from_old() && self.map.kind(copy.handle()) == Kind::Survivors {
-                self.outcome.old_to_young.push(edge.slot());
-            }
-            return;
+        let header = object.header();
+        if header & (FORWARDED | KEPT | BORROWED) != 0 {
+            return self.follow_again(object, edge);
         }
-        shape.update(object);
+        shape.update(object, header);
         let bytes = shape.bytes;
-        let becomes_old = FULL || edge.is_from_old() || object.has(self.promoting_flags);
+        let becomes_old = FULL || edge.is_from_old() || header & self.promoting_flags != 0;
         let (start, flags) =
             if becomes_old { (self.old_room(bytes), UNLOGGED) } else { (self.young_room(bytes), AGED) };
         // SAFETY: that much room has just been allocated.
-        let copy = unsafe { object.move_to(start, bytes, flags) };
+        let copy = unsafe { object.copy_to(start, bytes, header, flags) };
+        if !object.try_forward::<SHARED>(header, copy) {
+            if becomes_old {
+                self.promoter.give_back(start..start + bytes)
+            } else {
+                self.survivors.give_back(start..start + bytes)
+            }
+            return self.follow_again(object, edge);
+        }
         edge.slot().set(copy.handle());
-        self.map.record(copy);
+        // No other thread copies into this block.
+        self.map.record::<false>(copy);
         self.outcome.live_objects += 1;
+        self.outcome.young_objects += usize::from(!becomes_old);
         self.outcome.moved_objects += 1;
         self.outcome.moved_bytes += bytes;
         self.scan_small(copy, *shape, becomes_old);
     }
 
+    /// The object has moved already, or does not move.
+    #[inline(always)]
+    fn follow_again(&mut self, object: Object, edge: Edge) {
+        let Some(copy) = object.forwarded() else { return self.reach_in_place(object, edge) };
+        edge.slot().set(copy.handle());
+        if !FULL && edge.is_from_old() && self.map.kind(copy.handle()) == Kind::Survivors {
+            self.outcome.old_to_young.push(edge.slot());
+        }
+    }
+
     #[inline(always)]
     fn old_room(&mut self, bytes: usize) -> usize {
-        self.old.buffer.bump(bytes).unwrap_or_else(|| self.old.allocate(&self.map, self.pages, bytes))
+        self.promoter.bump(bytes).unwrap_or_else(|| self.promoter.allocate(&self.map, &self.tracing.spaces, bytes))
     }
 
     #[inline(always)]
     fn young_room(&mut self, bytes: usize) -> usize {
-        self.outcome.young_objects += 1;
-        self.nursery.survivors.bump(bytes).unwrap_or_else(|| {
-            if self.nursery.survivor_bytes() >= self.survivor_limit {
-                self.promoting_flags = usize::MAX;
-            }
-            self.nursery.allocate_survivor(&self.map, self.pages, bytes)
-        })
+        self.survivors.bump(bytes).unwrap_or_else(|| self.young_room_in_new_block(bytes))
+    }
+
+    #[cold]
+    fn young_room_in_new_block(&mut self, bytes: usize) -> usize {
+        let spaces = &mut *self.tracing.spaces.lock();
+        if spaces.nursery.survivor_bytes() >= self.tracing.survivor_limit {
+            self.promoting_flags = usize::MAX;
+        }
+        let block = spaces.nursery.take_survivor_block(spaces.pages);
+        self.survivors.restart(&self.map, block.clone(), bytes);
+        block.start
     }
 }

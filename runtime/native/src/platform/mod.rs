@@ -10,13 +10,14 @@ mod x86_64;
 pub use linux::allocator::Allocator;
 pub use linux::console::{ErrorStream, OutputError, buffer_output, flush_output, read_input, read_line, write_output};
 pub use linux::faults::{Fault, FaultKind, Stack};
+pub use linux::helpers::{let_others_run, with_helpers};
 pub use linux::libraries::{find_function, is_shared_library};
-pub use linux::lock::Lock;
+pub use linux::lock::{Condition, Lock};
 pub use linux::memory::{
     address_space_limit, allocate_zeroed, free, physical_memory, prefer_huge_pages, release, reserve,
 };
 pub use linux::process::{
-    abort, cpu_count, exit, exit_as_closed_pipe, exit_at_once, monotonic_time, utc_time, variable,
+    abort, at_exit, cpu_count, exit, exit_as_closed_pipe, exit_at_once, monotonic_time, process_id, utc_time, variable,
 };
 pub use linux::turn::{Turn, current_thread};
 pub use linux::{children, files, time};

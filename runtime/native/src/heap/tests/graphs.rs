@@ -262,7 +262,7 @@ impl Run {
 }
 
 fn check(seeds: Range<u64>, steps: usize, settings: Settings) {
-    let mut events = BTreeSet::new();
+    let (mut events, mut helped_objects) = (BTreeSet::new(), 0);
     for seed in seeds {
         println!("seed {seed}");
         let mut run = Run::new(seed, settings);
@@ -272,7 +272,9 @@ fn check(seeds: Range<u64>, steps: usize, settings: Settings) {
         assert_eq!(statistics.allocated_objects + run.raw_allocations, run.model.nodes.len());
         assert!(statistics.moved_objects > 0 && statistics.pinned_objects > 0 && statistics.minor.count > 0);
         events.append(&mut run.events);
+        helped_objects += statistics.helped_objects;
     }
+    assert!(helped_objects > 0 || settings.threads.is_none());
     assert_eq!(events.len(), EVENT_COUNT, "only these have happened: {events:?}");
 }
 
@@ -289,4 +291,9 @@ fn graphs_survive_with_a_tiny_nursery() {
 #[test]
 fn graphs_survive_stress() {
     check(20..23, 2000, Settings { stress: true, verify: true, ..Settings::default() });
+}
+
+#[test]
+fn graphs_survive_several_threads() {
+    check(30..32, 1500, Settings { stress: true, verify: true, threads: Some(3), ..Settings::default() });
 }

@@ -138,6 +138,13 @@ pub fn remove(path: &str) -> Option<()> {
     (unsafe { libc::remove(path.as_ptr()) } == 0).then_some(())
 }
 
+/// Replaces any file at `to`, in one step.
+pub fn rename(from: &str, to: &str) -> Option<()> {
+    let (from, to) = (CString::new(from).ok()?, CString::new(to).ok()?);
+    // SAFETY: the paths are strings.
+    (unsafe { libc::rename(from.as_ptr(), to.as_ptr()) } == 0).then_some(())
+}
+
 /// Makes sure that a folder and its parents exist.
 pub fn create_folders(path: &str) -> Option<()> {
     let ends = path.bytes().enumerate().filter(|&(_, byte)| byte == b'/').map(|(end, _)| end).chain([path.len()]);

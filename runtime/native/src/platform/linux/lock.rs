@@ -1,4 +1,4 @@
-//! A mutex. It must not move once it has been locked.
+//! A mutex, and a condition to wait for under one. The C library keeps no pointer to either while no thread is in it.
 
 use core::cell::UnsafeCell;
 use core::ops::{Deref, DerefMut};
@@ -18,8 +18,8 @@ impl<T> Lock<T> {
         Self { mutex: UnsafeCell::new(libc::PTHREAD_MUTEX_INITIALIZER), value: UnsafeCell::new(value) }
     }
 
-    pub fn lock(&'static self) -> Guard<'static, T> {
-        // SAFETY: the mutex is initialised, and its lifetime keeps it in place.
+    pub fn lock(&self) -> Guard<'_, T> {
+        // SAFETY: the mutex is initialised, and the guard's borrow keeps it in place.
         unsafe { libc::pthread_mutex_lock(self.mutex.get()) };
         Guard(self)
     }
@@ -45,5 +45,29 @@ impl<T> Drop for Guard<'_, T> {
     fn drop(&mut self) {
         // SAFETY: the guard holds the mutex.
         unsafe { libc::pthread_mutex_unlock(self.0.mutex.get()) };
+    }
+}
+
+pub struct Condition(UnsafeCell<libc::pthread_cond_t>);
+
+impl Condition {
+    pub const fn new() -> Self {
+        Self(UnsafeCell::new(libc::PTHREAD_COND_INITIALIZER))
+    }
+
+    /// It may return for no reason. All who wait hold the same lock.
+    pub fn wait<T>(&self, guard: &mut Guard<'_, T>) {
+        // SAFETY: the guard holds the mutex, and holds it again afterwards.
+        unsafe { libc::pthread_cond_wait(self.0.get(), guard.0.mutex.get()) };
+    }
+
+    pub fn wake_one(&self) {
+        // SAFETY: the condition is initialised.
+        unsafe { libc::pthread_cond_signal(self.0.get()) };
+    }
+
+    pub fn wake_all(&self) {
+        // SAFETY: the condition is initialised.
+        unsafe { libc::pthread_cond_broadcast(self.0.get()) };
     }
 }

@@ -6,6 +6,7 @@ pub mod children;
 pub mod console;
 pub mod faults;
 pub mod files;
+pub mod helpers;
 pub mod libraries;
 pub mod lock;
 pub mod memory;

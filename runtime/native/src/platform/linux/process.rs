@@ -1,8 +1,9 @@
 //! The process's environment, clocks and end.
 
-use core::ffi::{CStr, c_int};
-use core::mem;
+use alloc::boxed::Box;
+use core::ffi::{CStr, c_int, c_void};
 use core::time::Duration;
+use core::{mem, ptr};
 
 /// The value lasts until C code changes the environment.
 pub fn variable(name: &CStr) -> Option<&'static [u8]> {
@@ -40,6 +41,25 @@ pub fn cpu_count() -> i64 {
             _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN),
         }
     }
+}
+
+pub fn process_id() -> i32 {
+    // SAFETY: it has no precondition.
+    unsafe { libc::getpid() }
+}
+
+/// It runs at [`exit`], and when C ends the program in that way.
+pub fn at_exit(action: Box<dyn FnOnce()>) {
+    unsafe extern "C" {
+        // `atexit` passes no argument.
+        fn __cxa_atexit(handler: extern "C" fn(*mut c_void), argument: *mut c_void, library: *mut c_void) -> c_int;
+    }
+    extern "C" fn run(action: *mut c_void) {
+        // SAFETY: it is the box below, and a handler runs once.
+        unsafe { Box::from_raw(action.cast::<Box<dyn FnOnce()>>())() }
+    }
+    // SAFETY: the handler is for this argument.
+    unsafe { __cxa_atexit(run, Box::into_raw(Box::new(action)).cast(), ptr::null_mut()) };
 }
 
 pub fn exit(code: i32) -> ! {
