@@ -9,6 +9,9 @@ use crate::platform::Frame;
 /// How many frames are shown from each end.
 pub const INNERMOST: usize = 32;
 pub const OUTERMOST: usize = 8;
+/// Of [`Depths`], which lies on a signal handler's stack.
+const KNOWN_DEPTHS: usize = 1024;
+const MOST_PROBES: usize = 32;
 
 pub struct Place {
     pub function: &'static CStr,
@@ -52,10 +55,42 @@ pub fn write_stack(
     frames: impl Iterator<Item = Frame> + Clone,
 ) -> fmt::Result {
     let instructions = faulted.into_iter().chain(frames.map(|frame| frame.call));
-    let count = instructions.clone().count();
-    let mut numbered = instructions.enumerate();
+    let mut depths = Depths { code, known: [(0, 0); KNOWN_DEPTHS] };
+    let count = instructions.clone().map(|instruction| depths.of(instruction)).sum();
+    let mut numbered = instructions.scan(0, |next, instruction| {
+        let first = *next;
+        *next += depths.of(instruction);
+        Some((first..*next, instruction))
+    });
+    let (mut numbers, mut instruction) = (0..0, 0);
     write_shortened(out, count, |out, wanted| {
-        let Some((_, instruction)) = numbered.find(|&(number, _)| number == wanted) else { return Ok(()) };
-        code.places(instruction).try_for_each(|place| place.write(out))
+        if !numbers.contains(&wanted) {
+            (numbers, instruction) = numbered.find(|(numbers, _)| numbers.contains(&wanted)).unwrap_or_default();
+        }
+        code.places(instruction).nth(wanted - numbers.start).map_or(Ok(()), |place| place.write(out))
     })
+}
+
+/// How many frames of the source each instruction stands for, so that a trace is the same whatever was inlined. Finding
+/// that out is too slow to do for each of millions of frames.
+struct Depths {
+    code: CodeTables,
+    known: [(usize, usize); KNOWN_DEPTHS],
+}
+
+impl Depths {
+    /// Once its places in the table are taken, an instruction counts as one frame.
+    fn of(&mut self, instruction: usize) -> usize {
+        let home = instruction.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (usize::BITS - KNOWN_DEPTHS.ilog2());
+        for place in (home..home + MOST_PROBES).map(|place| place % KNOWN_DEPTHS) {
+            let (known, depth) = &mut self.known[place];
+            if *known == 0 {
+                (*known, *depth) = (instruction, self.code.places(instruction).count());
+            }
+            if *known == instruction {
+                return *depth;
+            }
+        }
+        1
+    }
 }
