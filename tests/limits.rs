@@ -75,9 +75,13 @@ fn endless_instantiation_is_refused() {
 }
 
 #[test]
-fn a_loop_of_twenty_thousand_statements_with_fifty_live_objects_builds() {
+fn loops_of_thousands_of_statements_with_fifty_live_objects_build() {
+    [2_000, 20_000].into_iter().for_each(assert_loop_builds);
+}
+
+fn assert_loop_builds(statements: usize) {
     let (mut values, mut body): (Vec<i64>, _) = ((0..50).collect(), String::new());
-    for step in 0..20_000 {
+    for step in 0..statements {
         let (to, from) = (step * 7 % 50, step * step / 3 % 50);
         body += &format!("o{to} = new Cell(o{from}.n + {step});\n");
         values[to] = values[from] + step as i64;

@@ -124,6 +124,60 @@ fn a_call_with_few_targets_is_guarded() {
     assert_eq!(effect(Optimization::Guards, &program(9), "Subject", indirect_calls), [1, 1]);
 }
 
+#[test]
+fn a_small_recursion_is_inlined_into_itself() {
+    let calls: fn(&Function) -> usize = |it| callees(it).filter(|it| matches!(it, Callee::Direct(_))).count();
+    let count = |source: &str| {
+        effect(Optimization::Recursion, &format!("{source} Main(i32 n) : i32 => Subject(n);"), "Subject", calls)
+    };
+    assert_eq!(count("Subject(i32 n) : i32 => n < 2 ? n : Subject(n - 1) + Subject(n - 2);"), [2, 4]);
+    assert_eq!(count("[NoInline] Subject(i32 n) : i32 => n < 2 ? n : Subject(n - 1) + Subject(n - 2);"), [2, 2]);
+}
+
+#[test]
+fn neighbouring_allocations_share_one_test_and_need_no_barrier() {
+    let pair = with_points("Point p = new Point(n, 1); p.Next = new Point(2, n); Keep(p); return 0;");
+    assert_eq!(effect(Optimization::Batches, &pair, "Subject", allocations), [2, 1]);
+    assert_eq!(effect(Optimization::Batches, &pair, "Subject", |it| runtime_calls(it, "larva_remember")), [1, 0]);
+    let apart = with_points("Point p = new Point(n, 1); Keep(p); p.Next = new Point(2, n); return 0;");
+    assert_eq!(effect(Optimization::Batches, &apart, "Subject", allocations), [2, 2]);
+    assert_eq!(effect(Optimization::Batches, &apart, "Subject", |it| runtime_calls(it, "larva_remember")), [1, 1]);
+}
+
+#[test]
+fn rare_allocations_and_those_of_a_crowded_function_are_calls() {
+    let count = |body: &str| {
+        let program = lower(&with_points(body), Optimizations::at_level(3));
+        let subject = program.functions.iter().find(|it| it.symbol.ends_with("Subject")).unwrap();
+        (allocations(subject), runtime_calls(subject, "larva_allocate"))
+    };
+    assert_eq!(count("if (n < 0) throw new FormatError(\"no\"); return n;"), (0, 1));
+    assert_eq!(count(&("Keep(new Point(n, 1));".repeat(200) + "return 0;")), (128, 72));
+}
+
+#[test]
+fn a_list_tests_an_index_once_unless_threads_may_race() {
+    let source = "[NoInline] Subject(List<i32> list, i32 n) { list[n] = list[n + 1]; list.Add(n); }
+        Main(i32 n) => Subject(new List<i32>(), n);";
+    let checks: fn(&Function) -> usize = |function| runtime_calls(function, "larva_panic_index");
+    assert_eq!(effect(Optimization::Invariants, source, "Subject", checks), [3, 0]);
+    let options = Options { optimizations: Optimizations::at_level(3), always_polls: true, ..Options::default() };
+    let shared = lowered::lower_source("case", &format!("import System; {source}"), options).unwrap();
+    assert_eq!(shared.functions.iter().find(|it| it.symbol.ends_with("Subject")).map(checks), Some(3));
+}
+
+#[test]
+fn a_static_table_is_data_and_its_length_a_constant() {
+    let source = "static class Tables { public: i32 Size = 2; i32[] Primes = [2, 3, 5, Size * 3 + 1]; }
+        [NoInline] Subject(i32 n) : i32 => Tables.Primes[n & 3] + Tables.Primes[Tables.Size];
+        Main(i32 n) : i32 => Subject(n);";
+    let made = |optimizations| lower(source, optimizations).functions.iter().map(allocations).sum::<usize>();
+    let all = Optimizations::at_level(3);
+    assert_eq!([all.without(Optimization::Statics), all].map(made), [1, 0]);
+    let checks: fn(&Function) -> usize = |function| runtime_calls(function, "larva_panic_index");
+    assert_eq!(effect(Optimization::Statics, source, "Subject", checks), [2, 0]);
+}
+
 /// How many loops there are, and bounds checks in all of them, without and with second versions.
 fn versions(body: &str) -> [[usize; 2]; 2] {
     let source = format!(
@@ -143,7 +197,7 @@ fn a_counted_loop_gets_a_version_without_checks() {
         "loop (i64 i = n; i >= 0; i -= 2) t += a[i];",
         "loop (i32 i = k; i < n; i += k) a[i] = 0;",
         "loop (i32 i = 0..n) rows[k][i] += g.Cells[i];",
-        "loop (i32 i = 0..list.Count) t += list[i];",
+        "loop (i32 i = 0..n) t += list[i];",
     ] {
         let [loops, [checks_without, checks_with]] = versions(body);
         assert_eq!((loops, checks_with), ([1, 2], checks_without), "{body}");

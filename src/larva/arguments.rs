@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use larva_lowering::Optimization;
 use larva_queen::settings::TARGETS;
@@ -74,7 +74,7 @@ pub struct Run {
 }
 
 /// The flags that only say how code is generated, or where it goes.
-const CODE_FLAGS: [&str; 11] = [
+const CODE_FLAGS: [&str; 13] = [
     "output",
     "debug",
     "level",
@@ -86,6 +86,8 @@ const CODE_FLAGS: [&str; 11] = [
     "roots",
     "no_bce",
     "disable",
+    "profile_record",
+    "profile_use",
 ];
 
 #[derive(Args)]
@@ -148,6 +150,12 @@ pub struct Flags {
     /// Leave out these optimizations of -O2 and -O3
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = optimization_parser())]
     pub disable: Vec<Optimization>,
+    /// Make the program count where its branches and calls go, and add that to this file when it ends
+    #[arg(long, value_name = "FILE", value_parser = NonEmptyStringValueParser::new())]
+    pub profile_record: Option<String>,
+    /// Optimize for the counts in this file
+    #[arg(long, value_name = "FILE", conflicts_with = "profile_record")]
+    pub profile_use: Option<PathBuf>,
     /// Start at this function instead of Main or main: Namespace.Type.Function, or module::name in IR
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,

@@ -4,15 +4,17 @@ use std::cell::Cell;
 use std::fmt;
 
 use larva_ir::Module;
-use larva_lowering::{FunctionName, Options, Scope, Timings, low};
+use larva_lowering::{FunctionName, Options, Profiling, Scope, Timings, low};
 
 use crate::error::Error;
 use crate::mix::Choice;
 use crate::output;
 use crate::tier::{Form, Generator, Tier};
 
-/// The time that LLVM's optimizing register allocator takes is quadratic, and at this size of Low IR it is seconds.
-const LARGEST_OPTIMIZED: usize = 80_000;
+/// The time that LLVM's optimizing register allocator takes is quadratic. It is seconds at this size of Low IR, or with
+/// this many calls outside cold blocks.
+const LARGEST_OPTIMIZED: usize = 40_000;
+const MOST_OPTIMIZED_CALLS: usize = 2_000;
 
 /// How a build makes its code.
 #[derive(Debug)]
@@ -20,6 +22,8 @@ pub struct Route {
     pub main: Side,
     /// The side that takes the chosen functions from the main one.
     pub mix: Option<(Side, Choice)>,
+    /// Never in a mix.
+    pub profiling: Option<Profiling>,
 }
 
 /// A code generator, and the lowering that it needs.
@@ -37,7 +41,17 @@ impl Route {
     /// One program for each side.
     pub fn lower(&self, module: &Module, timings: &Timings) -> Result<Vec<low::Program>, Error> {
         let programs = timings.time("lowering", || match &self.mix {
-            None => larva_lowering::lower(module, self.main.lowering, timings).map(|program| vec![program]),
+            None => {
+                let program =
+                    larva_lowering::lower_with_profile(module, self.main.lowering, self.profiling.as_ref(), timings)?;
+                if let count @ 1.. = program.unprofiled_functions {
+                    let problem = "they have changed or are new, so record it again";
+                    output::print_to_stderr(&format!(
+                        "larva: warning: the profile lacks {count} function(s): {problem}\n"
+                    ));
+                }
+                Ok::<_, larva_lowering::Error>(vec![program])
+            }
             Some((side, choice)) => {
                 let is_any_chosen = Cell::new(false);
                 let is_chosen = |function: FunctionName<'_>| {
@@ -72,9 +86,15 @@ impl Route {
     }
 }
 
+fn can_be_optimized(function: &low::Function) -> bool {
+    let usual = function.blocks.values().filter(|block| !block.is_cold).flat_map(|block| &block.instructions);
+    function.size() <= LARGEST_OPTIMIZED
+        && usual.filter(|it| matches!(it.op, low::Op::Call(_))).count() <= MOST_OPTIMIZED_CALLS
+}
+
 /// Sets apart the functions that are too large to optimize. LLVM has one register allocator for a whole object.
 fn parts(generator: &Generator, program: low::Program) -> Vec<(Generator, low::Program)> {
-    let is_ordinary: Vec<_> = program.functions.iter().map(|it| it.size() <= LARGEST_OPTIMIZED).collect();
+    let is_ordinary: Vec<_> = program.functions.iter().map(can_be_optimized).collect();
     if !matches!(generator.tier, Tier::Llvm { level: 1.. }) || !is_ordinary.contains(&false) {
         return vec![(generator.clone(), program)];
     }

@@ -176,11 +176,11 @@ fn deliver(plan: &Plan, delivery: &Delivery, clock: &Clock) -> Result<String, Er
 /// Builds, and writes the result if it has a `path`.
 fn produce(plan: &Plan, inputs: Inputs, path: Option<&Path>, clock: &Clock) -> Result<Built, Error> {
     if let Some(file) = path.filter(|path| !plan::is_standard_output(path)) {
-        output::check(file, &plan.setup.files())?;
+        output::check(file, &plan.input_files())?;
     }
     let built = pipeline::build(plan, inputs, &clock.timings).map_err(|error| plan.setup.blame(error))?;
     for (file, _) in &built.beside {
-        output::check(file, &plan.setup.files())?;
+        output::check(file, &plan.input_files())?;
         if Some(file.as_path()) == path {
             return Err(Error::file(file, "two results of the build would have this name: give `-o` another"));
         }

@@ -89,7 +89,7 @@ fn kind_of(path: &Path) -> Result<Kind, Error> {
     Err(Error::file(path, problem))
 }
 
-fn bytes_of(path: &Path) -> Result<Vec<u8>, Error> {
+pub fn bytes_of(path: &Path) -> Result<Vec<u8>, Error> {
     let too_large = || Error::file(path, format!("a source file may have at most {} MiB", MAX_FILE_SIZE >> 20));
     let unreadable = |error| Error::io(path, "read it", &error);
     let file = File::open(path).map_err(unreadable)?;

@@ -3,13 +3,13 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use larva_lowering::{Scope, low};
+use larva_lowering::{Optimizations, Profile, Profiling, Scope, low};
 use larva_queen::settings::DEPENDENCY_LEVEL;
 
 use crate::arguments::{Backend, Emit, Flags, Roots};
 use crate::code::{Route, Side};
 use crate::error::Error;
-use crate::inputs::Inputs;
+use crate::inputs::{self, Inputs};
 use crate::mix::{Choice, Pattern};
 use crate::output;
 use crate::project::Setup;
@@ -25,6 +25,8 @@ pub struct Plan {
     pub product: Product,
     /// The code has no entry, and C calls its exports.
     pub is_for_c: bool,
+    /// The file that `--profile-use` names.
+    profile: Option<PathBuf>,
 }
 
 /// What a command asks for, apart from its common flags.
@@ -100,7 +102,8 @@ impl Plan {
             request.scope = Scope::Apart;
         }
         let product = if is_for_c && product == Product::Executable { Product::SharedLibrary } else { product };
-        let route = route(flags, request, &setup)?;
+        let mut route = route(flags, request, &setup)?;
+        route.profiling = profiling(flags, &route, is_for_c)?;
         let extension = product.extension(route.main.generator.tier);
         let given = flags.output.as_deref().map(|path| match setup.project() {
             Some(project) if product == Product::Lvo && output::is_folder(path) => lvo_in(path, &project.name),
@@ -111,7 +114,21 @@ impl Plan {
             Product::SharedLibrary => setup.default_library(),
             _ => setup.default_output(extension),
         });
-        Ok(Plan { setup, output, name, entry: flags.entry.clone(), route, product, is_for_c })
+        Ok(Plan {
+            setup,
+            output,
+            name,
+            entry: flags.entry.clone(),
+            route,
+            product,
+            is_for_c,
+            profile: flags.profile_use.clone(),
+        })
+    }
+
+    /// Those that no output may replace.
+    pub fn input_files(&self) -> Vec<PathBuf> {
+        self.setup.files().into_iter().chain(self.profile.clone()).collect()
     }
 
     pub fn read(&self) -> Result<Inputs, Error> {
@@ -180,16 +197,39 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
     };
     if choice.is_empty() {
         let backend = implied_backend(flags, request.emit)?.unwrap_or(usual_backend);
-        return Ok(Route { main: side(backend), mix: None });
+        return Ok(Route { main: side(backend), mix: None, profiling: None });
     }
     let problem = match request.emit {
         _ if flags.backend == Some(Backend::Llvm) => "`--backend llvm` asks for only one",
         Emit::Obj => "an object file holds only one's code: build an executable, or compile the modules apart",
         Emit::Ll | Emit::Clif => "each has an IR of its own: use `--emit low` or `--emit asm`",
-        _ => return Ok(Route { main: side(Backend::Cranelift), mix: Some((side(Backend::Llvm), choice)) }),
+        _ => {
+            return Ok(Route {
+                main: side(Backend::Cranelift),
+                mix: Some((side(Backend::Llvm), choice)),
+                profiling: None,
+            });
+        }
     };
     let flag = if flags.mix.is_some() { "--mix" } else { "--optimize" };
     Err(Error::Usage(format!("`{flag}` uses both code generators, and {problem}")))
+}
+
+fn profiling(flags: &Flags, route: &Route, is_for_c: bool) -> Result<Option<Profiling>, Error> {
+    let flag = match (&flags.profile_record, &flags.profile_use) {
+        (None, None) => return Ok(None),
+        (Some(_), _) => "--profile-record",
+        (None, Some(_)) => "--profile-use",
+    };
+    if route.mix.is_some() || route.main.lowering.optimizations == Optimizations::NONE {
+        return Err(Error::Usage(format!("`{flag}` needs -O2 or -O3 for the whole program, with its optimizations")));
+    }
+    if is_for_c || route.scope() == Scope::Apart {
+        return Err(Error::Usage(format!("`{flag}` is for a whole program, not for a library")));
+    }
+    let Some(path) = &flags.profile_use else { return Ok(flags.profile_record.clone().map(Profiling::Record)) };
+    let profile = Profile::read(&inputs::bytes_of(path)?).map_err(|problem| Error::file(path, problem))?;
+    Ok(Some(Profiling::Use(profile)))
 }
 
 /// The level at which all but the project's own code goes through LLVM, if this is a Cranelift build that asks for it.
@@ -222,6 +262,8 @@ fn implied_backend(flags: &Flags, emit: Emit) -> Result<Option<Backend>, Error> 
         (flags.level.is_some(), "-O"),
         (flags.backend == Some(Backend::Llvm), "--backend llvm"),
         (flags.roots == Some(Roots::Conservative), "--roots conservative"),
+        (flags.profile_record.is_some(), "--profile-record"),
+        (flags.profile_use.is_some(), "--profile-use"),
         (emit == Emit::Ll, "--emit ll"),
     ]);
     match (cranelift, llvm) {

@@ -118,6 +118,7 @@ pub fn program(functions: Vec<Function>, data: Vec<Data>) -> Program {
         data,
         bounds_checks: Default::default(),
         debug: None,
+        unprofiled_functions: 0,
     }
 }
 

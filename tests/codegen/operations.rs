@@ -299,7 +299,7 @@ fn a_switch_takes_its_default_out_of_range() {
     let (end, [result]) = body.add_block([I64]);
     body.function.blocks[arms[2]].is_cold = true;
     let targets = vec![arms[0], arms[2], arms[1], arms[0]];
-    body.end(Terminator::Switch { value, targets, otherwise: arms[2] }, arms[0]);
+    body.end(Terminator::Switch { value, targets, otherwise: arms[2], counts: None }, arms[0]);
     for (number, next) in [(10, arms[1]), (11, arms[2]), (12, end)] {
         let number = body.number(number);
         body.end(Terminator::Jump(end, vec![number]), next);

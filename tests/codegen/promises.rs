@@ -34,7 +34,7 @@ fn repeat(body: &mut Body, count: Value, inside: impl FnOnce(&mut Body, Value)) 
     inside(body, index);
     let next = body.value(I64, Op::Binary(BinaryOp::AddNoSignedWrap, index, one));
     let condition = body.value(I8, Op::Compare(Comparison::SignedLt, next, count));
-    body.end(Terminator::Branch { condition, then: again, otherwise: done }, again);
+    body.end(Terminator::Branch { condition, then: again, otherwise: done, counts: None }, again);
     body.end(Terminator::Jump(head, vec![next]), done);
 }
 
@@ -167,7 +167,7 @@ fn root_slots_stop_neither_inlining_nor_vectorizing() {
     callee.function.linkage = Linkage::Internal;
     let slot = callee.slot(8, &[Root { offset: 0, kind: RootKind::Handle }]);
     let ((slow, []), (rest, [])) = (callee.add_block([]), callee.add_block([]));
-    callee.end(Terminator::Branch { condition: collects, then: slow, otherwise: rest }, slow);
+    callee.end(Terminator::Branch { condition: collects, then: slow, otherwise: rest, counts: None }, slow);
     callee.store(slot, 0, object, Alias::Root);
     callee.call(external("collect", Effect::Collects), &[], []);
     callee.end(Terminator::Jump(rest, Vec::new()), rest);
@@ -195,7 +195,7 @@ fn a_call_of_a_recursive_function_is_not_hoisted_from_its_line() {
     let (stop, []) = pure.add_block([]);
     let one = pure.number(1);
     let condition = pure.value(I8, Op::Compare(Comparison::Eq, number, one));
-    pure.end(Terminator::Branch { condition, then: stop, otherwise: deeper }, stop);
+    pure.end(Terminator::Branch { condition, then: stop, otherwise: deeper, counts: None }, stop);
     pure.end(Terminator::Jump(done, vec![one]), deeper);
     let less = pure.value(I64, Op::Binary(BinaryOp::Sub, number, one));
     let [inner] = pure.call(Callee::Direct("pure".into()), &[less], [I64]);

@@ -54,8 +54,8 @@ macro_rules! runtime_functions {
 
 // Columns: symbol, takes the context, parameters, result, effect, preserves registers.
 runtime_functions! {
-    /// `(bytes)`: makes room for an object of at most `MAX_INLINE_BYTES` and returns the new cursor. The caller then
-    /// advances the cursor and writes the header.
+    /// `(bytes)`: makes room for objects of at most `MAX_INLINE_BYTES` in all and returns the new cursor. The caller
+    /// then advances the cursor and writes the headers.
     REFILL = "larva_refill" true [I64] Some(Pointer), Collects, true;
     /// `(descriptor, length)`: a handle to a new, zeroed object of any size, with its header and length written. The
     /// length is ignored if the type has no elements. A negative one panics; one too large is "out of memory".
@@ -101,6 +101,10 @@ runtime_functions! {
     CALL_IN = "larva_call_in" false [] Some(Pointer), Collects, false;
     /// The caller is about to return to C. If the context holds an exception, the program ends instead.
     CALL_IN_END = "larva_call_in_end" true [] None, Opaque, false;
+
+    /// `(counters, bytes, path)`: when the program ends, these bytes are a [profile](crate::profile) to be saved. The path
+    /// has a final NUL.
+    RECORD_PROFILE = "larva_record_profile" false [Pointer, I64, Pointer] None, Opaque, false;
 
     /// `(index, length)`.
     PANIC_INDEX = "larva_panic_index" true [I64, I64] None, Panics, false;

@@ -260,4 +260,9 @@ intrinsics! {
     /// `(left, left index, right, right index, count)`: compares the bytes of elements that hold no pointers, and gives
     /// a number below, at or above zero.
     ArrayCompare = "array.compare" (Sequence, I64, Sequence, I64, I64) -> I64, UNCHECKED;
+    /// A promise that the array exists and has an element at this index, unless threads race.
+    ArrayAssumeInside = "array.assume_inside" (Sequence, I64) -> Unit, UNCHECKED;
+
+    /// A hint that this block seldom runs.
+    CodeRare = "code.rare" () -> Unit, INLINE;
 }

@@ -14,6 +14,7 @@ pub mod entry;
 pub mod functions;
 pub mod intrinsics;
 pub mod object;
+pub mod profile;
 pub mod stack_map;
 
 /// The runtime defines this symbol and every code table refers to it. Its number rises with any change to this crate.

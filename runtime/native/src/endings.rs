@@ -93,6 +93,12 @@ pub fn interrupting_call() -> ! {
     platform::exit_at_once(PANIC)
 }
 
+/// The program is in its exit handlers.
+pub fn profile_not_saved(path: &str, cause: &str) -> ! {
+    announce(format_args!("larva: {path}: the profile is not saved here: {cause}"));
+    platform::exit_at_once(PANIC)
+}
+
 pub fn call_before_main() -> ! {
     announce(format_args!("larva panic: C called a function of the program before the program had started"));
     platform::exit_at_once(PANIC)

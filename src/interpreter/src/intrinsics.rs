@@ -66,6 +66,8 @@ impl Machine<'_> {
                     _ => self.compare(first.start, second.start, first.size())?,
                 }
             }
+            ArrayAssumeInside => self.elements_behind(arguments[0])?.part(word(1), 1).map(|_| 0)?,
+            CodeRare => 0,
             TextTypeName => {
                 let name = self.module.short_type_name(self.type_of(word(0))?);
                 self.host.yield_text(name.to_string())

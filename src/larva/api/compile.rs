@@ -67,7 +67,11 @@ impl Options {
             verify,
             ..larva_lowering::Options::default()
         };
-        Route { main: Side { lowering, generator: Generator { tier, cpu: self.cpu.clone(), verify } }, mix: None }
+        Route {
+            main: Side { lowering, generator: Generator { tier, cpu: self.cpu.clone(), verify } },
+            mix: None,
+            profiling: None,
+        }
     }
 }
 

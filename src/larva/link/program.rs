@@ -35,7 +35,15 @@ impl<'a> Program<'a> {
         check_c_definitions(inputs)?;
         let mut glue = if is_whole_program {
             let (name, functions, data, bounds_checks) = ("entry".into(), Vec::new(), Vec::new(), Default::default());
-            low::Program { name, roots: low::Roots::Precise, functions, data, bounds_checks, debug: None }
+            low::Program {
+                name,
+                roots: low::Roots::Precise,
+                functions,
+                data,
+                bounds_checks,
+                debug: None,
+                unprofiled_functions: 0,
+            }
         } else {
             check_boxes(inputs)?;
             let start = Start::choose(&units, kind)?;

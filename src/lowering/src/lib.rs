@@ -14,6 +14,7 @@ pub mod native_address;
 mod optimize;
 mod partition;
 mod passes;
+mod profile;
 mod shapes;
 mod timings;
 mod translate;
@@ -30,6 +31,7 @@ use instances::{Code, Instance, Instances};
 pub use larva_ir::Fault;
 pub use optimize::{Optimization, Optimizations};
 pub use partition::split;
+pub use profile::{Profile, Profiling};
 use shapes::Types;
 pub use timings::{Phase, Timings};
 
@@ -136,7 +138,17 @@ struct World<'a> {
 
 /// Lowers a verified, linked module.
 pub fn lower(module: &Module, options: Options, timings: &Timings) -> Result<low::Program, Error> {
-    lower_mixed_as_one(module, [options; 2], &|_| false, timings).map(|(program, _)| program)
+    lower_with_profile(module, options, None, timings)
+}
+
+/// A profile is of a whole program with an entry, lowered with optimizations.
+pub fn lower_with_profile(
+    module: &Module,
+    options: Options,
+    profiling: Option<&Profiling>,
+    timings: &Timings,
+) -> Result<low::Program, Error> {
+    lower_mixed_as_one(module, [options; 2], &|_| false, profiling, timings).map(|(program, _)| program)
 }
 
 /// Lowers a module into two programs whose objects link together: the second, with the second options, has the
@@ -148,7 +160,7 @@ pub fn lower_mixed(
     is_second: &dyn Fn(FunctionName<'_>) -> bool,
     timings: &Timings,
 ) -> Result<[low::Program; 2], Error> {
-    let (program, sides) = lower_mixed_as_one(module, options, is_second, timings)?;
+    let (program, sides) = lower_mixed_as_one(module, options, is_second, None, timings)?;
     Ok(split(program, &sides, options[1].roots))
 }
 
@@ -156,6 +168,7 @@ fn lower_mixed_as_one(
     module: &Module,
     both_options: [Options; 2],
     is_second: &dyn Fn(FunctionName<'_>) -> bool,
+    profiling: Option<&Profiling>,
     timings: &Timings,
 ) -> Result<(low::Program, Vec<bool>), Error> {
     let [options, _] = both_options;
@@ -190,7 +203,13 @@ fn lower_mixed_as_one(
         Scope::Whole => data::entry_info(instances::entry_info(module)),
         Scope::Apart => data::interface(interface::describe(&types, &instances).to_bytes()),
     });
-    let units = passes::run(units, &data, &passes::Runner::new(options, timings))?;
+    let runner = &passes::Runner::new(options, timings);
+    passes::to_ssa(&mut units, runner)?;
+    let unprofiled_functions = profiling.map_or(0, |it| timings.time("profile", || it.apply(&mut units, &mut data)));
+    if optimizes && options.scope == Scope::Whole {
+        timings.time("statics", || optimize::statics::run(&mut units, &mut data, module.initializers.len(), runner))?;
+    }
+    let units = passes::finish(units, &data, runner)?;
     let bounds_checks = low::BoundsChecks {
         kept: units.iter().map(|unit| unit.bounds_checks.kept).sum(),
         eliminated: units.iter().map(|unit| unit.bounds_checks.eliminated).sum(),
@@ -199,8 +218,8 @@ fn lower_mixed_as_one(
     // Both parts of a mix get their lines if either is for debugging, so that a backtrace goes through both.
     let describe = || timings.time("describe", || debug::describe(&types, &functions).into());
     let debug = both_options.iter().any(|options| options.debug).then(describe);
-    let program =
-        low::Program { name: module.name.clone(), roots: options.roots, functions, data, bounds_checks, debug };
+    let (name, roots) = (module.name.clone(), options.roots);
+    let program = low::Program { name, roots, functions, data, bounds_checks, debug, unprofiled_functions };
     check_symbols(&program)?;
     Ok((program, sides))
 }

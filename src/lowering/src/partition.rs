@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::low::{BoundsChecks, Callee, Linkage, Op, Program, Roots, Symbol};
+use crate::low::{BoundsChecks, Function, Linkage, Op, Program, Roots, Symbol};
 
 /// The second part gets the functions for which `is_second` is set, and all the data, which an optimizer can use.
 /// Whatever one part needs of the other is exported.
@@ -11,25 +11,15 @@ pub fn split(mut first: Program, is_second: &[bool], second_roots: Roots) -> [Pr
     let functions = first.functions.extract_if(.., |_| sides.next() == Some(&true)).collect();
     let data = std::mem::take(&mut first.data);
     let (name, bounds_checks) = (first.name.clone(), BoundsChecks::default());
-    let mut second = Program { name, roots: second_roots, functions, data, bounds_checks, debug: first.debug.clone() };
+    let (roots, debug) = (second_roots, first.debug.clone());
+    let mut second = Program { name, roots, functions, data, bounds_checks, debug, unprofiled_functions: 0 };
     export(&mut second, &references(&first));
     export(&mut first, &references(&second));
     [first, second]
 }
 
 fn references(program: &Program) -> FxHashSet<Symbol> {
-    let instructions = program.functions.iter().flat_map(|it| it.blocks.values()).flat_map(|it| &it.instructions);
-    let in_code = instructions.filter_map(|instruction| match &instruction.op {
-        Op::SymbolAddress(symbol) => Some(symbol),
-        Op::Call(call) => {
-            if let Callee::Direct(symbol) = &call.callee {
-                Some(symbol)
-            } else {
-                None
-            }
-        }
-        _ => None,
-    });
+    let in_code = program.functions.iter().flat_map(Function::ops).flat_map(Op::symbols);
     in_code.chain(program.data.iter().flat_map(|data| &data.pointers).map(|pointer| &pointer.target)).cloned().collect()
 }
 

@@ -13,8 +13,12 @@ const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 /// Twice LLVM's own: checks, barriers and allocations make our functions look larger than what usually runs of them.
 const O3_INLINER_THRESHOLD: i32 = 500;
 
-/// x86's back end would turn conditional moves in loops back into branches, on a guess that they are predictable.
-const OWN_ARGUMENTS: [&str; 1] = ["-x86-cmov-converter=false"];
+const OWN_ARGUMENTS: [&str; 2] = [
+    // x86's back end would turn conditional moves in loops back into branches, on a guess that they are predictable.
+    "-x86-cmov-converter=false",
+    // The code table describes one section.
+    "-profile-guided-section-prefix=false",
+];
 
 pub struct Machine {
     target: TargetMachine,

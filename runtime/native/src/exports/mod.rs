@@ -5,6 +5,7 @@ mod control;
 pub mod math;
 mod memory;
 mod native;
+mod profile;
 #[cfg(test)]
 mod tests;
 

@@ -12,6 +12,7 @@ use super::control::*;
 use super::math::*;
 use super::memory::*;
 use super::native::*;
+use super::profile::*;
 use crate::code::CodeTables;
 use crate::crossings::Suspension;
 use crate::exceptions::Origin;
@@ -63,7 +64,7 @@ fn exported() -> BTreeMap<String, Signature> {
         none: larva_call_in;
         one: larva_call_in_end larva_poll;
         two: larva_call_out larva_call_out_end;
-        three: larva_find_native;
+        three: larva_find_native larva_record_profile;
         one: larva_panic_division larva_panic_null larva_panic_unreachable larva_gc_request larva_gc_collections
             larva_gc_objects larva_print_line larva_text_read_line larva_args_count larva_time_now larva_time_precise
             larva_time_utc larva_thread_id larva_cpu_count larva_math_sin larva_math_cos larva_math_tan larva_math_asin

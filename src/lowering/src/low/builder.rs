@@ -183,7 +183,7 @@ impl<'f> Builder<'f> {
     }
 
     pub(crate) fn branch(&mut self, condition: Value, then: BlockId, otherwise: BlockId) {
-        self.terminate(Terminator::Branch { condition, then, otherwise });
+        self.terminate(Terminator::Branch { condition, then, otherwise, counts: None });
     }
 
     /// Goes on in a new block if the condition holds.

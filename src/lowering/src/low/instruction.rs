@@ -124,7 +124,7 @@ pub enum Alias {
     Immutable,
     /// The thread's context.
     Context,
-    /// A word of the context that another thread may write: a load is never merged with another or hoisted.
+    /// A word of the context whose load is never hoisted, or merged with another access. It overlaps everything.
     Volatile,
     /// The header or a card of an object.
     Header,
@@ -263,11 +263,16 @@ pub struct Call {
     pub has_flag: bool,
     /// Every function that a dispatched call can reach, if the optimizer is to know them.
     pub candidates: Option<Arc<[Symbol]>>,
+    /// For each of those.
+    pub counts: Counts,
 }
+
+/// How often each way was taken, if a profile says.
+pub type Counts = Option<Arc<[u64]>>;
 
 impl Call {
     pub fn new(callee: Callee, arguments: Vec<Value>, may_collect: bool, has_flag: bool) -> Self {
-        Self { callee, arguments, may_collect, has_flag, candidates: None }
+        Self { callee, arguments, may_collect, has_flag, candidates: None, counts: None }
     }
 
     /// All the functions that it can reach, or none if they are unknown or more than `most`.
@@ -303,12 +308,14 @@ pub enum Terminator {
         condition: Value,
         then: BlockId,
         otherwise: BlockId,
+        counts: Counts,
     },
     /// Goes to `targets[value]` if the `I32` is in range.
     Switch {
         value: Value,
         targets: Vec<BlockId>,
         otherwise: BlockId,
+        counts: Counts,
     },
     Return(Vec<Value>),
     /// Follows a call that never returns.
@@ -340,14 +347,18 @@ macro_rules! visit_operands {
                 | Abstract::Narrow { object: value, .. }
                 | Abstract::Length(Address { base: value, .. })
                 | Abstract::Allocate(Allocation { elements: Some((value, ..)), .. })
-                | Abstract::Check(Check::NonNull(value) | Check::Present(value) | Check::Divisor(value)),
+                | Abstract::Check(Check::NonNull(value) | Check::Present(value) | Check::Divisor(value))
+                | Abstract::Assume(Check::NonNull(value) | Check::Present(value) | Check::Divisor(value)),
             ) => $visit(value),
             Op::Store(Address { base: first, .. }, second, _)
             | Op::Index { base: first, index: second, .. }
             | Op::Binary(_, first, second)
             | Op::Overflows { left: first, right: second, .. }
             | Op::Compare(_, first, second)
-            | Op::Abstract(Abstract::Check(Check::Bounds { index: first, length: second })) => {
+            | Op::Abstract(
+                Abstract::Check(Check::Bounds { index: first, length: second })
+                | Abstract::Assume(Check::Bounds { index: first, length: second }),
+            ) => {
                 [first, second].into_iter().for_each($visit);
             }
             Op::CopyMemory { target: first, source: second, bytes: third }
@@ -385,10 +396,22 @@ impl Op {
         visit_operands!(self, visit, mut);
     }
 
+    /// The functions and data of the program that it names.
+    pub(crate) fn symbols(&self) -> &[Symbol] {
+        match self {
+            Self::SymbolAddress(symbol) | Self::Abstract(Abstract::Allocate(Allocation { descriptor: symbol, .. })) => {
+                std::slice::from_ref(symbol)
+            }
+            Self::Call(call) if let Callee::Direct(symbol) = &call.callee => std::slice::from_ref(symbol),
+            _ => &[],
+        }
+    }
+
     pub(crate) fn is_safepoint(&self) -> bool {
         match self {
             Self::Call(call) => call.may_collect,
-            Self::Abstract(op) => matches!(op, Abstract::Allocate(_) | Abstract::Poll),
+            Self::Abstract(Abstract::Allocate(it)) => it.batch.is_none_or(|batch| batch.tested_bytes.is_some()),
+            Self::Abstract(op) => matches!(op, Abstract::Poll),
             _ => false,
         }
     }
@@ -422,6 +445,14 @@ impl Terminator {
             Self::Return(_) | Self::Unreachable | Self::Unwind => (&[], None, None),
         };
         many.iter().copied().chain(first).chain(second)
+    }
+
+    /// One for each of its successors.
+    pub fn counts(&self) -> Option<&[u64]> {
+        match self {
+            Self::Branch { counts, .. } | Self::Switch { counts, .. } => counts.as_deref(),
+            _ => None,
+        }
     }
 
     pub(crate) fn for_each_successor_mut(&mut self, mut visit: impl FnMut(&mut BlockId)) {

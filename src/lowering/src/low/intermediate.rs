@@ -10,6 +10,8 @@ pub enum Abstract {
     Set(CellId, Value),
     /// Panics unless the condition holds.
     Check(Check),
+    /// The condition is known to hold.
+    Assume(Check),
     /// The `I64` length at this address. It never changes while its array lives.
     Length(Address),
     /// The address of an object's descriptor.
@@ -20,7 +22,7 @@ pub enum Abstract {
         object: Value,
         descriptor: Option<Symbol>,
     },
-    /// A safepoint that yields a handle to a zeroed object.
+    /// Yields a handle to a zeroed object. It is a safepoint, unless an earlier one of its batch has made room for it.
     Allocate(Allocation),
     /// A safepoint that stops if another thread wants to collect.
     Poll,
@@ -61,6 +63,16 @@ pub struct Allocation {
     pub elements: Option<(Value, u64, u32)>,
     /// It holds a borrow, so the runtime must see it made.
     pub has_borrows: bool,
+    pub batch: Option<Batch>,
+}
+
+/// An allocation's place among its neighbours, with no call or other safepoint between them.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch {
+    /// Its own size, with its header.
+    pub bytes: u64,
+    /// The size of them all, if it is the first.
+    pub tested_bytes: Option<u64>,
 }
 
 /// The object that a handle is stored in.

@@ -18,7 +18,7 @@ pub use instruction::{
     Access, Address, Alias, BinaryOp, Call, Callee, Comparison, Conversion, Fact, Instruction, Op, Position, Role,
     Terminator, UnaryOp,
 };
-pub use intermediate::{Abstract, Allocation, Check, Owner};
+pub use intermediate::{Abstract, Allocation, Batch, Check, Owner};
 pub use larva_abi::Scalar;
 pub use larva_abi::functions::Effect;
 pub use larva_abi::stack_map::{Root, RootKind};
@@ -38,6 +38,8 @@ pub struct Program {
     pub bounds_checks: BoundsChecks,
     /// Set if the object is to carry debug information.
     pub debug: Option<Arc<debug::Info>>,
+    /// How many functions the profile that it was lowered with has nothing on.
+    pub unprofiled_functions: usize,
 }
 
 /// How the collector finds the handles of a frame.
@@ -105,6 +107,8 @@ pub struct Function {
     pub symbol: Symbol,
     pub linkage: Linkage,
     pub inlining: Inlining,
+    /// How often it was called, if a profile says.
+    pub entry_count: Option<u64>,
     /// Absent for a generated function, which traces leave out.
     pub origin: Option<Origin>,
     /// What is known of each parameter. The parameters themselves are those of the first block.
@@ -135,8 +139,21 @@ impl Function {
     /// One that has no parameters, results or code yet.
     pub fn new(symbol: Symbol, linkage: Linkage, origin: Option<Origin>) -> Self {
         let (parameter_facts, results, values, slots, debug, sites, blocks) = Default::default();
-        let inlining = Inlining::Default;
-        Self { symbol, linkage, inlining, origin, parameter_facts, results, values, slots, debug, sites, blocks }
+        let (inlining, entry_count) = (Inlining::Default, None);
+        Self {
+            symbol,
+            linkage,
+            inlining,
+            entry_count,
+            origin,
+            parameter_facts,
+            results,
+            values,
+            slots,
+            debug,
+            sites,
+            blocks,
+        }
     }
 
     /// The function that a position's line belongs to.
@@ -157,6 +174,10 @@ impl Function {
     /// How many instructions and blocks it has.
     pub fn size(&self) -> usize {
         self.blocks.values().map(|block| 1 + block.instructions.len()).sum()
+    }
+
+    pub(crate) fn ops(&self) -> impl Iterator<Item = &Op> {
+        self.blocks.values().flat_map(|block| &block.instructions).map(|instruction| &instruction.op)
     }
 
     pub fn has_loop(&self) -> bool {

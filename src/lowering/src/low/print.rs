@@ -93,7 +93,9 @@ impl Function {
             }
             writeln!(f)?;
         }
-        writeln!(f, "    {}", block.terminator)
+        write!(f, "    {}", block.terminator)?;
+        block.terminator.counts().iter().try_for_each(|&counts| write!(f, "  // taken {}", list(counts)))?;
+        writeln!(f)
     }
 }
 
@@ -135,6 +137,7 @@ impl Display for Abstract {
             Self::Check(Check::NonNull(value)) => write!(f, "check_non_null {value}"),
             Self::Check(Check::Present(value)) => write!(f, "check_present {value}"),
             Self::Check(Check::Divisor(value)) => write!(f, "check_divisor {value}"),
+            Self::Assume(check) => write!(f, "assume {}", Self::Check(*check)),
             Self::Poll => write!(f, "poll"),
             Self::Length(address) => write!(f, "length {address}"),
             Self::DescriptorOf(object) => write!(f, "descriptor_of {object}"),
@@ -195,8 +198,10 @@ impl Display for Terminator {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Jump(target, arguments) => write!(f, "jump {target}({})", list(arguments)),
-            Self::Branch { condition, then, otherwise } => write!(f, "branch {condition}, {then}, {otherwise}"),
-            Self::Switch { value, targets, otherwise } => write!(f, "switch {value}, [{}], {otherwise}", list(targets)),
+            Self::Branch { condition, then, otherwise, .. } => write!(f, "branch {condition}, {then}, {otherwise}"),
+            Self::Switch { value, targets, otherwise, .. } => {
+                write!(f, "switch {value}, [{}], {otherwise}", list(targets))
+            }
             Self::Return(values) => write!(f, "return ({})", list(values)),
             Self::Unreachable => write!(f, "unreachable"),
             Self::AfterCall { returned, threw } => write!(f, "returned {returned}, threw {threw}"),

@@ -164,6 +164,8 @@ fn is_abstract_well_typed(op: &Abstract, operands: &[Scalar], results: &[Scalar]
         | (Abstract::Set(..), [_], [])
         | (Abstract::Check(Check::Bounds { .. }), [I32 | I64, I64], [])
         | (Abstract::Check(Check::NonNull(_)), [Pointer], [])
+        | (Abstract::Assume(Check::Bounds { .. }), [I64, I64], [])
+        | (Abstract::Assume(Check::NonNull(_)), [Pointer], [])
         | (Abstract::Length(_), [Pointer], [I64])
         | (Abstract::DescriptorOf(_) | Abstract::Narrow { .. }, [Pointer], [Pointer])
         | (Abstract::Allocate(_), [] | [I64], [Pointer])

@@ -41,6 +41,7 @@ pub(super) fn analyse(units: &Table<UnitId, Unit>, catalog: &Catalog<'_>) -> Flo
                     | Op::KeepAlive(_)
                     | Op::Abstract(
                         Abstract::Check(_)
+                        | Abstract::Assume(_)
                         | Abstract::Length(_)
                         | Abstract::DescriptorOf(_)
                         | Abstract::Remember { .. },

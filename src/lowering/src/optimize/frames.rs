@@ -4,16 +4,17 @@
 //! any address outside the heap. Its fields are roots, and are cleared where it dies.
 
 use larva_abi::WORD;
-use larva_abi::object::{HEADER_BYTES, allocation_bytes};
+use larva_abi::object::HEADER_BYTES;
 use larva_ir::Table;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
+use super::batches::inline_bytes;
 use super::escape::source_of;
 use super::image::Image;
 use crate::low::{
-    Abstract, Address, Alias, Allocation, BlockId, Builder, Conversion, Function, Instruction, Op, Root, RootKind,
-    Roots, Slot, SlotId, Terminator, Value, ValueType,
+    Abstract, Address, Alias, BlockId, Builder, Conversion, Function, Instruction, Op, Root, RootKind, Roots, Slot,
+    SlotId, Terminator, Value, ValueType,
 };
 use crate::passes::graph;
 
@@ -59,7 +60,7 @@ fn choose(function: &Function, image: &Image<'_>, escapes: impl Fn(Value) -> boo
             match op {
                 Op::Constant(bits) => drop(constants.insert(results[0], *bits)),
                 Op::Abstract(Abstract::Allocate(allocation)) if !block.is_cold && !escapes(results[0]) => {
-                    if let Some(bytes) = small_size(allocation, &constants)
+                    if let Some(bytes) = inline_bytes(allocation, &constants).filter(|&it| it <= MAX_OBJECT_BYTES)
                         && let Some(handles) = image.handle_offsets(&allocation.descriptor)
                     {
                         candidates.push(Candidate { object: results[0], block: id, bytes, handles });
@@ -81,15 +82,6 @@ fn choose(function: &Function, image: &Image<'_>, escapes: impl Fn(Value) -> boo
         fits
     });
     (candidates, owners)
-}
-
-fn small_size(allocation: &Allocation, constants: &FxHashMap<Value, u64>) -> Option<u64> {
-    let elements = match allocation.elements {
-        Some((length, stride, _)) => constants.get(&length).filter(|&&it| it <= MAX_OBJECT_BYTES)? * stride,
-        None => 0,
-    };
-    Some(allocation_bytes(allocation.size + elements))
-        .filter(|&bytes| bytes <= MAX_OBJECT_BYTES && !allocation.has_borrows)
 }
 
 /// The places before which an object that is made in `home` has just had its last use, at most one in a block.

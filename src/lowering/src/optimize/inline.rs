@@ -1,5 +1,6 @@
 //! Inlines the calls that hide something from the lowering's own analyses: small accessors, and functions that take or
-//! return a new object. What pays only by saving a call is left to the tier.
+//! return a new object. What pays only by saving a call is left to the tier, except in a recursion, where that inlines
+//! nothing.
 
 use std::sync::Arc;
 
@@ -17,6 +18,9 @@ use crate::low::{
 const SMALL: usize = 24;
 const REVEALING: usize = 100;
 const REQUESTED: usize = 250;
+/// The most weight that a recursive function is given, and the most times that it is copied into itself.
+const RECURSIVE: usize = 200;
+const MAX_RECURSIVE_COPIES: usize = 3;
 /// Each inlined call keeps its own slots for as long as its caller runs.
 const MAX_SLOT_BYTES: u32 = 64;
 /// Of [`Function::size`].
@@ -34,11 +38,15 @@ pub(super) struct Body {
 
 impl Body {
     pub(super) fn of(function: &Function) -> Option<Self> {
+        Self::even_if_recursive(function)
+            .filter(|_| !site::calls(function).any(|(_, call)| call.is_of(&function.symbol)))
+    }
+
+    fn even_if_recursive(function: &Function) -> Option<Self> {
         let is_fit = function.inlining != Inlining::Never
             && function.size() <= MAX_CALLEE_SIZE
             && function.debug.variables.is_empty()
-            && function.slots.values().map(|slot| slot.bytes).sum::<u32>() <= MAX_SLOT_BYTES
-            && !site::calls(function).any(|(_, call)| call.is_of(&function.symbol));
+            && function.slots.values().map(|slot| slot.bytes).sum::<u32>() <= MAX_SLOT_BYTES;
         let weight = is_fit.then(|| weight(function)).filter(|&it| it <= REQUESTED)?;
         let is_local = local_addresses(function);
         let returns_new_object = function.blocks.values().any(
@@ -52,6 +60,7 @@ impl Body {
 fn weight(function: &Function) -> usize {
     let of_op = |op: &Op| match op {
         Op::Constant(_) | Op::SymbolAddress(_) | Op::SlotAddress(_) | Op::Offset(_) | Op::Convert(..) => 0,
+        Op::Abstract(Abstract::Assume(_)) => 0,
         Op::Call(_) | Op::Abstract(Abstract::Allocate(_)) => 5,
         _ => 1,
     };
@@ -96,6 +105,23 @@ pub(super) fn run(function: &mut Function, catalog: &Catalog<'_>) -> bool {
     }
     chosen.iter().rev().for_each(|&(place, body)| splice(function, place, body));
     !chosen.is_empty()
+}
+
+/// Inlines the calls that a small function makes of itself, a level at a time. Says whether it inlined any.
+pub(super) fn into_itself(function: &mut Function) -> bool {
+    let own_calls = |function: &Function| -> Vec<Place> {
+        let calls = site::calls(function).filter(|(_, call)| call.is_of(&function.symbol));
+        calls.map(|(place, _)| place).filter(|place| !function.blocks[place.block].is_cold).collect()
+    };
+    let mut places = own_calls(function);
+    let Some(body) = (!places.is_empty()).then(|| Body::even_if_recursive(function)).flatten() else { return false };
+    let mut copies = 0;
+    while copies + places.len() <= MAX_RECURSIVE_COPIES && (1 + copies + places.len()) * body.weight <= RECURSIVE {
+        copies += places.len();
+        places.iter().rev().for_each(|&place| splice(function, place, &body));
+        places = own_calls(function);
+    }
+    copies > 0
 }
 
 fn splice(function: &mut Function, place: Place, body: &Body) {

@@ -1,6 +1,7 @@
 //! The optimizations that need to know what objects, classes and checks are. They work on Low IR in SSA form, while its
 //! abstract operations are still whole, and leave everything else to the tier.
 
+mod batches;
 mod escape;
 mod flow;
 mod frames;
@@ -12,6 +13,7 @@ mod scalars;
 mod simplify;
 mod site;
 mod specialize;
+pub(crate) mod statics;
 mod switches;
 
 use larva_ir::Table;
@@ -61,7 +63,7 @@ impl Catalog<'_> {
     /// Makes a dispatched call direct. Code behind a cast that must fail can find any function, and stays as it is.
     fn redirect(&self, call: &mut Call, target: &Symbol) {
         if let Some(id) = self.find(target).filter(|_| call.targets(usize::MAX).contains(target)) {
-            (call.callee, call.candidates) = (Callee::Direct(target.clone()), None);
+            (call.callee, call.candidates, call.counts) = (Callee::Direct(target.clone()), None, None);
             call.may_collect = self.summaries[id].may_collect;
         }
     }
@@ -123,6 +125,16 @@ impl<'a> Optimizer<'a> {
         let timings = self.runner.timings;
         timings.time("inline", || self.callees_first().into_iter().try_for_each(|id| self.improve(id)))?;
         timings.time("specialize", || self.specialize())?;
+        timings.time("recursion", || {
+            self.units.ids().try_for_each(|id| {
+                self.apply(Optimization::Recursion, id, |function, catalog| {
+                    if inline::into_itself(function) {
+                        tidy::run(function);
+                        simplify::run(function, catalog);
+                    }
+                })
+            })
+        })?;
         let mut is_reached = Table::filled(false, self.units.len());
         self.callees_first().into_iter().for_each(|id| is_reached[id] = true);
         Ok(self
@@ -136,7 +148,7 @@ impl<'a> Optimizer<'a> {
     /// What comes after it.
     pub(crate) fn finish(mut self) -> Result<Vec<Unit>, Error> {
         let (timings, ids) = (self.runner.timings, || self.units.ids());
-        let [for_loops, mut for_frames, mut for_guards] = [ids(), ids(), ids()];
+        let [for_loops, mut for_frames, mut for_batches, mut for_guards] = [ids(), ids(), ids(), ids()];
         let checked: Vec<_> = for_loops.filter(|&id| self.units[id].options.eliminate_bounds_checks).collect();
         timings.time("loops", || {
             checked.into_iter().try_for_each(|id| self.apply(Optimization::Loops, id, |it, _| loops::run(it)))
@@ -147,6 +159,9 @@ impl<'a> Optimizer<'a> {
                 let (roots, escapes) = (self.units[id].options.roots, |value| escaping.is_marked(id, value));
                 self.apply(Optimization::Frames, id, |it, catalog| frames::run(it, roots, &catalog.image, escapes))
             })
+        })?;
+        timings.time("batches", || {
+            for_batches.try_for_each(|id| self.apply(Optimization::Batches, id, |it, _| batches::run(it)))
         })?;
         timings.time("guards", || for_guards.try_for_each(|id| self.apply(Optimization::Guards, id, guards::run)))?;
         Ok(self.units.into_values().collect())

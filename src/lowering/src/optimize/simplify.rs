@@ -7,8 +7,8 @@ use smallvec::smallvec;
 
 use super::Catalog;
 use crate::low::{
-    Abstract, Address, Alias, BinaryOp, BlockId, Callee, Check, Comparison, Conversion, Function, Instruction, Op,
-    Scalar, Symbol, Terminator, Value, ValueType,
+    Abstract, Address, BinaryOp, BlockId, Callee, Check, Comparison, Conversion, Function, Instruction, Op, Scalar,
+    Symbol, Terminator, Value, ValueType,
 };
 use crate::passes::{dead_code, tidy};
 
@@ -150,7 +150,11 @@ impl Simplifier<'_> {
                 let offset = self.number(index)?.checked_mul(stride)?.try_into().ok()?;
                 self.within(Address { base, offset }).map(|(symbol, at)| Known::Within(symbol.clone(), at))?
             }
-            Op::Load(address, access) if access.alias == Alias::Immutable => self.load(address, ty.scalar())?,
+            Op::Load(address, _) => self.load(address, ty.scalar())?,
+            Op::Abstract(Abstract::Length(address)) => {
+                let (symbol, offset) = self.within(address)?;
+                Known::Number(self.catalog.image.length(symbol, offset)?)
+            }
             Op::Binary(BinaryOp::And, left, right) => wrapped(self.number(left)? & self.number(right)?),
             Op::Binary(BinaryOp::ShiftRightUnsigned, left, right) => {
                 wrapped(self.number(left)?.checked_shr(self.number(right)?.try_into().ok()?)?)
@@ -199,7 +203,7 @@ impl Simplifier<'_> {
 
     fn only_successor(&self, terminator: &Terminator, last: Option<&Instruction>) -> Option<BlockId> {
         match *terminator {
-            Terminator::Branch { condition, then, otherwise } => {
+            Terminator::Branch { condition, then, otherwise, .. } => {
                 Some(if self.number(condition)? != 0 { then } else { otherwise })
             }
             Terminator::AfterCall { returned, .. } => {

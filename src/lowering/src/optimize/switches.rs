@@ -2,24 +2,43 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Optimization {
+    Statics,
     Inline,
     Scalars,
     Specialize,
+    Recursion,
+    Invariants,
     Loops,
     Frames,
+    Batches,
     Guards,
 }
 
 impl Optimization {
-    pub const ALL: [Self; 6] = [Self::Inline, Self::Scalars, Self::Specialize, Self::Loops, Self::Frames, Self::Guards];
+    pub const ALL: [Self; 10] = [
+        Self::Statics,
+        Self::Inline,
+        Self::Scalars,
+        Self::Specialize,
+        Self::Recursion,
+        Self::Invariants,
+        Self::Loops,
+        Self::Frames,
+        Self::Batches,
+        Self::Guards,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
+            Self::Statics => "statics",
             Self::Inline => "inline",
             Self::Scalars => "scalars",
             Self::Specialize => "specialize",
+            Self::Recursion => "recursion",
+            Self::Invariants => "invariants",
             Self::Loops => "loops",
             Self::Frames => "frames",
+            Self::Batches => "batches",
             Self::Guards => "guards",
         }
     }

@@ -113,7 +113,7 @@ impl Walker {
                 }
             }
             [source] => {
-                if let Terminator::Branch { condition, then, otherwise } = function.blocks[source].terminator
+                if let Terminator::Branch { condition, then, otherwise, .. } = function.blocks[source].terminator
                     && then != otherwise
                 {
                     self.assume_condition(function, condition, block == then);
@@ -152,6 +152,10 @@ impl Walker {
         let Some(&result) = instruction.results.first() else {
             return match instruction.op {
                 Op::Abstract(Abstract::Check(check)) => self.is_needed(check),
+                Op::Abstract(Abstract::Assume(check)) => {
+                    self.is_needed(check);
+                    false
+                }
                 _ => true,
             };
         };

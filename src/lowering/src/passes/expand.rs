@@ -13,13 +13,18 @@ use smallvec::smallvec;
 
 use super::graph;
 use crate::low::{
-    Abstract, Access, Address, Alias, Allocation, BinaryOp, BlockId, Builder, Check, Comparison, Conversion, Fact,
-    Function, Instruction, Op, Owner, SiteId, Terminator, Value, ValueType,
+    Abstract, Access, Address, Alias, Allocation, Batch, BinaryOp, BlockId, Builder, Check, Comparison, Conversion,
+    Fact, Function, Instruction, Op, Owner, SiteId, Terminator, Value, ValueType,
 };
+
+/// Past this many in one function, allocations are calls. Each slow path costs a tier time for every value that is live
+/// across it.
+pub(crate) const MAX_INLINE_ALLOCATIONS: usize = 128;
 
 pub(super) fn run(function: &mut Function) {
     let ids = function.blocks.ids();
-    let mut expander = Expander { out: Builder::new(function, BlockId::ENTRY), panics: FxHashMap::default() };
+    let mut expander =
+        Expander { out: Builder::new(function, BlockId::ENTRY), panics: FxHashMap::default(), allocations: 0 };
     for id in ids {
         let block = &mut expander.out.function.blocks[id];
         if !block.instructions.iter().any(|instruction| matches!(instruction.op, Op::Abstract(_))) {
@@ -46,12 +51,15 @@ struct Expander<'f> {
     out: Builder<'f>,
     /// The block for each panic without arguments on each line.
     panics: FxHashMap<(&'static str, i32, Option<SiteId>), BlockId>,
+    /// How many outside cold blocks there have been.
+    allocations: usize,
 }
 
 impl Expander<'_> {
     fn expand(&mut self, op: Abstract, result: Option<Value>) {
         match (op, result) {
             (Abstract::Check(check), _) => self.check(check),
+            (Abstract::Assume(_), _) => {}
             (Abstract::Poll, _) => self.poll(),
             (Abstract::Length(address), Some(result)) => {
                 let access = Access { alias: Alias::Length, fact: Fact::AtMost(MAX_LENGTH) };
@@ -129,10 +137,29 @@ impl Expander<'_> {
     }
 
     fn allocate(&mut self, allocation: Allocation, result: Value) {
-        let Allocation { descriptor, size, elements, has_borrows } = allocation;
+        let Allocation { descriptor, size, elements, has_borrows, batch } = allocation;
         let descriptor = self.out.symbol(descriptor);
+        if let Some(Batch { bytes, tested_bytes }) = batch {
+            let header = match tested_bytes.map(|it| self.out.word(it)) {
+                Some(tested_bytes) => self.make_room(tested_bytes).0,
+                // An optimizer that saw through this would keep only the first object's address, and a conservative
+                // frame would then not pin this one.
+                None => {
+                    let cursor = Address::from(self.out.context()).plus(context_offset!(cursor));
+                    self.out.load(ValueType::Address, cursor, Alias::Volatile)
+                }
+            };
+            let next = self.out.materialize(Address::from(header).plus(bytes as u32));
+            let payload = Address::from(self.take(header, next, descriptor)).plus(HEADER_BYTES);
+            if let Some((length, _, offset)) = elements {
+                self.out.store(payload.plus(offset), length, Alias::Length);
+            }
+            return self.out.push(smallvec![result], Op::Offset(payload));
+        }
         let fixed_bytes = allocation_bytes(size);
-        if fixed_bytes > MAX_INLINE_BYTES || has_borrows {
+        let is_cold = self.out.function.blocks[self.out.block].is_cold;
+        self.allocations += usize::from(!is_cold);
+        if fixed_bytes > MAX_INLINE_BYTES || has_borrows || is_cold || self.allocations > MAX_INLINE_ALLOCATIONS {
             let length = elements.map_or_else(|| self.out.word(0), |(length, ..)| length);
             let object = self.out.call_runtime(functions::ALLOCATE, &[descriptor, length])[0];
             return self.out.push(smallvec![result], Op::Convert(Conversion::Pointer, object));
@@ -167,6 +194,12 @@ impl Expander<'_> {
     /// Takes zeroed memory from the nursery, writes a header at its start and gives that address. The header is
     /// written after the paths meet, so that an optimizer sees the class and the age of the new object.
     fn bump(&mut self, bytes: Value, descriptor: Value) -> Value {
+        let (header, next) = self.make_room(bytes);
+        self.take(header, next, descriptor)
+    }
+
+    /// The cursor, once there is this much room after it, and the end of that room.
+    fn make_room(&mut self, bytes: Value) -> (Value, Value) {
         let advance = |out: &mut Builder<'_>, base| {
             out.value(ValueType::Address, Op::Index { base, index: bytes, stride: 1, stays_inside: false })
         };
@@ -185,6 +218,10 @@ impl Expander<'_> {
         self.out.continue_if(fits, refill);
         self.out.jump(done, &[cursor, end]);
         self.out.block = done;
+        (header, next)
+    }
+
+    fn take(&mut self, header: Value, next: Value, descriptor: Value) -> Value {
         self.out.store_context(context_offset!(cursor), next);
         let word = self.out.convert(Conversion::PointerToInteger, descriptor, ValueType::I64);
         self.out.store(header.into(), word, Alias::Header);

@@ -2,7 +2,7 @@
 
 mod checks;
 pub(crate) mod dead_code;
-mod expand;
+pub(crate) mod expand;
 mod flags;
 pub(crate) mod graph;
 pub(crate) mod liveness;
@@ -87,10 +87,13 @@ const TO_FINISHED: [Pass; 5] = [
     Pass::required("flag tests", |unit| flags::run(&mut unit.function, unit.has_flag), Stage::Finished),
 ];
 
+pub(crate) fn to_ssa(units: &mut [Unit], runner: &Runner<'_>) -> Result<(), Error> {
+    runner.on_all(&TO_SSA, units)
+}
+
 /// Every pass expects blocks in reverse postorder, and leaves them so.
-pub(crate) fn run(mut units: Vec<Unit>, data: &[Data], runner: &Runner<'_>) -> Result<Vec<Unit>, Error> {
+pub(crate) fn finish(mut units: Vec<Unit>, data: &[Data], runner: &Runner<'_>) -> Result<Vec<Unit>, Error> {
     let optimizes = units.iter().any(|unit| unit.options.optimizations != Optimizations::NONE);
-    runner.on_all(&TO_SSA, &mut units)?;
     if optimizes {
         units = Optimizer::new(units, data, runner).resolve_calls()?;
     }

@@ -8,9 +8,11 @@ use larva_ir::{Elements, Intrinsic, Operand};
 
 use super::memory::{Held, Memory, Parts};
 use super::{Translated, Translator};
-use crate::Refusal;
-use crate::low::{BinaryOp, Call, Callee, Comparison, Conversion, Effect, Op, UnaryOp, Value, ValueType};
+use crate::low::{
+    Abstract, BinaryOp, Call, Callee, Check, Comparison, Conversion, Effect, Op, UnaryOp, Value, ValueType,
+};
 use crate::shapes::Shape;
+use crate::{Optimization, Refusal};
 
 impl Translator<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Operand]) -> Translated<Held> {
@@ -23,6 +25,11 @@ impl Translator<'_> {
                 let (_, sequence) = self.type_of(&operands[0]).as_pointer().expect("it is verified");
                 let holds_references = self.element_shape(sequence)?.0.holds_references();
                 return Ok(self.out.constant(ValueType::I8, holds_references.into()).into());
+            }
+            Intrinsic::ArrayAssumeInside => return self.assume_inside(&operands[0], &operands[1]),
+            Intrinsic::CodeRare => {
+                self.out.function.blocks[self.out.block].is_cold = true;
+                return Ok(Held::Parts(Parts::new()));
             }
             Intrinsic::RuntimeEnter
             | Intrinsic::RuntimeLeave
@@ -40,6 +47,18 @@ impl Translator<'_> {
             Intrinsic::F32FromBits => self.out.convert(Conversion::Bits, operand, ValueType::F32),
             _ => unreachable!("the runtime provides `{}`", intrinsic.signature().name),
         }))
+    }
+
+    /// A race may break the promise, and must not break the heap.
+    fn assume_inside(&mut self, array: &Operand, index: &Operand) -> Translated<Held> {
+        if self.options.optimizations.has(Optimization::Invariants) && !self.world.has_polls {
+            let (_, sequence) = self.type_of(array).as_pointer().expect("it is verified");
+            let (shape, pointer, index) = (self.shape(sequence)?, self.scalar(array)?, self.scalar(index)?);
+            self.out.abstract_effect(Abstract::Assume(Check::NonNull(pointer)));
+            let length = self.length(Memory::of_object(pointer), &shape);
+            self.out.abstract_effect(Abstract::Assume(Check::Bounds { index, length }));
+        }
+        Ok(Held::Parts(Parts::new()))
     }
 
     /// The sign and payload of a NaN differ between processors and optimizers, so no program may see them.

@@ -224,7 +224,7 @@ impl Translator<'_> {
         self.out.continue_if(is_in_range, otherwise);
         let value = self.out.resize(value, false, ValueType::I32);
         let targets = targets.iter().map(|&target| self.blocks[target]).collect();
-        self.out.terminate(Terminator::Switch { value, targets, otherwise });
+        self.out.terminate(Terminator::Switch { value, targets, otherwise, counts: None });
     }
 }
 

@@ -62,7 +62,8 @@ impl Translator<'_> {
             }
             _ => None,
         };
-        let allocation = Allocation { descriptor, size: layout.size.into(), elements, has_borrows: layout.has_borrows };
+        let allocation =
+            Allocation { descriptor, size: layout.size.into(), elements, has_borrows: layout.has_borrows, batch: None };
         Ok(self.out.value(ValueType::Handle, Op::Abstract(Abstract::Allocate(allocation))))
     }
 

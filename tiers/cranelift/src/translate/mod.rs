@@ -175,11 +175,11 @@ impl<'a> Translator<'a, '_> {
                     arguments.iter().map(|&argument| self.value(argument).into()).collect();
                 self.cursor.ins().jump(ir_block(*target), &arguments)
             }
-            &Terminator::Branch { condition, then, otherwise } => {
+            &Terminator::Branch { condition, then, otherwise, .. } => {
                 let condition = self.value(condition);
                 self.cursor.ins().brif(condition, ir_block(then), &[], ir_block(otherwise), &[])
             }
-            Terminator::Switch { value, targets, otherwise } => {
+            Terminator::Switch { value, targets, otherwise, .. } => {
                 let value = self.value(*value);
                 let function = &mut *self.cursor.func;
                 let mut edge = |&target| function.dfg.block_call(ir_block(target), &[]);

@@ -79,8 +79,7 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
             }
             // LLVM may expand `memcmp`. It may not guess from another's name what it does, or fold it with the host's
             // math library.
-            let builtin = (effect != Effect::ReadsArguments).then_some("nobuiltin");
-            for name in ["nounwind"].into_iter().chain(builtin) {
+            for name in ["nounwind", if effect == Effect::ReadsArguments { "nonlazybind" } else { "nobuiltin" }] {
                 function.add_attribute(AttributeLoc::Function, attributes::flag(module.get_context(), name));
             }
             function.as_global_value().as_pointer_value()

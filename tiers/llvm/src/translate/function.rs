@@ -9,13 +9,15 @@ use inkwell::values::{
 };
 use larva_lowering::low::{BlockId, Function, Instruction, Op, Position, SlotId, Table, Terminator, Value};
 
-use super::{Result, Unit};
+use super::{Result, Unit, profile};
 use crate::builder::intrinsic;
 use crate::debug::FunctionMetadata;
 use crate::roots::RootFrames;
 
 /// How much likelier an edge is than one to a cold block: what `__builtin_expect` says.
 const HOT_WEIGHT: u64 = 2000;
+/// The time of LLVM's fast register allocator is quadratic in the length of a block. An optimizer joins the parts again.
+const LONGEST_BLOCK: usize = 1000;
 
 pub struct Translator<'u, 'a, 'ctx> {
     pub unit: &'u mut Unit<'a, 'ctx>,
@@ -61,12 +63,15 @@ pub fn define<'a, 'ctx>(
     }
     for (id, block) in source.blocks.iter() {
         translator.builder.position_at_end(translator.blocks[id]);
-        for instruction in &block.instructions {
+        for (count, instruction) in (1_usize..).zip(&block.instructions) {
             translator.locate(instruction.position);
+            if count.is_multiple_of(LONGEST_BLOCK) {
+                translator.continue_in_new_block()?;
+            }
             translator.instruction(instruction)?;
         }
         translator.locate(block.position);
-        translator.terminator(id, &block.terminator)?;
+        translator.terminator(&block.terminator)?;
     }
     Ok(())
 }
@@ -84,6 +89,17 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
                 self.set(parameter, phi.as_basic_value());
             }
         }
+        Ok(())
+    }
+
+    fn current_block(&self) -> Result<BasicBlock<'ctx>> {
+        Ok(self.builder.get_insert_block().ok_or("no block is being built")?)
+    }
+
+    fn continue_in_new_block(&self) -> Result<()> {
+        let next = self.unit.context.insert_basic_block_after(self.current_block()?, "");
+        self.builder.build_unconditional_branch(next)?;
+        self.builder.position_at_end(next);
         Ok(())
     }
 
@@ -130,21 +146,23 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         })
     }
 
-    fn terminator(&self, block: BlockId, terminator: &Terminator) -> Result<()> {
+    fn terminator(&self, terminator: &Terminator) -> Result<()> {
         match terminator {
             Terminator::Jump(target, arguments) => {
                 for (phi, &argument) in self.phis[*target].iter().zip(arguments) {
-                    phi.add_incoming(&[(&self.value(argument), self.blocks[block])]);
+                    phi.add_incoming(&[(&self.value(argument), self.current_block()?)]);
                 }
                 self.builder.build_unconditional_branch(self.blocks[*target])?;
             }
-            &Terminator::Branch { condition, then, otherwise } => {
+            &Terminator::Branch { condition, then, otherwise, .. } => {
                 let condition = self.condition(condition)?;
                 let branch =
                     self.builder.build_conditional_branch(condition, self.blocks[then], self.blocks[otherwise])?;
-                self.weigh(branch, &[then, otherwise])?;
+                self.weigh(branch, &[then, otherwise], terminator.counts())?;
             }
-            Terminator::Switch { value, targets, otherwise } => self.switch(*value, targets, *otherwise)?,
+            Terminator::Switch { value, targets, otherwise, counts } => {
+                self.switch(*value, targets, *otherwise, counts.as_deref())?
+            }
             Terminator::Return(results) => self.return_values(results)?,
             Terminator::Unreachable => _ = self.builder.build_unreachable()?,
             Terminator::AfterCall { .. } | Terminator::Unwind => return Err(unexpected(terminator)),
@@ -152,15 +170,21 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         Ok(())
     }
 
-    fn switch(&self, value: Value, targets: &[BlockId], otherwise: BlockId) -> Result<()> {
+    fn switch(&self, value: Value, targets: &[BlockId], otherwise: BlockId, counts: Option<&[u64]>) -> Result<()> {
         let value = self.value(value).into_int_value();
-        let mut successors = vec![otherwise];
-        let mut cases = Vec::new();
-        for (number, &target) in (0..).zip(targets).filter(|&(_, &target)| target != otherwise) {
+        let count = |number: usize| counts.map_or(0, |counts| counts[number]);
+        let (mut successors, mut taken, mut cases) = (vec![otherwise], vec![count(targets.len())], Vec::new());
+        for (number, &target) in targets.iter().enumerate() {
+            if target == otherwise {
+                taken[0] = taken[0].saturating_add(count(number));
+                continue;
+            }
             successors.push(target);
-            cases.push((value.get_type().const_int(number, false), self.blocks[target]));
+            taken.push(count(number));
+            cases.push((value.get_type().const_int(number as u64, false), self.blocks[target]));
         }
-        self.weigh(self.builder.build_switch(value, self.blocks[otherwise], &cases)?, &successors)
+        let switch = self.builder.build_switch(value, self.blocks[otherwise], &cases)?;
+        self.weigh(switch, &successors, counts.and(Some(&taken)))
     }
 
     fn return_values(&self, results: &[Value]) -> Result<()> {
@@ -175,17 +199,18 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         Ok(())
     }
 
-    /// A branch with no cold successor, or no other, is left to LLVM's heuristics.
-    fn weigh(&self, branch: InstructionValue<'ctx>, successors: &[BlockId]) -> Result<()> {
+    /// A branch that no profile has seen taken, and that has no cold successor or no other, is left to LLVM's heuristics.
+    fn weigh(&self, branch: InstructionValue<'ctx>, successors: &[BlockId], counts: Option<&[u64]>) -> Result<()> {
         let is_cold = |&block: &BlockId| self.source.blocks[block].is_cold;
-        if !successors.iter().any(is_cold) || successors.iter().all(is_cold) {
-            return Ok(());
-        }
+        let weights = match counts.filter(|counts| counts.iter().any(|&count| count > 0)) {
+            Some(counts) => profile::weights(counts),
+            None if !successors.iter().any(is_cold) || successors.iter().all(is_cold) => return Ok(()),
+            None => successors.iter().map(|block| if is_cold(block) { 1 } else { HOT_WEIGHT }).collect(),
+        };
         let context = self.unit.context;
-        let weight = |block| context.i32_type().const_int(if is_cold(block) { 1 } else { HOT_WEIGHT }, false).into();
-        let name = context.metadata_string("branch_weights").into();
-        let weights: Vec<_> = [name].into_iter().chain(successors.iter().map(weight)).collect();
-        self.annotate(branch, "prof", &weights)
+        let weights = weights.into_iter().map(|weight| context.i32_type().const_int(weight, false).into());
+        let operands: Vec<_> = [context.metadata_string("branch_weights").into()].into_iter().chain(weights).collect();
+        self.annotate(branch, "prof", &operands)
     }
 
     fn truth_value(&mut self, result: Value, condition: IntValue<'ctx>) -> Result<BasicValueEnum<'ctx>> {

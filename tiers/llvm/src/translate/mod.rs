@@ -8,12 +8,13 @@ mod call_graph;
 mod data;
 mod function;
 mod memory;
+mod profile;
 
 use std::borrow::Cow;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
-use inkwell::module::{Linkage, Module};
+use inkwell::module::{FlagBehavior, Linkage, Module};
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType};
 use inkwell::values::{FunctionValue, GlobalValue, PointerValue};
 use inkwell::{AddressSpace, GlobalVisibility};
@@ -45,6 +46,8 @@ pub fn program<'ctx>(
 ) -> std::result::Result<(Module<'ctx>, RootFrames), Error> {
     let module = context.create_module(&program.name);
     machine.configure(&module);
+    // Copies of short text then go to the C library with one jump, not two.
+    module.add_basic_value_flag("RtLibUseGOT", FlagBehavior::Error, context.i32_type().const_int(1, false));
     let graph = call_graph::CallGraph::new(&program.functions);
     let mut unit = Unit {
         budget: budget::Budget::new(&program.functions, &graph),
@@ -58,6 +61,7 @@ pub fn program<'ctx>(
     let common = attributes::of_every_function(context, machine);
     let functions: Vec<_> = program.functions.iter().map(|function| unit.declare(function, &common)).collect();
     unit.define_data(&program.data)?;
+    profile::summarize(context, &module, &program.functions);
     for (_, function) in functions.iter().enumerate().filter(|&(number, _)| unit.budget.is_unoptimized(number)) {
         function.remove_enum_attribute(AttributeLoc::Function, attributes::kind("alwaysinline"));
         for name in ["optnone", "noinline"] {
@@ -89,6 +93,9 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
             for attribute in attributes::of_parameter(context, parameter.get_type(), fact) {
                 function.add_attribute(AttributeLoc::Param(index), attribute);
             }
+        }
+        if let Some(count) = source.entry_count {
+            profile::set_entry_count(self.context, function, count);
         }
         self.symbols.insert(&source.symbol, function.as_global_value().as_pointer_value());
         function

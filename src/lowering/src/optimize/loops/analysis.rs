@@ -239,7 +239,7 @@ fn staying_test(
     block: BlockId,
     definitions: &FxHashMap<Value, Option<Op>>,
 ) -> Option<(Comparison, Value, Value, BlockId, BlockId)> {
-    let Terminator::Branch { condition, then, otherwise } = function.blocks[block].terminator else { return None };
+    let Terminator::Branch { condition, then, otherwise, .. } = function.blocks[block].terminator else { return None };
     let &Op::Compare(comparison, left, right) = definitions.get(&condition)?.as_ref()? else { return None };
     match (found.blocks.contains(&then), found.blocks.contains(&otherwise)) {
         (true, false) => Some((comparison, left, right, then, otherwise)),
