@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from . import pauses, peers, report, targets, toolchains
+from . import chart, pauses, peers, report, switches, targets, toolchains
 from .process import HarnessError
-from .suite import BENCHMARKS, PAUSES, THROWING
+from .suite import BENCHMARKS, PAUSES, THROWING, Benchmark
 from .trials import Trials
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
@@ -68,6 +68,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FLAGS",
         help="add a column for larva with these flags too, as in --variant=--no-bce; may be repeated",
     )
+    option("--switches", action="store_true", help="measure what each optimization buys, and no other language")
+    option("--chart", type=Path, metavar="FILE", help="also draw the run times, as SVG")
     option(
         "--peers",
         type=Path,
@@ -79,8 +81,23 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _settings(options: argparse.Namespace) -> toolchains.Settings:
+    return toolchains.Settings(options.larva, options.larva_flags, options.peers, options.cpu == "native")
+
+
+def _chosen(options: argparse.Namespace, among: Sequence[Benchmark]) -> list[Benchmark]:
+    return [each for each in among if set(options.benchmarks) & {each.name, each.group}]
+
+
+def _measure_switches(options: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory(prefix="larva-benches-") as folder:
+        trials = Trials({}, Path(folder), options.rounds, options.small)
+        gains = switches.measure(trials, _settings(options), _chosen(options, BENCHMARKS), Path(folder))
+    print(report.switch_table(gains))
+
+
 def _benchmark(options: argparse.Namespace) -> None:
-    settings = toolchains.Settings(options.larva, options.larva_flags, options.peers, options.cpu == "native")
+    settings = _settings(options)
     languages = [*options.languages, *toolchains.debug_counterparts(options.languages)]
     tools = {language: toolchains.LANGUAGES[language](settings) for language in languages}
     variants = {
@@ -90,8 +107,7 @@ def _benchmark(options: argparse.Namespace) -> None:
     tools |= {name: toolchains.LANGUAGES["larva"](variant) for name, variant in variants.items()}
     columns = [*options.languages, *variants]
     versions = {language: toolchains.version(tool) for language, tool in tools.items()}
-    wanted = set(options.benchmarks)
-    chosen = [each for each in (*BENCHMARKS, THROWING) if wanted & {each.name, each.group}]
+    chosen = _chosen(options, (*BENCHMARKS, THROWING))
     collectors = {name: pauses.LARVA for name in columns if isinstance(tools[name], toolchains.Larva)}
     if "java-parallel" in columns:
         collectors["java-parallel"] = pauses.JAVA
@@ -100,7 +116,7 @@ def _benchmark(options: argparse.Namespace) -> None:
         trials = Trials(tools, Path(folder), options.rounds, options.small)
         starts = trials.hello()
         results = trials.compare(chosen, columns)
-        pause_runs = pauses.measure(trials, collectors, options.small) if PAUSES.name in wanted else {}
+        pause_runs = pauses.measure(trials, collectors, options.small) if _chosen(options, [PAUSES]) else {}
 
     sections = [f"Best of {options.rounds}, {'small' if options.small else 'full'} sizes, --cpu {options.cpu}."]
     if compared := {benchmark: entries for benchmark, entries in results.items() if benchmark != THROWING}:
@@ -113,6 +129,8 @@ def _benchmark(options: argparse.Namespace) -> None:
     if held := [*targets.of_benchmarks(results), *targets.of_pauses(pause_runs), *targets.of_hello(starts)]:
         sections.append(report.target_table(held))
     print(*sections, sep="\n\n")
+    if options.chart:
+        options.chart.write_text(chart.svg(results))
 
 
 def main() -> int:
@@ -120,6 +138,8 @@ def main() -> int:
     try:
         if options.install_peers:
             peers.install(options.peers.absolute())
+        elif options.switches:
+            _measure_switches(options)
         else:
             _benchmark(options)
     except (HarnessError, OSError) as error:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import geometric_mean
 
-from . import pauses, targets
+from . import pauses, switches, targets
 from .suite import THROWING
 from .trials import Entry, Results, Start
 
@@ -92,6 +92,15 @@ def hello_table(starts: Mapping[str, Start], versions: Mapping[str, str]) -> str
         ratio = starts["larva-debug"].build_seconds / starts["c-debug"].build_seconds
         table += f"\n\n`larva build --debug` takes {ratio:.2f} times as long as `gcc -O0`."
     return table
+
+
+def switch_table(gains: switches.Gains) -> str:
+    rows = [["optimization", "programs changed", "geometric mean", "most", "least"]]
+    for name, ratios in gains.items():
+        ranked = [f"{ratios[benchmark]:.2f} {benchmark}" for benchmark in sorted(ratios, key=ratios.__getitem__)]
+        figures = [f"{geometric_mean(ratios.values()):.2f}", ranked[-1], ranked[0]] if ratios else ["-"] * 3
+        rows.append([name, str(len(ratios)), *figures])
+    return _table("Run time without each optimization over that with it", rows)
 
 
 def target_table(held: Iterable[targets.Target]) -> str:

@@ -11,6 +11,12 @@ from .trials import Entry, Results, Start
 COLLECTED_PEERS = ("go", "java", "java-parallel", "csharp")
 MEMORY_FLOOR_MIB = 16
 
+# Each group's peers, what the best of them is called, and the bounds of the mean and of the worst.
+GROUPS = (
+    ("compute", ("c",), "C's", 1.00, 1.15),
+    ("objects", COLLECTED_PEERS, "the fastest peer's", 0.80, 1.10),
+)
+
 
 @dataclass(frozen=True)
 class Target:
@@ -50,12 +56,13 @@ def _ratios(results: Results, group: str, peers: tuple[str, ...], figure: Callab
     }
 
 
+def time_ratios(results: Results, group: str, peers: tuple[str, ...]) -> dict[str, float]:
+    return _ratios(results, group, peers, seconds)
+
+
 def of_benchmarks(results: Results) -> Iterator[Target]:
-    for group, peers, rival, mean_bound, worst_bound in [
-        ("compute", ("c",), "C's", 1.00, 1.15),
-        ("objects", COLLECTED_PEERS, "the fastest peer's", 0.80, 1.10),
-    ]:
-        if ratios := _ratios(results, group, peers, seconds):
+    for group, peers, rival, mean_bound, worst_bound in GROUPS:
+        if ratios := time_ratios(results, group, peers):
             name, worst = f"{group}: time over {rival}", max(ratios, key=ratios.__getitem__)
             yield _at_most(f"{name}, geometric mean of {len(ratios)}", mean_bound, geometric_mean(ratios.values()))
             yield _at_most(f"{name}, worst ({worst})", worst_bound, ratios[worst])
@@ -64,7 +71,7 @@ def of_benchmarks(results: Results) -> Iterator[Target]:
     if ratios := _ratios(results, "objects", ("java", "java-parallel"), floored_mib):
         yield _under("objects: memory over Java's, geometric mean", 1, geometric_mean(ratios.values()))
     for peer, rival in [("csharp", ".NET's"), ("cpp", "C++'s")]:
-        for ratio in _ratios(results, THROWING.group, (peer,), seconds).values():
+        for ratio in time_ratios(results, THROWING.group, (peer,)).values():
             yield Target(f"throwing: {rival} time over Larva's", "at least 20.00", 1 / ratio, 1 / ratio >= 20)
 
 

@@ -54,7 +54,7 @@ class Trials:
         languages = self._with_twin(HELLO, list(self._toolchains))
         entries = {language: self.build(HELLO, language) for language in languages}
         times: dict[str, list[float]] = {language: [] for language in languages}
-        for order in self._orders("hello", languages):
+        for order in self.orders("hello", languages):
             for language in order:
                 times[language].append(self.build(HELLO, language).build_seconds)
             for _ in range(1 if self._small else STARTS_PER_ROUND):
@@ -69,10 +69,10 @@ class Trials:
     def compare(self, benchmarks: Sequence[Benchmark], languages: Sequence[str]) -> Results:
         results: Results = {}
         for benchmark in benchmarks:
-            _progress(f"building {benchmark.name}")
+            progress(f"building {benchmark.name}")
             if twins := self._with_twin(benchmark, languages):
                 results[benchmark] = {language: self.build(benchmark, language) for language in twins}
-        for order in self._orders("running", languages):
+        for order in self.orders("running", languages):
             for benchmark, entries in results.items():
                 self.run(benchmark, entries, [language for language in order if language in entries])
         return results
@@ -80,10 +80,10 @@ class Trials:
     def _with_twin(self, benchmark: Benchmark, languages: Sequence[str]) -> list[str]:
         return [language for language in languages if self._toolchains[language].suffix in benchmark.suffixes]
 
-    def _orders(self, activity: str, languages: Sequence[str]) -> Iterator[list[str]]:
+    def orders(self, activity: str, languages: Sequence[str]) -> Iterator[list[str]]:
         """The languages in each round's order, which rotates so that none is always first."""
         for number in range(self._rounds if languages else 0):
-            _progress(f"{activity}, round {number + 1} of {self._rounds}")
+            progress(f"{activity}, round {number + 1} of {self._rounds}")
             first = number % len(languages)
             yield [*languages[first:], *languages[:first]]
 
@@ -116,5 +116,5 @@ def _stripped_kb(executable: Path | None) -> float | None:
     return stripped.stat().st_size / 1000
 
 
-def _progress(text: str) -> None:
+def progress(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
