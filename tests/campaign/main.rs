@@ -60,6 +60,11 @@ fn a_seed_always_gives_the_same_program() {
 }
 
 #[test]
+fn a_run_that_the_evaluator_refuses_is_left_out() {
+    assert_eq!(Case::complete(&generate::program(5385, 200)).runs[0].detour, 0);
+}
+
+#[test]
 fn each_part_of_an_outcome_is_compared() {
     let source = "import System; Main() { Console.WriteLine(1); i32[] none = new i32[10]; none[12] = 0; }";
     let complaint = "larva panic: index 12 out of bounds for length 10";

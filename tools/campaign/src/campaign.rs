@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc;
-use std::{fmt, io, thread};
+use std::{fmt, io, panic, thread};
 
 use crate::case::Case;
 use crate::compiler::{Compiler, Configuration, Failure};
@@ -67,7 +67,10 @@ impl Campaign<'_> {
     }
 
     pub fn trial(&self, seed: u64) -> io::Result<Trial> {
-        let case = Case::complete(&generate::program(seed, self.size));
+        // A worker that just died would leave the campaign waiting for its seed.
+        let size = self.size;
+        let case = panic::catch_unwind(|| Case::complete(&generate::program(seed, size)));
+        let case = case.map_err(|_| io::Error::other(format!("the generator has failed on seed {seed}")))?;
         let configurations =
             Configuration::all(seed).filter(|it| self.configurations.iter().any(|name| name == it.name));
         let failure =

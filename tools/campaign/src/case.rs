@@ -31,9 +31,11 @@ impl Case {
         Some(Self { source: print::source(program), runs })
     }
 
-    /// With its plain run and each detour. A detour that the plain run never reaches is left out.
+    /// With its plain run and each detour. A detour is left out if the plain run never reaches it, or if the evaluator
+    /// refuses it.
     pub fn complete(program: &Program) -> Self {
-        let mut case = Self::new(program, 0..=program.detours()).expect("the generator has tried each run");
+        let mut case = Self::new(program, [0]).expect("the generator has tried the plain run");
+        case.runs.extend((1..=program.detours()).filter_map(|detour| Run::new(program, detour)));
         let plain = case.runs[0].clone();
         case.runs.retain(|run| run.detour == 0 || (&run.output, &run.complaint) != (&plain.output, &plain.complaint));
         case

@@ -114,6 +114,11 @@ impl Generator {
         if self.chance(5) {
             self.end_badly();
         }
+        // Those last two steps may have led past the evaluator's limits.
+        while behaviour(&self.program, 0).is_none() {
+            let statements = &mut self.program.main.children;
+            statements.remove(statements.len() - 2);
+        }
     }
 
     fn extend_main(&mut self, make: impl FnOnce(&mut Self) -> Option<Vec<Node>>) {
