@@ -91,6 +91,9 @@ fn a_file_that_is_no_whole_profile_is_named_and_kept() {
         assert!(outcome.code == Some(101) && outcome.stdout == "7\n" && outcome.stderr.contains(cause), "{outcome:?}");
         assert_eq!(folder.read("counts"), bytes);
     }
+    std::fs::remove_file(folder.path("counts")).unwrap();
+    Outcome::of(&mut folder.tool("mkfifo", "counts")).success();
+    assert!(run(&folder, "recorder", "1").stderr.contains("not an ordinary file"));
     assert_eq!(folder.names(), ["a.ant", "counts", "recorder"]);
 }
 

@@ -11,10 +11,11 @@ use crate::mix::Choice;
 use crate::output;
 use crate::tier::{Form, Generator, Tier};
 
-/// The time that LLVM's optimizing register allocator takes is quadratic. It is seconds at this size of Low IR, or with
-/// this many calls outside cold blocks.
-const LARGEST_OPTIMIZED: usize = 40_000;
+/// The time of LLVM's optimizer and register allocator is quadratic. It is seconds at this size of Low IR, with this many
+/// calls outside cold blocks, or with a block of this length.
+const LARGEST_OPTIMIZED: usize = 24_000;
 const MOST_OPTIMIZED_CALLS: usize = 2_000;
+const LONGEST_OPTIMIZED_BLOCK: usize = 6_000;
 
 /// How a build makes its code.
 #[derive(Debug)]
@@ -89,6 +90,7 @@ impl Route {
 fn can_be_optimized(function: &low::Function) -> bool {
     let usual = function.blocks.values().filter(|block| !block.is_cold).flat_map(|block| &block.instructions);
     function.size() <= LARGEST_OPTIMIZED
+        && function.blocks.values().all(|block| block.instructions.len() <= LONGEST_OPTIMIZED_BLOCK)
         && usual.filter(|it| matches!(it.op, low::Op::Call(_))).count() <= MOST_OPTIMIZED_CALLS
 }
 

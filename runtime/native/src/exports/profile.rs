@@ -26,7 +26,11 @@ pub unsafe extern "C" fn larva_record_profile(counters: *const u8, bytes: u64, p
 /// Adds to the counts in the file if they are of the same program, and otherwise replaces them.
 fn save(counters: &[u8], path: &str) -> Result<(), &'static str> {
     let mut functions = profile::read(counters)?;
-    if files::metadata(path).is_some_and(|found| found.bytes > 0) {
+    let found = files::metadata(path);
+    if found.as_ref().is_some_and(|found| !found.is_ordinary) {
+        return Err("it is not an ordinary file");
+    }
+    if found.is_some_and(|found| found.bytes > 0) {
         let earlier = profile::read(&contents(path).ok_or("it cannot be read")?)?;
         let shape = |(key, counts): &(u64, Vec<u64>)| (*key, counts.len());
         if functions.iter().map(shape).eq(earlier.iter().map(shape)) {

@@ -28,6 +28,8 @@ pub enum SeekFrom {
 
 pub struct Metadata {
     pub is_folder: bool,
+    /// It is no folder, device or pipe.
+    pub is_ordinary: bool,
     pub bytes: i64,
     /// Since 1970.
     pub modified_milliseconds: i64,
@@ -51,6 +53,7 @@ fn read_metadata(call: impl FnOnce(&mut libc::stat) -> c_int) -> Option<Metadata
     let mut record: libc::stat = unsafe { mem::zeroed() };
     (call(&mut record) == 0).then(|| Metadata {
         is_folder: record.st_mode & libc::S_IFMT == libc::S_IFDIR,
+        is_ordinary: record.st_mode & libc::S_IFMT == libc::S_IFREG,
         bytes: record.st_size,
         modified_milliseconds: record.st_mtime.saturating_mul(1000).saturating_add(record.st_mtime_nsec / 1_000_000),
     })
