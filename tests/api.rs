@@ -12,9 +12,7 @@ fn configurations() -> Vec<Options> {
 
 fn run(objects: &[&[u8]]) -> Outcome {
     let folder = Folder::new();
-    larva::link(objects, &folder.path("linked")).unwrap();
-    // Another thread may have forked while that file was open for writing, which forbids running it.
-    Outcome::of(&mut folder.tool("cp", "linked program")).success();
+    larva::link(objects, &folder.path("program")).unwrap();
     folder.execute_also_stressed("program")
 }
 

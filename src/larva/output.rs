@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::{panic, thread};
 
 use crate::error::Error;
 use crate::inputs;
@@ -37,14 +38,18 @@ pub fn is_folder(path: &Path) -> bool {
 }
 
 pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<(), Error> {
+    let replace = |path: &Path| match mode {
+        Mode::Data => replace(path, bytes, mode),
+        Mode::Executable => with_own_descriptors(|| replace(path, bytes, mode)),
+    };
     let written = match fs::metadata(path) {
         // A device or a pipe must stay what it is.
         Ok(existing) if !existing.is_file() => {
             OpenOptions::new().write(true).open(path).and_then(|mut file| file.write_all(bytes))
         }
         // So must a symbolic link.
-        Ok(_) => fs::canonicalize(path).and_then(|target| replace(&target, bytes, mode)),
-        Err(_) => replace(path, bytes, mode),
+        Ok(_) => fs::canonicalize(path).and_then(|target| replace(&target)),
+        Err(_) => replace(path),
     };
     written.map_err(|error| Error::io(path, "write it", &error))
 }
@@ -61,6 +66,20 @@ fn replace(path: &Path, bytes: &[u8], mode: Mode) -> io::Result<()> {
     temporary.as_file_mut().write_all(bytes)?;
     temporary.persist(path)?;
     Ok(())
+}
+
+/// Linux runs no file that is open for writing, and a process that another thread starts holds all our open files for a
+/// moment. So `work` gets a thread whose files no other thread has.
+fn with_own_descriptors(work: impl FnOnce() -> io::Result<()> + Send) -> io::Result<()> {
+    thread::scope(|scope| {
+        let writer = thread::Builder::new().spawn_scoped(scope, || {
+            // Before Linux 5.9 this fails, and the thread goes on sharing them.
+            // SAFETY: it closes only this thread's copies, and `work` uses no descriptor that it does not open itself.
+            unsafe { libc::close_range(3, u32::MAX, libc::CLOSE_RANGE_UNSHARE.cast_signed()) };
+            work()
+        })?;
+        writer.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
 }
 
 /// Makes a write past the limit on a file's size fail, as on a full disk, rather than end the process.
@@ -85,4 +104,28 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
 pub fn print_to_stderr(text: &str) {
     // There is nowhere left to report a failure to.
     let _ = io::stderr().write_all(text.as_bytes());
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn an_executable_runs_at_once_while_other_threads_start_processes() {
+        let folder = tempfile::tempdir().unwrap();
+        let script = [b"#!/bin/sh\nexit 7\n".as_slice(), &[b'\n'; 200_000]].concat();
+        thread::scope(|scope| {
+            for path in (0..8).map(|number| folder.path().join(number.to_string())) {
+                let script = &script;
+                scope.spawn(move || {
+                    for _ in 0..50 {
+                        assert!(write(&path, script, Mode::Executable).is_ok());
+                        assert_eq!(Command::new(&path).status().unwrap().code(), Some(7));
+                    }
+                });
+            }
+        });
+    }
 }

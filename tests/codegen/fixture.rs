@@ -54,8 +54,7 @@ impl Executable {
         let folder = tempfile::tempdir().unwrap();
         let (linked, path) = (folder.path().join("linked"), folder.path().join("program"));
         larva::link(&[&tier.compile(program)], &linked).unwrap();
-        // Another thread may have forked while that file was open for writing, which forbids running it. So run a copy,
-        // and one without symbols, as nothing may depend on them.
+        // Nothing may depend on the symbols.
         super::tier::output_of(Command::new("strip").arg("-o").arg(&path).arg(linked));
         Self { path, _folder: folder }
     }
