@@ -43,6 +43,7 @@ BENCHMARKS = (
     Benchmark("heapsort", "compute", (50_000, 200), (1_000, 3)),
     Benchmark("compress", "compute", (200_000, 500), (80_000, 2)),
     Benchmark("raytrace", "compute", (1_400, 32), (40, 32)),
+    Benchmark("poker", "compute", (12_000_000,), (20_000,)),
     Benchmark("trees", "objects", (18,), (8,)),
     Benchmark("hashmap", "objects", (3_000_000, 100_000), (5_000, 1_000)),
     Benchmark("dispatch", "objects", (800_000,), (1_000,)),
@@ -54,4 +55,5 @@ BENCHMARKS = (
     Benchmark("avl", "objects", (1_000_000, 500_000), (1_000, 3_000)),
     Benchmark("text", "objects", (10_000, 150), (200, 2)),
     Benchmark("ecosystem", "objects", (200, 2_000), (24, 100)),
+    Benchmark("league", "objects", (5_000, 200), (300, 5)),
 )
