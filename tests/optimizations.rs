@@ -135,16 +135,6 @@ fn a_small_recursion_is_inlined_into_itself() {
 }
 
 #[test]
-fn neighbouring_allocations_share_one_test_and_need_no_barrier() {
-    let pair = with_points("Point p = new Point(n, 1); p.Next = new Point(2, n); Keep(p); return 0;");
-    assert_eq!(effect(Optimization::Batches, &pair, "Subject", allocations), [2, 1]);
-    assert_eq!(effect(Optimization::Batches, &pair, "Subject", |it| runtime_calls(it, "larva_remember")), [1, 0]);
-    let apart = with_points("Point p = new Point(n, 1); Keep(p); p.Next = new Point(2, n); return 0;");
-    assert_eq!(effect(Optimization::Batches, &apart, "Subject", allocations), [2, 2]);
-    assert_eq!(effect(Optimization::Batches, &apart, "Subject", |it| runtime_calls(it, "larva_remember")), [1, 1]);
-}
-
-#[test]
 fn rare_allocations_and_those_of_a_crowded_function_are_calls() {
     let count = |body: &str| {
         let program = lower(&with_points(body), Optimizations::at_level(3));

@@ -410,8 +410,7 @@ impl Op {
     pub(crate) fn is_safepoint(&self) -> bool {
         match self {
             Self::Call(call) => call.may_collect,
-            Self::Abstract(Abstract::Allocate(it)) => it.batch.is_none_or(|batch| batch.tested_bytes.is_some()),
-            Self::Abstract(op) => matches!(op, Abstract::Poll),
+            Self::Abstract(op) => matches!(op, Abstract::Allocate(_) | Abstract::Poll),
             _ => false,
         }
     }

@@ -22,7 +22,7 @@ pub enum Abstract {
         object: Value,
         descriptor: Option<Symbol>,
     },
-    /// Yields a handle to a zeroed object. It is a safepoint, unless an earlier one of its batch has made room for it.
+    /// Yields a handle to a zeroed object. It is a safepoint.
     Allocate(Allocation),
     /// A safepoint that stops if another thread wants to collect.
     Poll,
@@ -63,16 +63,6 @@ pub struct Allocation {
     pub elements: Option<(Value, u64, u32)>,
     /// It holds a borrow, so the runtime must see it made.
     pub has_borrows: bool,
-    pub batch: Option<Batch>,
-}
-
-/// An allocation's place among its neighbours, with no call or other safepoint between them.
-#[derive(Clone, Copy, Debug)]
-pub struct Batch {
-    /// Its own size, with its header.
-    pub bytes: u64,
-    /// The size of them all, if it is the first.
-    pub tested_bytes: Option<u64>,
 }
 
 /// The object that a handle is stored in.

@@ -18,7 +18,7 @@ pub use instruction::{
     Access, Address, Alias, BinaryOp, Call, Callee, Comparison, Conversion, Fact, Instruction, Op, Position, Role,
     Terminator, UnaryOp,
 };
-pub use intermediate::{Abstract, Allocation, Batch, Check, Owner};
+pub use intermediate::{Abstract, Allocation, Check, Owner};
 pub use larva_abi::Scalar;
 pub use larva_abi::functions::Effect;
 pub use larva_abi::stack_map::{Root, RootKind};

@@ -4,17 +4,16 @@
 //! any address outside the heap. Its fields are roots, and are cleared where it dies.
 
 use larva_abi::WORD;
-use larva_abi::object::HEADER_BYTES;
+use larva_abi::object::{HEADER_BYTES, allocation_bytes};
 use larva_ir::Table;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::batches::inline_bytes;
 use super::escape::source_of;
 use super::image::Image;
 use crate::low::{
-    Abstract, Address, Alias, BlockId, Builder, Conversion, Function, Instruction, Op, Root, RootKind, Roots, Slot,
-    SlotId, Terminator, Value, ValueType,
+    Abstract, Address, Alias, Allocation, BlockId, Builder, Conversion, Function, Instruction, Op, Root, RootKind,
+    Roots, Slot, SlotId, Terminator, Value, ValueType,
 };
 use crate::passes::graph;
 
@@ -60,7 +59,7 @@ fn choose(function: &Function, image: &Image<'_>, escapes: impl Fn(Value) -> boo
             match op {
                 Op::Constant(bits) => drop(constants.insert(results[0], *bits)),
                 Op::Abstract(Abstract::Allocate(allocation)) if !block.is_cold && !escapes(results[0]) => {
-                    if let Some(bytes) = inline_bytes(allocation, &constants).filter(|&it| it <= MAX_OBJECT_BYTES)
+                    if let Some(bytes) = small_size(allocation, &constants)
                         && let Some(handles) = image.handle_offsets(&allocation.descriptor)
                     {
                         candidates.push(Candidate { object: results[0], block: id, bytes, handles });
@@ -149,4 +148,13 @@ fn build(function: &mut Function, &Candidate { object, block, .. }: &Candidate, 
         }
         out.push(smallvec![object], Op::Offset(header.plus(HEADER_BYTES)));
     });
+}
+
+/// Its size with its header, if that is known and fit for a frame.
+fn small_size(allocation: &Allocation, constants: &FxHashMap<Value, u64>) -> Option<u64> {
+    let elements = match allocation.elements {
+        Some((length, stride, _)) => constants.get(&length).filter(|&&it| it <= MAX_OBJECT_BYTES)? * stride,
+        None => 0,
+    };
+    Some(allocation_bytes(allocation.size + elements)).filter(|&it| it <= MAX_OBJECT_BYTES && !allocation.has_borrows)
 }

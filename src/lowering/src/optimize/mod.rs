@@ -1,7 +1,6 @@
 //! The optimizations that need to know what objects, classes and checks are. They work on Low IR in SSA form, while its
 //! abstract operations are still whole, and leave everything else to the tier.
 
-mod batches;
 mod escape;
 mod flow;
 mod frames;
@@ -148,7 +147,7 @@ impl<'a> Optimizer<'a> {
     /// What comes after it.
     pub(crate) fn finish(mut self) -> Result<Vec<Unit>, Error> {
         let (timings, ids) = (self.runner.timings, || self.units.ids());
-        let [for_loops, mut for_frames, mut for_batches, mut for_guards] = [ids(), ids(), ids(), ids()];
+        let [for_loops, mut for_frames, mut for_guards] = [ids(), ids(), ids()];
         let checked: Vec<_> = for_loops.filter(|&id| self.units[id].options.eliminate_bounds_checks).collect();
         timings.time("loops", || {
             checked.into_iter().try_for_each(|id| self.apply(Optimization::Loops, id, |it, _| loops::run(it)))
@@ -159,9 +158,6 @@ impl<'a> Optimizer<'a> {
                 let (roots, escapes) = (self.units[id].options.roots, |value| escaping.is_marked(id, value));
                 self.apply(Optimization::Frames, id, |it, catalog| frames::run(it, roots, &catalog.image, escapes))
             })
-        })?;
-        timings.time("batches", || {
-            for_batches.try_for_each(|id| self.apply(Optimization::Batches, id, |it, _| batches::run(it)))
         })?;
         timings.time("guards", || for_guards.try_for_each(|id| self.apply(Optimization::Guards, id, guards::run)))?;
         Ok(self.units.into_values().collect())

@@ -10,12 +10,11 @@ pub enum Optimization {
     Invariants,
     Loops,
     Frames,
-    Batches,
     Guards,
 }
 
 impl Optimization {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 9] = [
         Self::Statics,
         Self::Inline,
         Self::Scalars,
@@ -24,7 +23,6 @@ impl Optimization {
         Self::Invariants,
         Self::Loops,
         Self::Frames,
-        Self::Batches,
         Self::Guards,
     ];
 
@@ -38,7 +36,6 @@ impl Optimization {
             Self::Invariants => "invariants",
             Self::Loops => "loops",
             Self::Frames => "frames",
-            Self::Batches => "batches",
             Self::Guards => "guards",
         }
     }

@@ -13,13 +13,13 @@ use smallvec::smallvec;
 
 use super::graph;
 use crate::low::{
-    Abstract, Access, Address, Alias, Allocation, Batch, BinaryOp, BlockId, Builder, Check, Comparison, Conversion,
-    Fact, Function, Instruction, Op, Owner, SiteId, Terminator, Value, ValueType,
+    Abstract, Access, Address, Alias, Allocation, BinaryOp, BlockId, Builder, Check, Comparison, Conversion, Fact,
+    Function, Instruction, Op, Owner, SiteId, Terminator, Value, ValueType,
 };
 
 /// Past this many in one function, allocations are calls. Each slow path costs a tier time for every value that is live
 /// across it.
-pub(crate) const MAX_INLINE_ALLOCATIONS: usize = 128;
+const MAX_INLINE_ALLOCATIONS: usize = 128;
 
 pub(super) fn run(function: &mut Function) {
     let ids = function.blocks.ids();
@@ -137,25 +137,8 @@ impl Expander<'_> {
     }
 
     fn allocate(&mut self, allocation: Allocation, result: Value) {
-        let Allocation { descriptor, size, elements, has_borrows, batch } = allocation;
+        let Allocation { descriptor, size, elements, has_borrows } = allocation;
         let descriptor = self.out.symbol(descriptor);
-        if let Some(Batch { bytes, tested_bytes }) = batch {
-            let header = match tested_bytes.map(|it| self.out.word(it)) {
-                Some(tested_bytes) => self.make_room(tested_bytes).0,
-                // An optimizer that saw through this would keep only the first object's address, and a conservative
-                // frame would then not pin this one.
-                None => {
-                    let cursor = Address::from(self.out.context()).plus(context_offset!(cursor));
-                    self.out.load(ValueType::Address, cursor, Alias::Volatile)
-                }
-            };
-            let next = self.out.materialize(Address::from(header).plus(bytes as u32));
-            let payload = Address::from(self.take(header, next, descriptor)).plus(HEADER_BYTES);
-            if let Some((length, _, offset)) = elements {
-                self.out.store(payload.plus(offset), length, Alias::Length);
-            }
-            return self.out.push(smallvec![result], Op::Offset(payload));
-        }
         let fixed_bytes = allocation_bytes(size);
         let is_cold = self.out.function.blocks[self.out.block].is_cold;
         self.allocations += usize::from(!is_cold);
@@ -194,12 +177,6 @@ impl Expander<'_> {
     /// Takes zeroed memory from the nursery, writes a header at its start and gives that address. The header is
     /// written after the paths meet, so that an optimizer sees the class and the age of the new object.
     fn bump(&mut self, bytes: Value, descriptor: Value) -> Value {
-        let (header, next) = self.make_room(bytes);
-        self.take(header, next, descriptor)
-    }
-
-    /// The cursor, once there is this much room after it, and the end of that room.
-    fn make_room(&mut self, bytes: Value) -> (Value, Value) {
         let advance = |out: &mut Builder<'_>, base| {
             out.value(ValueType::Address, Op::Index { base, index: bytes, stride: 1, stays_inside: false })
         };
@@ -218,10 +195,6 @@ impl Expander<'_> {
         self.out.continue_if(fits, refill);
         self.out.jump(done, &[cursor, end]);
         self.out.block = done;
-        (header, next)
-    }
-
-    fn take(&mut self, header: Value, next: Value, descriptor: Value) -> Value {
         self.out.store_context(context_offset!(cursor), next);
         let word = self.out.convert(Conversion::PointerToInteger, descriptor, ValueType::I64);
         self.out.store(header.into(), word, Alias::Header);

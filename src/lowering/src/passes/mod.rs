@@ -2,7 +2,7 @@
 
 mod checks;
 pub(crate) mod dead_code;
-pub(crate) mod expand;
+mod expand;
 mod flags;
 pub(crate) mod graph;
 pub(crate) mod liveness;

@@ -62,8 +62,7 @@ impl Translator<'_> {
             }
             _ => None,
         };
-        let allocation =
-            Allocation { descriptor, size: layout.size.into(), elements, has_borrows: layout.has_borrows, batch: None };
+        let allocation = Allocation { descriptor, size: layout.size.into(), elements, has_borrows: layout.has_borrows };
         Ok(self.out.value(ValueType::Handle, Op::Abstract(Abstract::Allocate(allocation))))
     }
 
