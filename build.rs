@@ -21,6 +21,8 @@ fn main() -> ExitCode {
     for input in ["runtime/abi", "runtime/native", PRELINK_SCRIPT] {
         println!("cargo::rerun-if-changed={input}");
     }
+    // The build cache knows this build of the compiler by it.
+    println!("cargo::rustc-link-arg-bins=-Wl,--build-id=sha1");
     let out_dir = PathBuf::from(cargo_variable("OUT_DIR"));
     match build_archive(&out_dir).and_then(|archive| prelink(&archive, &out_dir.join("runtime.o"))) {
         Ok(()) => ExitCode::SUCCESS,

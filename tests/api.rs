@@ -1,9 +1,7 @@
 //! The public library, as a language's author uses it. examples/toy has more.
 
-mod support;
-
+use crate::support::{Folder, Outcome};
 use larva::{Level, Module, ModuleBuilder, Operator, Options, Type};
-use support::{Folder, Outcome};
 
 fn configurations() -> Vec<Options> {
     let levels = [Level::O0, Level::O1, Level::O2, Level::O3].into_iter().filter(|_| cfg!(feature = "llvm"));

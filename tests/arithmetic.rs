@@ -1,19 +1,14 @@
 //! Every operation on numbers and every cast gives what Rust's own arithmetic gives: in each tier, in the interpreter,
 //! and wherever constants are folded.
 
-#[path = "arithmetic/antril.rs"]
 mod antril;
-#[path = "arithmetic/cases.rs"]
 mod cases;
-#[path = "arithmetic/ir.rs"]
 mod ir;
-#[path = "arithmetic/numbers.rs"]
 mod numbers;
-mod support;
 
+use crate::support::Folder;
 use cases::Case;
 use ir::Operands;
-use support::Folder;
 
 /// A program that prints one word on a line for each of its trials.
 #[derive(Default)]
@@ -50,7 +45,7 @@ fn division_by_zero_panics(flags: &str) {
             true => folder.command(&format!("run --interpret zero.lir -- {choice}")),
             false => folder.tool(folder.path("zero"), &choice.to_string()),
         };
-        support::Outcome::of(&mut command).fails(101, "larva panic: division by zero");
+        crate::support::Outcome::of(&mut command).fails(101, "larva panic: division by zero");
     }
 }
 

@@ -1,7 +1,5 @@
 //! The `larva` command as a user meets it: flags, printed lines, exit codes, files and bad input.
 
-mod support;
-
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -9,8 +7,8 @@ use std::os::unix::fs::{FileTypeExt, symlink};
 use std::path::Path;
 use std::process::Command;
 
+use crate::support::{Folder, Outcome};
 use object::{Object, ObjectKind};
-use support::{Folder, Outcome};
 
 const HELLO: &str = "import System;\n\ninto namespace Demo\n{\n\tMain() { Console.WriteLine(\"hello\"); }\n}\n";
 

@@ -1,13 +1,11 @@
 //! Debug information and unwind tables, as plain gdb and LLVM's verifier of DWARF see them.
 
-mod support;
-
 use std::fs;
 use std::path::Path;
 
+use crate::support::{Folder, Outcome, STRESS};
 #[cfg(feature = "llvm")]
 use object::{Object, ObjectSection};
-use support::{Folder, Outcome, STRESS};
 
 const LLVM: bool = cfg!(feature = "llvm");
 
@@ -244,7 +242,7 @@ fn a_function_is_found_by_its_name() {
     ]);
     let lines = ["sum", "sum", "sum", "add"].map(|label| format!("file shop.ant, line {}.", program.line(label)));
     assert!(places[1..].iter().zip(lines).all(|(place, line)| place.ends_with(&line)), "{places:#?}");
-    assert!(places[0].contains("(2 locations)"), "the list has an `Add` too: {places:#?}");
+    assert!(places[0].ends_with(&format!("line {}.", program.line("add"))), "{places:#?}");
     assert!(arguments.ends_with("item = @ADDRESS: {Name = \"tea\", Price = 40}"), "{arguments}");
     assert_eq!(value_of(&field), "<not allocated>");
 }

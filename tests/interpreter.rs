@@ -1,12 +1,10 @@
 //! What only the interpreter does. `tests/programs.rs` checks that it agrees with compiled code.
 
-mod support;
-
 use std::io::Read;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
-use support::{Folder, Outcome};
+use crate::support::{Folder, Outcome};
 
 const ITEMS: &str = r#"module m
 struct Pair { a: i64, b: i64 }

@@ -1,12 +1,10 @@
 //! The table of intrinsics against its manual and its tests, and what a program pays for those that it does not use.
 
-mod support;
-
 use std::fs;
 
+use crate::support::Folder;
 use larva_abi::intrinsics::{Intrinsic, Kind, UNSUPPORTED};
 use object::{Object, ObjectSymbol};
-use support::Folder;
 
 const MANUAL: &str = include_str!("../docs/intrinsics.md");
 

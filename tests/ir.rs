@@ -1,16 +1,10 @@
 //! Text IR and `.lvo` files, from the library and from the command line. `tests/programs/ir` has the programs that run.
 
-#[path = "ir/command.rs"]
 mod command;
-#[path = "ir/errors.rs"]
 mod errors;
-#[path = "ir/files.rs"]
 mod files;
-#[path = "ir/mutation.rs"]
 mod mutation;
-#[path = "ir/round_trip.rs"]
 mod round_trip;
-mod support;
 
 use std::fs;
 use std::path::{Path, PathBuf};

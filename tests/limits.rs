@@ -1,8 +1,6 @@
 //! Programs of extreme shapes build within 2 GiB, or are refused with the limit that they pass.
 
-mod support;
-
-use support::{Folder, Outcome};
+use crate::support::{Folder, Outcome};
 
 const TIERS: &[&str] = if cfg!(feature = "llvm") { &["--debug", "-O3"] } else { &["--debug"] };
 

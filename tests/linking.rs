@@ -1,13 +1,9 @@
 //! Objects that are compiled apart, and `larva link`.
 
-mod support;
-
-mod linking {
-    mod c;
-    mod files;
-    mod fixture;
-    mod linkers;
-    mod modules;
-    mod programs;
-    mod refusals;
-}
+mod c;
+mod files;
+mod fixture;
+mod linkers;
+mod modules;
+mod programs;
+mod refusals;

@@ -1,10 +1,9 @@
 //! What the lowering proves and what it refuses, seen in the Low IR of small Antril programs.
 
-#[path = "support/lowered.rs"]
-mod lowered;
-
 use larva_lowering::Options;
 use larva_lowering::low::{BoundsChecks, Callee, Op, Program};
+
+use crate::support::lowered;
 
 fn lower(declarations: &str, eliminate_bounds_checks: bool) -> Result<Program, String> {
     let options = Options { eliminate_bounds_checks, verify: true, ..Options::default() };

@@ -2,10 +2,8 @@
 
 #![cfg(feature = "llvm")]
 
-mod support;
-
+use crate::support::{Folder, Outcome};
 use object::{Object, ObjectSection, ObjectSymbol};
-use support::{Folder, Outcome};
 
 const CALLEE_SAVED: [&str; 5] = ["%rbx", "%r12", "%r13", "%r14", "%r15"];
 

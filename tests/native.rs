@@ -1,12 +1,10 @@
 //! Programs that call a C library, and C programs that call a shared library. `tests/programs/native` has those that
 //! need only the system's libraries.
 
-mod support;
-
 use std::fs;
 
+use crate::support::{Folder, Outcome, STRESS};
 use object::{Object, ObjectSymbol};
-use support::{Folder, Outcome, STRESS};
 
 const CONFIGURATIONS: &[&str] = &[
     "--debug",

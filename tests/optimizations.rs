@@ -1,11 +1,10 @@
 //! What each optimization does to Low IR, and that it does so only when it is switched on. That programs still behave is
 //! tested by `tests/programs/optimizations` and by generated programs.
 
-#[path = "support/lowered.rs"]
-mod lowered;
-
 use larva_lowering::low::{Callee, Function, Op, Program, Roots};
 use larva_lowering::{Optimization, Optimizations, Options};
+
+use crate::support::lowered;
 
 fn lower(source: &str, optimizations: Optimizations) -> Program {
     let options = Options { optimizations, roots: Roots::Conservative, verify: true, ..Options::default() };

@@ -1,11 +1,9 @@
 //! An output is the same whoever builds it and wherever, and appears whole or not at all.
 
-mod support;
-
 use std::fs;
 use std::process::Stdio;
 
-use support::{Folder, Outcome};
+use crate::support::{Folder, Outcome};
 
 const TIERS: &[&str] = if cfg!(feature = "llvm") { &["--debug", "-O1", "--mix 3 -O0 -g"] } else { &["--debug"] };
 

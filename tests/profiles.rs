@@ -2,9 +2,7 @@
 
 #![cfg(feature = "llvm")]
 
-mod support;
-
-use support::{Folder, Outcome};
+use crate::support::{Folder, Outcome};
 
 /// Six classes answer one call, and `C4` gets nine calls in ten.
 fn program(extra: &str) -> String {

@@ -11,6 +11,7 @@
 //! // stderr: some text     text that its standard error must contain
 //! // stress: off           it is too heavy to run with a collection at every allocation
 //! // not interpreted: why  the interpreter cannot run it: it calls C, say, or is too much work
+//! // not in parts: why     a debug build declines to cut it
 //! // with: parts/a.lir     another input of the build, relative to the program
 //! // refused: some text    its build fails, with this text on standard error
 //! // error: 7,13 AN2040    it is refused, with exactly the errors listed; the column may be left out
@@ -32,14 +33,16 @@ const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 const STRESS: [(&str, &str); 2] = [("LARVA_GC_STRESS", "1"), ("LARVA_GC_VERIFY", "1")];
 
+/// Those whose names end in `_split` are built in pieces, as a large program is.
 const CONFIGURATIONS: &[(&str, &[&str])] = &[
     ("debug", &["--debug"]),
+    ("debug_split", &["--debug"]),
     #[cfg(feature = "llvm")]
     ("O0", &["-O0"]),
     #[cfg(feature = "llvm")]
     ("O1", &["-O1", "-g"]),
     #[cfg(feature = "llvm")]
-    ("O2", &["-O2"]),
+    ("O2_split", &["-O2"]),
     #[cfg(feature = "llvm")]
     ("O3", &["-O3"]),
     #[cfg(feature = "llvm")]
@@ -67,8 +70,8 @@ fn main() {
                 continue;
             }
             for (configuration, flags) in CONFIGURATIONS {
-                let program = Arc::clone(&program);
-                trials.push(Trial::test(format!("{name}::{configuration}"), move || program.behaves(flags)));
+                let (program, is_split) = (Arc::clone(&program), configuration.ends_with("_split"));
+                trials.push(Trial::test(format!("{name}::{configuration}"), move || program.behaves(flags, is_split)));
             }
             if program.headers("not interpreted").all(str::is_empty) {
                 trials.push(Trial::test(format!("{name}::interpret"), move || program.is_interpreted()));
@@ -129,11 +132,18 @@ impl Program {
         outcome.require(outcome.status.code() == Some(1), "expected exit code 1")
     }
 
-    fn behaves(&self, flags: &[&str]) -> Result<(), Failed> {
+    fn behaves(&self, flags: &[&str], is_split: bool) -> Result<(), Failed> {
         let folder = tempfile::tempdir()?;
         let executable = folder.path().join(self.source.file_stem().unwrap());
-        let built = execute(self.larva_build().args(flags).arg("-o").arg(&executable), &[])?;
+        let mut larva = self.larva_build();
+        larva.args(flags).arg("-o").arg(&executable).envs(is_split.then_some(("LARVA_SPLIT", "3")));
+        let built = execute(larva.arg("--timings"), &[])?;
         built.require(built.status.success(), "the build failed")?;
+        let timings = String::from_utf8_lossy(&built.stdout);
+        if timings.contains("timings: parts") {
+            let is_whole = timings.contains("frontend");
+            built.require(is_whole == self.headers("not in parts").any(|why| !why.is_empty()), &timings)?;
+        }
         self.runs(&mut Command::new(&executable))?;
         if self.headers("stress").any(|setting| setting == "off") {
             return Ok(());

@@ -1,12 +1,10 @@
 //! Projects as a user meets them: `.queen` files, `larva new`, `larva config`, and `build` and `run`.
 
-mod support;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use support::{Folder, Outcome};
+use crate::support::{Folder, Outcome};
 
 const TILL_OUTPUT: &str = "money is ready\nledger is ready\n57 4 2\ncredit 2\n57 is too little\n";
 

@@ -4,25 +4,23 @@
 //! then the number of calls that arrived. `LARVA_TEST_SIGNATURES` is the number of signatures in each test.
 #![cfg(feature = "llvm")]
 
-mod signatures {
-    mod batch;
-    mod c_values;
-    mod data;
-    mod random;
-    mod tiers;
+mod batch;
+mod c_values;
+mod data;
+mod random;
+mod tiers;
 
-    use batch::Batch;
+use batch::Batch;
 
-    const MAX_ARGUMENTS: usize = 20;
-    const MAX_VALUE_BYTES: usize = 100;
+const MAX_ARGUMENTS: usize = 20;
+const MAX_VALUE_BYTES: usize = 100;
 
-    const C_PRELUDE: &str = r#"#include <stdint.h>
+const C_PRELUDE: &str = r#"#include <stdint.h>
 #include <stdio.h>
 static int calls;
 static void expect(int truth, int id) { if (!truth) printf("C: mismatch in signature %d\n", id); }
 "#;
 
-    fn list(items: impl Iterator<Item = String>) -> String {
-        items.collect::<Vec<_>>().join(", ")
-    }
+fn list(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
 }

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from . import chart, pauses, peers, report, switches, targets, toolchains
+from . import builds, chart, pauses, peers, report, switches, targets, toolchains
 from .process import HarnessError
 from .suite import BENCHMARKS, PAUSES, THROWING, Benchmark
 from .trials import Trials
@@ -69,6 +69,14 @@ def _parser() -> argparse.ArgumentParser:
         help="add a column for larva with these flags too, as in --variant=--no-bce; may be repeated",
     )
     option("--switches", action="store_true", help="measure what each optimization buys, and no other language")
+    option("--builds", action="store_true", help="measure builds of large programs, and the speed of debug code")
+    option(
+        "--lines",
+        type=lambda text: [_positive(size) for size in text.split(",")],
+        default=[builds.SMALL, builds.USUAL, builds.HUGE],
+        metavar="N,N",
+        help="the sizes of those programs (default: 1000,100000,1000000)",
+    )
     option("--chart", type=Path, metavar="FILE", help="also draw the run times, as SVG")
     option(
         "--peers",
@@ -96,6 +104,22 @@ def _measure_switches(options: argparse.Namespace) -> None:
     print(report.switch_table(gains))
 
 
+def _measure_builds(options: argparse.Namespace) -> None:
+    settings, has_c = _settings(options), "c" in options.languages
+    of_hello = ["larva", "larva-debug", *(["c", "c-debug"] if has_c else []), *{"go"}.intersection(options.languages)]
+    columns = ["larva", "larva-split", "larva-debug", *(["clang-debug"] if has_c else [])]
+    tools = {language: toolchains.LANGUAGES[language](settings) for language in [*of_hello, *columns]}
+    versions = {language: toolchains.version(tool) for language, tool in tools.items()}
+    with tempfile.TemporaryDirectory(prefix="larva-benches-") as folder:
+        trials = Trials(tools, Path(folder), options.rounds, options.small)
+        starts = trials.hello(of_hello)
+        built = builds.measure(settings, options.languages, options.lines, options.rounds, Path(folder))
+        results = trials.compare(_chosen(options, BENCHMARKS), columns)
+    sections = [report.hello_table(starts, versions), report.build_table(built)]
+    sections += report.benchmark_tables(results)[:1] if results else []
+    print(*sections, report.target_table([*targets.of_builds(built, starts), *targets.of_tiers(results)]), sep="\n\n")
+
+
 def _benchmark(options: argparse.Namespace) -> None:
     settings = _settings(options)
     languages = [*options.languages, *toolchains.debug_counterparts(options.languages)]
@@ -114,7 +138,7 @@ def _benchmark(options: argparse.Namespace) -> None:
 
     with tempfile.TemporaryDirectory(prefix="larva-benches-") as folder:
         trials = Trials(tools, Path(folder), options.rounds, options.small)
-        starts = trials.hello()
+        starts = trials.hello(list(tools))
         results = trials.compare(chosen, columns)
         pause_runs = pauses.measure(trials, collectors, options.small) if _chosen(options, [PAUSES]) else {}
 
@@ -138,6 +162,8 @@ def main() -> int:
     try:
         if options.install_peers:
             peers.install(options.peers.absolute())
+        elif options.builds:
+            _measure_builds(options)
         elif options.switches:
             _measure_switches(options)
         else:

@@ -17,6 +17,7 @@ class HarnessError(Exception):
 class Command:
     words: Sequence[str | Path]
     environment: Mapping[str, str] = field(default_factory=dict)
+    folder: Path | None = None
 
     def __str__(self) -> str:
         return shlex.join(map(str, self.words))
@@ -43,6 +44,7 @@ def execute(command: Command, prefix: Sequence[Path] = ()) -> subprocess.Complet
     result = subprocess.run(
         [*prefix, *command.words],
         env={**os.environ, **command.environment},
+        cwd=command.folder,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

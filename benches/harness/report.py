@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import geometric_mean
 
-from . import pauses, switches, targets
+from . import builds, pauses, switches, targets
 from .suite import THROWING
 from .trials import Entry, Results, Start
 
@@ -87,11 +87,17 @@ def hello_table(starts: Mapping[str, Start], versions: Mapping[str, str]) -> str
         size = "-" if start.stripped_kb is None else f"{start.stripped_kb:.0f}"
         figures = [f"{start.build_seconds * 1000:.1f}", f"{start.seconds * 1000:.2f}", size]
         rows.append([f"{language}: {versions[language]}", *figures])
-    table = _table("Hello", rows)
-    if "larva-debug" in starts and "c-debug" in starts:
-        ratio = starts["larva-debug"].build_seconds / starts["c-debug"].build_seconds
-        table += f"\n\n`larva build --debug` takes {ratio:.2f} times as long as `gcc -O0`."
-    return table
+    return _table("Hello", rows)
+
+
+def build_table(built: builds.Builds) -> str:
+    changes = [builds.COLD, builds.UNCHANGED, builds.BODY, builds.SIGNATURE, builds.COMMENT]
+    rows = [["builder", "lines", *changes, "cold, MiB"]]
+    for size, name in dict.fromkeys(key[:2] for key in built):
+        each = [built.get((size, name, change)) for change in changes]
+        times = [f"{build.seconds:.3f}" if build else "" for build in each]
+        rows.append([name, f"{size:,}", *times, f"{built[size, name, builds.COLD].peak_mib:.0f}"])
+    return _table("Build time in seconds, and the memory of the largest process", rows)
 
 
 def switch_table(gains: switches.Gains) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from . import pauses
+from . import builds, pauses
 from .suite import THROWING
 from .trials import Entry, Results, Start
 
@@ -32,6 +32,10 @@ def _at_most(name: str, bound: float, measured: float) -> Target:
 
 def _under(name: str, bound: float, measured: float) -> Target:
     return Target(name, f"under {bound:.2f}", measured, measured < bound)
+
+
+def _at_least(name: str, bound: float, measured: float) -> Target:
+    return Target(name, f"at least {bound:.2f}", measured, measured >= bound)
 
 
 def seconds(entry: Entry) -> float:
@@ -72,7 +76,7 @@ def of_benchmarks(results: Results) -> Iterator[Target]:
         yield _under("objects: memory over Java's, geometric mean", 1, geometric_mean(ratios.values()))
     for peer, rival in [("csharp", ".NET's"), ("cpp", "C++'s")]:
         for ratio in time_ratios(results, THROWING.group, (peer,)).values():
-            yield Target(f"throwing: {rival} time over Larva's", "at least 20.00", 1 / ratio, 1 / ratio >= 20)
+            yield _at_least(f"throwing: {rival} time over Larva's", 20, 1 / ratio)
 
 
 def of_pauses(runs: pauses.Runs) -> Iterator[Target]:
@@ -92,3 +96,44 @@ def of_hello(starts: Mapping[str, Start]) -> Iterator[Target]:
             yield _at_most("hello: start-up time over C's", 1.3, larva.seconds / c.seconds)
         assert larva.stripped_kb is not None, "Larva builds an executable"
         yield _under("hello: stripped size, kB", 500, larva.stripped_kb)
+
+
+def of_builds(built: builds.Builds, starts: Mapping[str, Start]) -> Iterator[Target]:
+    times = {key: build.seconds for key, build in built.items()}
+    times |= {(0, language, builds.COLD): start.build_seconds for language, start in starts.items()}
+
+    def at(name: str, size: int = builds.USUAL, change: str = builds.COLD) -> float | None:
+        return times.get((size, name, change))
+
+    hello, cold = at("larva-debug", 0), at(builds.LARVA)
+    body, unchanged = (at(builds.LARVA, change=change) for change in (builds.BODY, builds.UNCHANGED))
+    for compare, name, bound, over, under in [
+        (_at_most, "hello: --debug over gcc -O0", 0.5, hello, at("c-debug", 0)),
+        (_at_most, "hello: --debug over Go", 0.1, hello, at("go", 0)),
+        (_at_most, "hello: -O3 over clang -O3", 1, at("larva", 0), at("c", 0)),
+        (_at_least, "100,000 lines, cold: Go over --debug", 3, at(builds.GO), cold),
+        (_at_least, "100,000 lines, cold: clang -O0 over --debug", 3, at(builds.CLANG), cold),
+        (_at_least, "100,000 lines: millions checked in a second", 1, builds.USUAL / 1e6, at(builds.CHECK)),
+        (_at_least, "100,000 lines, a body edited: Go over --debug", 8, at(builds.GO, change=builds.BODY), body),
+        (_at_most, "100,000 lines, nothing changed: over hello", 1, unchanged, hello),
+        (_at_most, "100,000 lines: -O3 over clang -O3", 1, at(builds.RELEASE), at(builds.CLANG_RELEASE)),
+        (_at_least, "100,000 lines, -O3: one thread over all", 1.7, at(builds.RELEASE_ALONE), at(builds.RELEASE)),
+        (_at_most, "1,000,000 lines: time over that of 100,000", 12, at(builds.LARVA, builds.HUGE), cold),
+    ]:
+        if over and under:
+            yield compare(name, bound, over / under)
+    usual, huge = (built.get((size, builds.LARVA, builds.COLD)) for size in (builds.USUAL, builds.HUGE))
+    if usual and huge:
+        yield _at_most("1,000,000 lines: memory over that of 100,000", 12, huge.peak_mib / usual.peak_mib)
+        yield _under("1,000,000 lines: memory, GB", 2, huge.peak_mib * 2**20 / 1e9)
+
+
+def of_tiers(results: Results) -> Iterator[Target]:
+    for name, bound, over, under, groups in [
+        ("run time: in partitions over whole", 1.02, "larva-split", "larva", ("compute", "objects")),
+        ("run time: --debug over -O3", 2.5, "larva-debug", "larva", ("compute", "objects")),
+        ("run time of compute: --debug over clang -O0", 1, "larva-debug", "clang-debug", ("compute",)),
+    ]:
+        chosen = [entries for benchmark, entries in results.items() if benchmark.group in groups and under in entries]
+        if ratios := [seconds(entries[over]) / seconds(entries[under]) for entries in chosen]:
+            yield _at_most(f"{name}, geometric mean of {len(ratios)}", bound, geometric_mean(ratios))

@@ -1,13 +1,15 @@
 """How each language builds and runs a program. Every compiler flag of the comparison is here."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from . import peers
 from .process import Command, HarnessError, execute, require
+
+GO_OFFLINE = {"GOPROXY": "off", "GOTOOLCHAIN": "local"}
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,16 @@ class Toolchain(Protocol):
 class Larva:
     suffix = ".ant"
 
-    def __init__(self, settings: Settings, tier: str) -> None:
+    def __init__(self, settings: Settings, tier: str, environment: Mapping[str, str] | None = None) -> None:
+        self._environment = environment or {}
         self._larva = require(settings.larva, "run `cargo build --release`, or name it with --larva")
         self._flags = [tier, "--cpu", "native" if settings.native else "generic", *settings.larva_flags]
         self.version = Command([self._larva, "--version"])
 
     def prepare(self, source: Path) -> Recipe:
         program = source.with_suffix("")
-        empty_cache = {"LARVA_CACHE": str(source.with_name("cache"))}
-        return _native(Command([self._larva, "build", *self._flags, "-o", program, source], empty_cache), program)
+        environment = {"LARVA_CACHE": str(source.with_name("cache")), **self._environment}
+        return _native(Command([self._larva, "build", *self._flags, "-o", program, source], environment), program)
 
 
 class C:
@@ -75,7 +78,7 @@ class Go:
 
     def __init__(self, settings: Settings) -> None:
         self._go = peers.GO.find(settings.peers)
-        self._environment = {"GOPROXY": "off", "GOTOOLCHAIN": "local", "GOAMD64": "v3" if settings.native else "v1"}
+        self._environment = {**GO_OFFLINE, "GOAMD64": "v3" if settings.native else "v1"}
         # Level v3 fuses multiplies with adds, except where this pattern says no.
         self._flags = ["-gcflags=-d=fmahash=n"] if settings.native else []
         self.version = Command([self._go, "version"], self._environment)
@@ -148,6 +151,8 @@ LANGUAGES: dict[str, Callable[[Settings], Toolchain]] = {
     "cpp": lambda settings: optimized(settings, "g++", ".cpp"),
     "larva-debug": lambda settings: Larva(settings, "--debug"),
     "c-debug": lambda _: C("gcc", ["-O0"]),
+    "clang-debug": lambda _: C("clang-22", ["-O0", "-g", "-ffp-contract=off"]),
+    "larva-split": lambda settings: Larva(settings, "-O3", {"LARVA_SPLIT": "4"}),
 }
 
 

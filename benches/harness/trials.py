@@ -12,7 +12,7 @@ from .process import Command, HarnessError, Measurement, Meter, execute, require
 from .suite import HELLO, Benchmark
 from .toolchains import Toolchain
 
-STARTS_PER_ROUND = 20
+BUILDS_PER_ROUND, STARTS_PER_ROUND = 3, 20
 
 
 @dataclass
@@ -49,13 +49,13 @@ class Trials:
         self._small = small
         self._meter = Meter(folder)
 
-    def hello(self) -> dict[str, Start]:
+    def hello(self, among: Sequence[str]) -> dict[str, Start]:
         """The best build time and the median start. This also warms the toolchains for the builds that follow."""
-        languages = self._with_twin(HELLO, list(self._toolchains))
+        languages = self._with_twin(HELLO, among)
         entries = {language: self.build(HELLO, language) for language in languages}
         times: dict[str, list[float]] = {language: [] for language in languages}
         for order in self.orders("hello", languages):
-            for language in order:
+            for language in order * (1 if self._small else BUILDS_PER_ROUND):
                 times[language].append(self.build(HELLO, language).build_seconds)
             for _ in range(1 if self._small else STARTS_PER_ROUND):
                 self.run(HELLO, entries, order)

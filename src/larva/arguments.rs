@@ -39,6 +39,8 @@ pub enum Command {
     New(new::Arguments),
     /// Show or change your default settings
     Config(config::Arguments),
+    /// Empty the build cache
+    Clean,
     /// Print the version
     Version,
 }
@@ -46,7 +48,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct Build {
     /// Report errors and write nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with = "depfile")]
     pub check: bool,
     /// Make a shared library of the [Export] functions, and its header for C
     #[arg(long, conflicts_with = "entry")]
@@ -71,11 +73,15 @@ pub struct Run {
     /// Run it in the reference interpreter, which is slow but reports uses of uninitialised or freed memory
     #[arg(long, conflicts_with_all = CODE_FLAGS)]
     pub interpret: bool,
+    /// Build and run again whenever an input changes
+    #[arg(long)]
+    pub watch: bool,
 }
 
 /// The flags that only say how code is generated, or where it goes.
-const CODE_FLAGS: [&str; 13] = [
+const CODE_FLAGS: [&str; 14] = [
     "output",
+    "depfile",
     "debug",
     "level",
     "debug_information",
@@ -159,12 +165,15 @@ pub struct Flags {
     /// Start at this function instead of Main or main: Namespace.Type.Function, or module::name in IR
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
-    /// Print how long each phase took
+    /// Print how long each phase took; with =FILE, also write a trace that Perfetto opens
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    pub timings: Option<Option<PathBuf>>,
+    /// Write the files that the build read to this one, for Make or Ninja
+    #[arg(long, value_name = "FILE")]
+    pub depfile: Option<PathBuf>,
+    /// Neither read nor fill the build cache
     #[arg(long)]
-    pub timings: bool,
-    /// Nothing is cached.
-    #[arg(long = "no-cache", hide = true)]
-    _no_cache: bool,
+    pub no_cache: bool,
     #[command(flatten)]
     pub unsupported: UnsupportedFlags,
 }

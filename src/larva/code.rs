@@ -6,16 +6,11 @@ use std::fmt;
 use larva_ir::Module;
 use larva_lowering::{FunctionName, Options, Profiling, Scope, Timings, low};
 
+use crate::cache::Cache;
 use crate::error::Error;
 use crate::mix::Choice;
-use crate::output;
 use crate::tier::{Form, Generator, Tier};
-
-/// The time of LLVM's optimizer and register allocator is quadratic. It is seconds at this size of Low IR, with this many
-/// calls outside cold blocks, or with a block of this length.
-const LARGEST_OPTIMIZED: usize = 24_000;
-const MOST_OPTIMIZED_CALLS: usize = 2_000;
-const LONGEST_OPTIMIZED_BLOCK: usize = 6_000;
+use crate::{output, partitions};
 
 /// How a build makes its code.
 #[derive(Debug)]
@@ -25,6 +20,8 @@ pub struct Route {
     pub mix: Option<(Side, Choice)>,
     /// Never in a mix.
     pub profiling: Option<Profiling>,
+    /// How many pieces `LARVA_SPLIT` asks for.
+    pub split: Option<usize>,
 }
 
 /// A code generator, and the lowering that it needs.
@@ -73,41 +70,37 @@ impl Route {
 
     /// The code of each program that [`Self::lower`] gave.
     pub fn generate(&self, programs: &[low::Program], form: Form, timings: &Timings) -> Result<Vec<Vec<u8>>, Error> {
-        self.sides().zip(programs).map(|(side, program)| side.generator.generate(program, form, timings)).collect()
+        let code = self.sides().zip(programs).map(|(side, it)| side.generator.generate(it, form, timings));
+        let code = code.collect::<Result<_, _>>()?;
+        self.write_dump(&programs[0].name).map(|()| code)
     }
 
     /// The same as objects for the linker, which takes any number of them.
-    pub fn objects(&self, programs: Vec<low::Program>, timings: &Timings) -> Result<Vec<Vec<u8>>, Error> {
-        let parts = self.sides().zip(programs).flat_map(|(side, program)| parts(&side.generator, program));
-        parts.map(|(generator, program)| generator.generate(&program, Form::Object, timings)).collect()
+    pub fn objects(
+        &self,
+        programs: Vec<low::Program>,
+        cache: &Cache,
+        timings: &Timings,
+    ) -> Result<Vec<Vec<u8>>, Error> {
+        let (name, mut objects) = (programs[0].name.clone(), Vec::new());
+        for (Side { generator, .. }, program) in self.sides().zip(programs) {
+            match generator.tier {
+                Tier::Cranelift => objects.push(generator.generate(&program, Form::Object, timings)?),
+                Tier::Llvm { .. } => {
+                    objects.extend(partitions::objects(generator, program, self.split, cache, timings)?)
+                }
+            }
+        }
+        self.write_dump(&name).map(|()| objects)
+    }
+
+    fn write_dump(&self, name: &str) -> Result<(), Error> {
+        self.sides().try_for_each(|side| side.generator.write_dump(name))
     }
 
     fn sides(&self) -> impl Iterator<Item = &Side> {
         [&self.main].into_iter().chain(self.mix.as_ref().map(|(side, _)| side))
     }
-}
-
-fn can_be_optimized(function: &low::Function) -> bool {
-    let usual = function.blocks.values().filter(|block| !block.is_cold).flat_map(|block| &block.instructions);
-    function.size() <= LARGEST_OPTIMIZED
-        && function.blocks.values().all(|block| block.instructions.len() <= LONGEST_OPTIMIZED_BLOCK)
-        && usual.filter(|it| matches!(it.op, low::Op::Call(_))).count() <= MOST_OPTIMIZED_CALLS
-}
-
-/// Sets apart the functions that are too large to optimize. LLVM has one register allocator for a whole object.
-fn parts(generator: &Generator, program: low::Program) -> Vec<(Generator, low::Program)> {
-    let is_ordinary: Vec<_> = program.functions.iter().map(can_be_optimized).collect();
-    if !matches!(generator.tier, Tier::Llvm { level: 1.. }) || !is_ordinary.contains(&false) {
-        return vec![(generator.clone(), program)];
-    }
-    let roots = program.roots;
-    let [mut huge, ordinary] = larva_lowering::split(program, &is_ordinary, roots);
-    huge.name = format!("{}.huge", huge.name).into();
-    for origin in huge.functions.iter().filter(|it| it.has_loop()).filter_map(|it| it.origin.as_ref()) {
-        let low::Origin { name, file, line, .. } = origin;
-        output::print_to_stderr(&format!("{file}({line},1): warning: `{name}` is too large to optimize: split it\n"));
-    }
-    vec![(Generator { tier: Tier::Llvm { level: 0 }, ..generator.clone() }, huge), (generator.clone(), ordinary)]
 }
 
 impl fmt::Display for Route {

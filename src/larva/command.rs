@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
 use larva_ir::Module;
-use larva_lowering::Scope;
+use larva_lowering::{Scope, Timings};
 
 use crate::arguments::{Arguments, Build, Command, Dis, Emit, Flags, Native, Run, UNSUPPORTED_COMMANDS};
 use crate::error::{BAD_USAGE, Error};
@@ -18,8 +18,7 @@ use crate::output::{self, Mode};
 use crate::pipeline::Built;
 use crate::plan::{self, Plan, Request};
 use crate::project::Delivery;
-use crate::report::Clock;
-use crate::{config, inputs, modules, new, pipeline, run, summary};
+use crate::{cache, config, depfile, inputs, modules, new, pipeline, progress, report, run, summary, threads, watch};
 
 /// Runs the `larva` command on a command line that begins with the command's own name.
 ///
@@ -35,12 +34,16 @@ pub fn command(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     let name = words.get(1).and_then(|word| word.to_str()).unwrap_or_default();
     let outcome = match Arguments::try_parse_from(&words).map(|arguments| arguments.command) {
         Ok(Command::Build(arguments)) => build(&arguments),
+        Ok(Command::Run(Run { watch: true, flags, .. })) => {
+            watch::command(&words, &flags.inputs).map(|never| match never {})
+        }
         Ok(Command::Run(arguments)) => run(&arguments),
         Ok(Command::Native(arguments)) => native(&arguments),
         Ok(Command::Link(arguments)) => crate::link::command(&arguments),
         Ok(Command::Dis(arguments)) => dis(&arguments),
-        Ok(Command::New(arguments)) => pipeline::on_compiler_stack(|| new::command(&arguments)),
+        Ok(Command::New(arguments)) => threads::on_compiler_stack(|| new::command(&arguments)),
         Ok(Command::Config(arguments)) => config::command(&arguments),
+        Ok(Command::Clean) => cache::clean(),
         Ok(Command::Version) => output::print(Arguments::command().render_version().as_bytes()),
         Err(_) if UNSUPPORTED_COMMANDS.contains(&name) => Err(Error::unsupported(format_args!("`larva {name}`"))),
         Err(refusal) if is_command(name) || refusal.kind() == ErrorKind::DisplayVersion => explain(refusal),
@@ -85,14 +88,14 @@ fn build(arguments: &Build) -> Result<(), Error> {
     let flags = &arguments.flags;
     let plan = Plan::new(flags, Request { is_for_c: arguments.dll, ..Request::build(arguments.emit) })?;
     let path = &plan.output;
-    let lines = timed(flags, |clock| {
+    let lines = timed(&plan, flags, |timings| {
         if arguments.check {
             let inputs = plan.read()?;
             let count = inputs.file_count();
-            modules::check(inputs, plan.entry.as_deref(), &clock.timings)?;
-            Ok(summary::checked(count, clock))
+            modules::check(inputs, plan.entry.as_deref(), timings)?;
+            Ok(summary::checked(count, timings))
         } else {
-            deliver(&plan, &Delivery::plan(&plan, flags.output.is_none())?, clock)
+            deliver(&plan, &Delivery::plan(&plan, flags.output.is_none())?, timings)
         }
     })?;
     report(&lines, path)
@@ -103,10 +106,10 @@ fn native(arguments: &Native) -> Result<(), Error> {
     let emit = if arguments.exe { Emit::Exe } else { arguments.emit };
     let plan = Plan::new(flags, Request::native(emit, if arguments.library { Scope::Apart } else { Scope::Whole }))?;
     let path = &plan.output;
-    let lines = timed(flags, |clock| {
+    let lines = timed(&plan, flags, |timings| {
         let inputs = plan.read()?;
         let count = inputs.projects.len().min(1) + inputs.modules.len();
-        Ok(summary::native(&plan, emit, count, path, &produce(&plan, inputs, Some(path), clock)?))
+        Ok(summary::native(&plan, emit, count, path, &produce(&plan, inputs, Some(path), timings)?))
     })?;
     report(&lines, path)
 }
@@ -124,11 +127,12 @@ fn run(arguments: &Run) -> Result<(), Error> {
         return run_project(arguments, &plan);
     }
     let mut executable = Vec::new();
-    output::print_to_stderr(&timed(flags, |clock| {
+    output::print_to_stderr(&timed(&plan, flags, |timings| {
         let path = flags.output.as_deref();
-        let built = produce(&plan, plan.read()?, path, clock)?;
+        let built = produce(&plan, plan.read()?, path, timings)?;
         let line = summary::built(&plan, path.unwrap_or(Path::new(&plan.name)), &built);
-        executable = built.bytes;
+        let in_place = path.filter(|_| built.in_place.is_some());
+        executable = in_place.map_or(Ok(built.bytes), inputs::bytes_of)?;
         Ok(line)
     })?);
     let Err(error) = run::replace_process(&plan.name, &executable, &arguments.words);
@@ -143,7 +147,7 @@ fn run_project(arguments: &Run, plan: &Plan) -> Result<(), Error> {
     }
     let delivery = Delivery::plan(plan, flags.output.is_none())?;
     if arguments.rebuild || flags.are_given() || !delivery.is_current() {
-        output::print_to_stderr(&timed(flags, |clock| deliver(plan, &delivery, clock))?);
+        output::print_to_stderr(&timed(plan, flags, |timings| deliver(plan, &delivery, timings))?);
     } else {
         delivery.finish(None)?;
     }
@@ -153,32 +157,33 @@ fn run_project(arguments: &Run, plan: &Plan) -> Result<(), Error> {
 /// It returns only if the program does not start.
 fn interpret(arguments: &Run, plan: &Plan) -> Result<(), Error> {
     let mut module = Module::default();
-    output::print_to_stderr(&timed(&arguments.flags, |clock| {
-        module = modules::linked(plan.read()?, plan.entry.as_deref(), Scope::Whole, &clock.timings)?;
+    output::print_to_stderr(&timed(plan, &arguments.flags, |timings| {
+        module = modules::linked(plan.read()?, plan.entry.as_deref(), Scope::Whole, timings)?;
         Ok(summary::interpreted(plan, &module))
     })?);
     let words = arguments.words.iter().map(|word| word.as_encoded_bytes().to_vec()).collect();
-    pipeline::on_compiler_stack(|| larva_interpreter::run(&module, words))
+    threads::on_compiler_stack(|| larva_interpreter::run(&module, words))
 }
 
 fn dis(arguments: &Dis) -> Result<(), Error> {
-    let text = pipeline::on_compiler_stack(|| Ok(inputs::lvo(&arguments.input)?.to_string()))?;
+    let text = threads::on_compiler_stack(|| Ok(inputs::lvo(&arguments.input)?.to_string()))?;
     output::print(text.as_bytes())
 }
 
 /// Builds the output and what goes beside it, and gives the summary.
-fn deliver(plan: &Plan, delivery: &Delivery, clock: &Clock) -> Result<String, Error> {
-    let built = produce(plan, plan.read()?, Some(&plan.output), clock)?;
-    delivery.finish(Some(&built.bytes))?;
+fn deliver(plan: &Plan, delivery: &Delivery, timings: &Timings) -> Result<String, Error> {
+    let built = produce(plan, plan.read()?, Some(&plan.output), timings)?;
+    delivery.finish(Some(&built))?;
     Ok(summary::built(plan, &plan.output, &built))
 }
 
 /// Builds, and writes the result if it has a `path`.
-fn produce(plan: &Plan, inputs: Inputs, path: Option<&Path>, clock: &Clock) -> Result<Built, Error> {
-    if let Some(file) = path.filter(|path| !plan::is_standard_output(path)) {
+fn produce(plan: &Plan, inputs: Inputs, path: Option<&Path>, timings: &Timings) -> Result<Built, Error> {
+    let file = path.filter(|path| !plan::is_standard_output(path));
+    if let Some(file) = file {
         output::check(file, &plan.input_files())?;
     }
-    let built = pipeline::build(plan, inputs, &clock.timings).map_err(|error| plan.setup.blame(error))?;
+    let built = pipeline::build(plan, inputs, file, timings).map_err(|error| plan.setup.blame(error))?;
     for (file, _) in &built.beside {
         output::check(file, &plan.input_files())?;
         if Some(file.as_path()) == path {
@@ -188,9 +193,10 @@ fn produce(plan: &Plan, inputs: Inputs, path: Option<&Path>, clock: &Clock) -> R
     built.beside.iter().try_for_each(|(file, bytes)| output::write(file, bytes, Mode::Data))?;
     match path {
         Some(path) if plan::is_standard_output(path) => output::print(&built.bytes)?,
+        Some(_) if built.in_place.is_some() => {}
         Some(path) => {
             let mode = if plan.product.is_linked() { Mode::Executable } else { Mode::Data };
-            clock.timings.time("write", || output::write(path, &built.bytes, mode))?;
+            timings.time("write", || output::write(path, &built.bytes, mode))?;
         }
         None => {}
     }
@@ -206,12 +212,30 @@ fn report(lines: &str, path: &Path) -> Result<(), Error> {
     output::print(lines.as_bytes())
 }
 
-/// Runs `work` on the compiler's stack, and adds the timings that were asked for to the lines that it gives.
-fn timed(flags: &Flags, work: impl FnOnce(&Clock) -> Result<String, Error> + Send) -> Result<String, Error> {
-    let clock = Clock::start();
-    let lines = pipeline::on_compiler_stack(|| work(&clock));
-    if plan::is_switched_on("LARVA_TIMINGS") {
-        output::print_to_stderr(&clock.details());
+/// Runs `work` on the compiler's stack, and adds what the flags ask to be told of it to the lines that it gives, or to files.
+fn timed(
+    plan: &Plan,
+    flags: &Flags,
+    work: impl FnOnce(&Timings) -> Result<String, Error> + Send,
+) -> Result<String, Error> {
+    let trace = flags.timings.as_ref().and_then(Option::as_deref);
+    let side_files: Vec<_> = trace.into_iter().chain(flags.depfile.as_deref()).collect();
+    for (position, &file) in side_files.iter().enumerate() {
+        output::check(file, &plan.input_files())?;
+        if file == plan.output || side_files[..position].contains(&file) {
+            return Err(Error::file(file, "two results of the build would have this name"));
+        }
     }
-    lines.map(|lines| if flags.timings { format!("{lines}timings: {}\n", clock.summary()) } else { lines })
+    let timings = &Timings::default();
+    let lines = progress::during(timings, || threads::on_compiler_stack(|| work(timings)));
+    if plan::is_switched_on("LARVA_TIMINGS") {
+        output::print_to_stderr(&report::details(timings));
+    }
+    let lines = lines?;
+    if let Some(file) = &flags.depfile {
+        let inputs = [plan.input_files(), Vec::from_iter(plan.setup.config_file())].concat();
+        output::write(file, &depfile::text(&plan.output, &inputs)?, Mode::Data)?;
+    }
+    trace.into_iter().try_for_each(|file| output::write(file, report::trace(timings).as_bytes(), Mode::Data))?;
+    Ok(if flags.timings.is_some() { format!("{lines}timings: {}\n", report::summary(timings)) } else { lines })
 }

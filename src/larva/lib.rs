@@ -30,9 +30,11 @@
 
 mod api;
 mod arguments;
+mod cache;
 mod code;
 mod command;
 mod config;
+mod depfile;
 mod entry;
 mod error;
 mod header;
@@ -43,13 +45,18 @@ mod mix;
 mod modules;
 mod new;
 mod output;
+mod partitions;
+mod parts;
 mod pipeline;
 mod plan;
+mod progress;
 mod project;
 mod report;
 mod run;
 mod summary;
+mod threads;
 mod tier;
+mod watch;
 
 pub use api::{
     Block, Error, Function, FunctionBuilder, Handler, Level, Module, ModuleBuilder, Operator, Options, Place, Type,

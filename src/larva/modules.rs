@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 
 use larva_antril::Start;
+use larva_antril::parts::Program;
 use larva_ir::{Attribute, Linkage, Module, VerifyError};
 use larva_lowering::interface::{Needs, module_of};
 use larva_lowering::{Scope, Timings};
 
-use crate::entry;
 use crate::error::Error;
 use crate::initializers::{self, Part};
 use crate::inputs::Inputs;
+use crate::{entry, parts, threads};
 
 const IR_ERRORS_SHOWN: usize = 20;
 
@@ -44,7 +45,15 @@ pub fn check(inputs: Inputs, entry: Option<&str>, timings: &Timings) -> Result<(
         return Ok(());
     }
     let start = entry.filter(|_| inputs.modules.is_empty()).map_or(Start::MainIfAny, Start::At);
-    timings.time("frontend", || Ok(larva_antril::check_program(inputs.projects, start)?))
+    timings.time("frontend", || {
+        // Errors are found again on one thread, where their text does not depend on who met a constant first.
+        if parts::is_large(&inputs)
+            && threads::for_front_end(|| Program::new(inputs.projects.clone()).is_correct(start))?
+        {
+            return Ok(());
+        }
+        Ok(larva_antril::check_program(inputs.projects, start)?)
+    })
 }
 
 /// A whole program has an entry. A module that is compiled apart has one if its inputs do.
@@ -147,7 +156,7 @@ pub fn verify_input(module: &Module) -> Result<(), Error> {
     larva_ir::verify(module).map_err(|errors| Error::InvalidIr(listing(&errors)))
 }
 
-fn verify_generated(module: &Module) -> Result<(), Error> {
+pub fn verify_generated(module: &Module) -> Result<(), Error> {
     let verdict = larva_ir::verify(module);
     verdict.map_err(|errors| Error::internal("frontend", None, format!("it made invalid IR\n{}", listing(&errors))))
 }

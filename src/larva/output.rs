@@ -1,14 +1,22 @@
 //! Writes results. A file appears whole or not at all, and never in the place of a source file.
 
-use std::fs::{self, OpenOptions, Permissions};
+use std::fs::{self, File, OpenOptions, Permissions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::SystemTime;
 use std::{panic, thread};
 
+use tempfile::NamedTempFile;
+
 use crate::error::Error;
-use crate::inputs;
+use crate::{inputs, progress};
+
+pub const TEMPORARY_PREFIX: &str = ".larva-tmp";
+
+static MESSAGES: AtomicUsize = AtomicUsize::new(0);
 
 /// The permissions of a new file, before the umask.
 #[derive(Clone, Copy)]
@@ -59,13 +67,24 @@ fn replace(path: &Path, bytes: &[u8], mode: Mode) -> io::Result<()> {
     if !folder.exists() {
         fs::create_dir_all(folder)?;
     }
-    let permissions = Permissions::from_mode(mode as u32);
-    // Only the cause is kept, since the temporary name means nothing to the user.
-    let temporary = tempfile::Builder::new().prefix(".larva").permissions(permissions).tempfile_in(folder);
-    let mut temporary = temporary.map_err(|error| error.kind())?;
+    let mut temporary = temporary_in(folder, mode)?;
     temporary.as_file_mut().write_all(bytes)?;
     temporary.persist(path)?;
     Ok(())
+}
+
+pub fn temporary_in(folder: &Path, mode: Mode) -> io::Result<NamedTempFile> {
+    let permissions = Permissions::from_mode(mode as u32);
+    let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).permissions(permissions).tempfile_in(folder);
+    // Only the cause is kept, since the temporary name means nothing to the user.
+    Ok(file.map_err(|error| error.kind())?)
+}
+
+/// Makes an executable that is already right look as if it had just been written, and says whether that worked.
+pub fn refresh(path: &Path) -> bool {
+    let Ok(file) = File::open(path) else { return false };
+    let can_run = file.metadata().is_ok_and(|facts| facts.permissions().mode() & 0o100 != 0);
+    can_run && file.set_modified(SystemTime::now()).is_ok()
 }
 
 /// Linux runs no file that is open for writing, and a process that another thread starts holds all our open files for a
@@ -102,8 +121,14 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
 }
 
 pub fn print_to_stderr(text: &str) {
+    MESSAGES.fetch_add(1, Ordering::Relaxed);
     // There is nowhere left to report a failure to.
-    let _ = io::stderr().write_all(text.as_bytes());
+    progress::aside(|| _ = io::stderr().write_all(text.as_bytes()));
+}
+
+/// How often [`print_to_stderr`] has been called.
+pub fn message_count() -> usize {
+    MESSAGES.load(Ordering::Relaxed)
 }
 
 #[cfg(test)]

@@ -1,20 +1,17 @@
-//! The stages of a build, from its inputs to the bytes of the result. Nothing here touches the user's files.
+//! The stages of a build, from its inputs to the bytes of the result. Nothing here changes the user's files.
 
-use std::path::PathBuf;
-use std::thread;
+use std::path::{Path, PathBuf};
 
 use larva_antril::Start;
-use larva_ir::{Fault, Module, Name, lvo};
+use larva_ir::{Module, Name, lvo};
 use larva_lowering::{Scope, Timings, low};
 
+use crate::cache::{Cache, results};
 use crate::error::Error;
 use crate::inputs::Inputs;
 use crate::plan::{self, Plan, Product};
 use crate::tier::Form;
-use crate::{header, link, modules};
-
-/// Room for every pass to recurse down to the language's nesting limit. Only the pages that are used cost memory.
-const STACK_SIZE: usize = 256 << 20;
+use crate::{header, link, modules, output, parts};
 
 /// A result, with what its summary line tells.
 #[derive(Default)]
@@ -27,16 +24,42 @@ pub struct Built {
     pub exports: Vec<String>,
     pub function_count: usize,
     pub bounds_checks: low::BoundsChecks,
+    pub is_of_parts: bool,
+    /// Its hash, in the place of its bytes, if the output file already holds it.
+    pub in_place: Option<blake3::Hash>,
 }
 
-pub fn build(plan: &Plan, inputs: Inputs, timings: &Timings) -> Result<Built, Error> {
+impl Built {
+    pub fn hash(&self) -> blake3::Hash {
+        self.in_place.unwrap_or_else(|| blake3::hash(&self.bytes))
+    }
+}
+
+/// `path` is the file that the result will go to.
+pub fn build(plan: &Plan, inputs: Inputs, path: Option<&Path>, timings: &Timings) -> Result<Built, Error> {
+    let cache = &Cache::open(plan.bypasses_cache || plan.code_settings().is_none())?;
+    let key = results::key(cache, plan, &inputs);
+    if let Some(built) = key.and_then(|key| timings.time("cache", || results::find(cache, key, path))) {
+        return Ok(built);
+    }
+    let messages = output::message_count();
+    let built =
+        parts::build(plan, &inputs, cache, timings)?.map_or_else(|| build_whole(plan, inputs, cache, timings), Ok)?;
+    // A build that has warned must warn again.
+    if let Some(key) = key.filter(|_| messages == output::message_count()) {
+        results::keep(cache, key, &built);
+    }
+    Ok(built)
+}
+
+fn build_whole(plan: &Plan, inputs: Inputs, cache: &Cache, timings: &Timings) -> Result<Built, Error> {
     let (entry, scope) = (plan.entry.as_deref(), plan.route.scope());
     let bytes = match plan.product {
         Product::LarvaIr if plan.is_for_c => modules::single(inputs, None, Scope::Apart, timings)?.to_string().into(),
         Product::LarvaIr => modules::single(inputs, entry, scope, timings)?.to_string().into_bytes(),
         Product::Lvo => return lvo_files(plan, inputs, timings),
-        _ if plan.is_for_c => return compile(plan, modules::for_c(inputs, timings)?, timings),
-        _ => return compile(plan, modules::linked(inputs, entry, scope, timings)?, timings),
+        _ if plan.is_for_c => return compile(plan, modules::for_c(inputs, timings)?, cache, timings),
+        _ => return compile(plan, modules::linked(inputs, entry, scope, timings)?, cache, timings),
     };
     Ok(Built { bytes, ..Built::default() })
 }
@@ -57,7 +80,7 @@ fn lvo_files(plan: &Plan, inputs: Inputs, timings: &Timings) -> Result<Built, Er
     Ok(Built { bytes, beside, ..Built::default() })
 }
 
-fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Error> {
+fn compile(plan: &Plan, module: Module, cache: &Cache, timings: &Timings) -> Result<Built, Error> {
     let exports: Vec<_> = header::exports(&module).map(|(symbol, _)| symbol.to_owned()).collect();
     // A library project is also built only to see that it builds.
     if plan.is_for_c && exports.is_empty() && !plan.setup.is_library() {
@@ -70,7 +93,7 @@ fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Erro
         Product::Code(Form::Object) => link::sealed(plan.route.generate(&programs, Form::Object, timings)?.concat()),
         Product::Code(form) => plan.route.generate(&programs, form, timings)?.concat(),
         Product::Executable => {
-            let objects = plan.route.objects(programs, timings)?;
+            let objects = plan.route.objects(programs, cache, timings)?;
             timings.time("link", || link::executable(objects))?
         }
         Product::SharedLibrary => {
@@ -78,7 +101,7 @@ fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Erro
                 let text = header::text(&module, &plan::module_name(&path))?;
                 beside.push((path, text.into_bytes()));
             }
-            let objects = plan.route.objects(programs, timings)?;
+            let objects = plan.route.objects(programs, cache, timings)?;
             timings.time("link", || link::shared_library(objects, &plan.output))?
         }
         _ => programs.iter().flat_map(|program| program.to_string().into_bytes()).collect(),
@@ -90,30 +113,6 @@ fn compile(plan: &Plan, module: Module, timings: &Timings) -> Result<Built, Erro
         entry: module.entry.as_ref().map(|entry| module.functions[entry.declared].name.clone()),
         function_count,
         bounds_checks,
+        ..Built::default()
     })
-}
-
-/// Runs `work` on a stack that is deep enough for any accepted program. A panic in it becomes an error.
-pub fn on_compiler_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
-    thread::scope(|scope| {
-        let compiler = thread::Builder::new().name("compiler".into()).stack_size(STACK_SIZE).spawn_scoped(scope, work);
-        let compiler =
-            compiler.map_err(|error| Error::Failed(format!("cannot start the compiler's thread: {error}")))?;
-        compiler.join().unwrap_or_else(|panic| Err(Error::Internal(Fault::of_panic(panic))))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_names_its_pass_and_function_and_how_to_report_it() {
-        let timings = Timings::default();
-        let pass = || timings.time("ssa", || Fault::in_function(|| "Main".into(), || panic!("block {} is lost", 3)));
-        let error = on_compiler_stack::<()>(|| timings.time("lowering", pass)).unwrap_err().to_string();
-        let (first, second) = error.split_once('\n').unwrap();
-        assert_eq!(first, "larva: internal error in pass `lowering: ssa`, function `Main`: block 3 is lost");
-        assert!(second.contains("report it"));
-    }
 }

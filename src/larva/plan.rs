@@ -1,6 +1,7 @@
 //! Turns flags, settings and environment variables into a plan for one build, or refuses them before any work is done.
 
 use std::env;
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use larva_lowering::{Optimizations, Profile, Profiling, Scope, low};
@@ -11,9 +12,9 @@ use crate::code::{Route, Side};
 use crate::error::Error;
 use crate::inputs::{self, Inputs};
 use crate::mix::{Choice, Pattern};
-use crate::output;
 use crate::project::Setup;
 use crate::tier::{Form, Generator, Tier};
+use crate::{cache, output};
 
 pub struct Plan {
     pub setup: Setup,
@@ -27,6 +28,7 @@ pub struct Plan {
     pub is_for_c: bool,
     /// The file that `--profile-use` names.
     profile: Option<PathBuf>,
+    pub bypasses_cache: bool,
 }
 
 /// What a command asks for, apart from its common flags.
@@ -123,12 +125,18 @@ impl Plan {
             product,
             is_for_c,
             profile: flags.profile_use.clone(),
+            bypasses_cache: flags.no_cache,
         })
     }
 
     /// Those that no output may replace.
     pub fn input_files(&self) -> Vec<PathBuf> {
         self.setup.files().into_iter().chain(self.profile.clone()).collect()
+    }
+
+    /// All that decides what code the inputs become, unless the processor is unknown.
+    pub fn code_settings(&self) -> Option<impl Debug> {
+        Some((&self.route, &self.entry, cache::processor(&self.route.main.generator.cpu)?))
     }
 
     pub fn read(&self) -> Result<Inputs, Error> {
@@ -171,7 +179,8 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
     let dependency_level = dependency_level(flags, request, setup, usual_backend);
     let level = flags.level.or(dependency_level).or(setup.level("optimization")).unwrap_or(request.default_level);
     let cpu = flags.cpu.as_deref().or(setup.setting("cpu")).unwrap_or("generic");
-    let (verify, pass_limit) = (is_switched_on("LARVA_VERIFY"), pass_limit()?);
+    let (verify, pass_limit) = (is_switched_on("LARVA_VERIFY"), number_in("LARVA_PASS_LIMIT")?);
+    let split = number_in("LARVA_SPLIT")?.filter(|&count| count > 0);
     let side = |backend| {
         let default_roots = if request.is_object { Roots::Precise } else { Roots::Conservative };
         let (tier, roots) = match backend {
@@ -184,6 +193,7 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
             debug: tier == Tier::Cranelift || flags.debug_information,
             eliminate_bounds_checks: !flags.no_bce,
             optimizations: flags.disable.iter().fold(tier.optimizations(), |all, &one| all.without(one)),
+            inlines_accessors: tier == Tier::Cranelift,
             always_polls: request.is_object,
             verify,
             pass_limit,
@@ -197,7 +207,7 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
     };
     if choice.is_empty() {
         let backend = implied_backend(flags, request.emit)?.unwrap_or(usual_backend);
-        return Ok(Route { main: side(backend), mix: None, profiling: None });
+        return Ok(Route { main: side(backend), mix: None, profiling: None, split });
     }
     let problem = match request.emit {
         _ if flags.backend == Some(Backend::Llvm) => "`--backend llvm` asks for only one",
@@ -208,6 +218,7 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
                 main: side(Backend::Cranelift),
                 mix: Some((side(Backend::Llvm), choice)),
                 profiling: None,
+                split,
             });
         }
     };
@@ -287,10 +298,10 @@ pub fn is_standard_output(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-fn pass_limit() -> Result<Option<usize>, Error> {
-    let text = env::var_os("LARVA_PASS_LIMIT").filter(|text| !text.is_empty());
-    let limit = text.map(|text| text.to_string_lossy().parse());
-    limit.transpose().map_err(|_| Error::Usage("LARVA_PASS_LIMIT must be a whole number".into()))
+pub fn number_in(variable: &str) -> Result<Option<usize>, Error> {
+    let text = env::var_os(variable).filter(|text| !text.is_empty());
+    let number = text.map(|text| text.to_string_lossy().parse());
+    number.transpose().map_err(|_| Error::Usage(format!("{variable} must be a whole number")))
 }
 
 /// A switch in the environment is on unless it is unset, empty or `0`.

@@ -1,35 +1,34 @@
-//! The lines that say how long a build took.
+//! What a build says of how long it took.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use larva_lowering::Timings;
+use larva_lowering::{Phase, Timings};
+use serde_json::json;
 
-/// The phases of one build, and the time since it began.
-pub struct Clock {
-    pub timings: Timings,
-    start: Instant,
+/// `frontend 3 ms, link 2 ms; total 5 ms`
+pub fn summary(timings: &Timings) -> String {
+    let outermost = timings.phases().into_iter().filter(|phase| phase.depth == 0);
+    let phases: Vec<_> = outermost.map(|phase| format!("{} {:.0} ms", phase.name, millis(phase.duration))).collect();
+    format!("{}; total {:.0} ms", phases.join(", "), millis(timings.elapsed()))
 }
 
-impl Clock {
-    pub fn start() -> Clock {
-        Clock { timings: Timings::default(), start: Instant::now() }
-    }
+/// A line for every phase, nested ones included.
+pub fn details(timings: &Timings) -> String {
+    let line = |it: &Phase| format!("[timing] {}{}: {:.2} ms\n", "  ".repeat(it.depth), title(it), millis(it.duration));
+    timings.phases().iter().map(line).collect()
+}
 
-    /// `frontend 3 ms, link 2 ms; total 5 ms`
-    pub fn summary(&self) -> String {
-        let outermost = self.timings.phases().into_iter().filter(|phase| phase.depth == 0);
-        let phases: Vec<_> =
-            outermost.map(|phase| format!("{} {:.0} ms", phase.name, millis(phase.duration))).collect();
-        format!("{}; total {:.0} ms", phases.join(", "), millis(self.start.elapsed()))
-    }
+/// In Chrome's trace event format, which Perfetto opens.
+pub fn trace(timings: &Timings) -> String {
+    let event = |phase: &Phase| {
+        let [start, duration] = [phase.start, phase.duration].map(|time| time.as_nanos() as f64 / 1e3);
+        json!({ "name": title(phase), "ph": "X", "pid": 1, "tid": phase.thread + 1, "ts": start, "dur": duration })
+    };
+    json!({ "traceEvents": timings.phases().iter().map(event).collect::<Vec<_>>() }).to_string()
+}
 
-    /// A line for every phase, nested ones included.
-    pub fn details(&self) -> String {
-        let lines = self.timings.phases().into_iter().map(|phase| {
-            format!("[timing] {}{}: {:.2} ms\n", "  ".repeat(phase.depth), phase.name, millis(phase.duration))
-        });
-        lines.collect()
-    }
+fn title(phase: &Phase) -> String {
+    phase.subject.as_ref().map_or_else(|| phase.name.into(), |subject| format!("{} {subject}", phase.name))
 }
 
 fn millis(duration: Duration) -> f64 {

@@ -4,17 +4,18 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use larva_ir::Module;
+use larva_lowering::Timings;
 
 use crate::arguments::Emit;
 use crate::pipeline::Built;
 use crate::plan::{Plan, Product};
-use crate::report::Clock;
+use crate::report;
 use crate::tier::Tier;
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
-pub fn checked(file_count: usize, clock: &Clock) -> String {
-    format!("no errors ({file_count} file{}; {})\n", if file_count == 1 { "" } else { "s" }, clock.summary())
+pub fn checked(file_count: usize, timings: &Timings) -> String {
+    format!("no errors ({file_count} file{}; {})\n", if file_count == 1 { "" } else { "s" }, report::summary(timings))
 }
 
 pub fn built(plan: &Plan, path: &Path, built: &Built) -> String {

@@ -7,7 +7,7 @@ use larva_lowering::{Optimizations, Timings, low};
 use crate::error::Error;
 
 const CRANELIFT: &str = "native (cranelift)";
-const LLVM: &str = "native (llvm)";
+pub const LLVM: &str = "native (llvm)";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
@@ -44,7 +44,7 @@ impl Generator {
     pub fn generate(&self, program: &low::Program, form: Form, timings: &Timings) -> Result<Vec<u8>, Error> {
         match self.tier {
             Tier::Cranelift => timings.time(CRANELIFT, || self.cranelift(program, form, timings)),
-            Tier::Llvm { level } => timings.time(LLVM, || self.llvm(level, program, form, timings)),
+            Tier::Llvm { .. } => timings.time(LLVM, || self.llvm(program, form, timings)),
         }
     }
 
@@ -65,36 +65,71 @@ impl Generator {
         })
     }
 
-    #[cfg(feature = "llvm")]
-    fn llvm(&self, level: u8, program: &low::Program, form: Form, timings: &Timings) -> Result<Vec<u8>, Error> {
-        use larva_llvm::Level;
-        use std::env;
+    fn level(&self) -> u8 {
+        if let Tier::Llvm { level } = self.tier { level } else { 0 }
+    }
+}
 
-        let options = larva_llvm::Options {
-            level: [Level::O0, Level::O1, Level::O2, Level::O3][usize::from(level)],
-            cpu: self.cpu.clone(),
-            verify: self.verify,
-            dump: env::var_os("LARVA_DUMP").filter(|folder| !folder.is_empty()).map(Into::into),
-            arguments: env::var("LARVA_LLVM_ARGS").unwrap_or_default().split_whitespace().map(Into::into).collect(),
-        };
+/// What LLVM has compiled in this process, for `LARVA_DUMP`.
+#[cfg(feature = "llvm")]
+static DUMP: larva_llvm::Dump = larva_llvm::Dump::new();
+
+#[cfg(feature = "llvm")]
+impl Generator {
+    pub fn llvm(&self, program: &low::Program, form: Form, timings: &Timings) -> Result<Vec<u8>, Error> {
+        let options = self.llvm_options();
         let bytes = match form {
             Form::OwnIr => larva_llvm::ir(program, &options, timings).map(String::into_bytes),
             Form::Assembly => larva_llvm::assembly(program, &options, timings).map(String::into_bytes),
             Form::Object => larva_llvm::compile(program, &options, timings),
         };
-        bytes.map_err(|error| match error {
+        bytes.map_err(Self::llvm_error)
+    }
+
+    /// Writes all that has been compiled since the last call, if `LARVA_DUMP` asks for it.
+    pub fn write_dump(&self, name: &str) -> Result<(), Error> {
+        let Some(folder) = Self::dump_folder().filter(|_| self.tier != Tier::Cranelift) else { return Ok(()) };
+        DUMP.write(folder.as_ref(), name, &self.llvm_options()).map_err(Self::llvm_error)
+    }
+
+    fn dump_folder() -> Option<std::ffi::OsString> {
+        std::env::var_os("LARVA_DUMP").filter(|folder| !folder.is_empty())
+    }
+
+    fn llvm_options(&self) -> larva_llvm::Options {
+        use larva_llvm::Level;
+
+        let arguments = std::env::var("LARVA_LLVM_ARGS").unwrap_or_default();
+        larva_llvm::Options {
+            level: [Level::O0, Level::O1, Level::O2, Level::O3][usize::from(self.level())],
+            cpu: self.cpu.clone(),
+            verify: self.verify,
+            dump: Self::dump_folder().map(|_| &DUMP),
+            arguments: arguments.split_whitespace().map(Into::into).collect(),
+        }
+    }
+
+    fn llvm_error(error: larva_llvm::Error) -> Error {
+        match error {
             larva_llvm::Error::UnknownCpu(_) => Error::UnknownCpu(error.to_string()),
             larva_llvm::Error::Symbol { symbol, message } => Error::internal(LLVM, Some(symbol), message),
             larva_llvm::Error::Internal(message) => Error::internal(LLVM, None, message),
             _ => Error::Failed(error.to_string()),
-        })
+        }
+    }
+}
+
+#[cfg(not(feature = "llvm"))]
+impl Generator {
+    pub fn llvm(&self, _: &low::Program, _: Form, _: &Timings) -> Result<Vec<u8>, Error> {
+        Err(Error::Failed(format!(
+            "-O{} needs LLVM 22, and this larva was built without it: use --debug, or build larva with its `llvm` feature",
+            self.level()
+        )))
     }
 
-    #[cfg(not(feature = "llvm"))]
-    fn llvm(&self, level: u8, _: &low::Program, _: Form, _: &Timings) -> Result<Vec<u8>, Error> {
-        Err(Error::Failed(format!(
-            "-O{level} needs LLVM 22, and this larva was built without it: use --debug, or build larva with its `llvm` feature"
-        )))
+    pub fn write_dump(&self, _: &str) -> Result<(), Error> {
+        Ok(())
     }
 }
 

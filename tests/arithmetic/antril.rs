@@ -1,7 +1,7 @@
 //! The cases as constants of Antril, which its front end evaluates.
 
-use crate::Program;
-use crate::cases::Case;
+use super::Program;
+use super::cases::Case;
 
 pub fn program(cases: &[Case]) -> Program<'_> {
     let (mut members, mut main, mut trials) = (String::new(), String::new(), Vec::new());

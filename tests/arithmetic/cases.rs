@@ -1,6 +1,6 @@
 //! The operations, each with Rust's answer.
 
-use crate::numbers::{Number, Side};
+use super::numbers::{Number, Side};
 
 type Oracle = Box<dyn Fn(u64, u64) -> Option<u64>>;
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::Program;
-use crate::cases::Case;
-use crate::numbers::Side;
+use super::Program;
+use super::cases::Case;
+use super::numbers::Side;
 
 const TYPES: [&str; 11] = ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64"];
 

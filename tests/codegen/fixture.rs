@@ -21,7 +21,7 @@ pub fn lower(name: &str, tier: Tier, roots: Roots) -> Program {
     let debug = matches!(tier, Tier::Cranelift);
     let options = Options { roots, debug, verify: true, ..Options::default() };
     let text = std::fs::read_to_string(source(name)).unwrap();
-    crate::lowered::lower_source(name, &text, options).unwrap_or_else(|error| panic!("{name}: {error}"))
+    crate::support::lowered::lower_source(name, &text, options).unwrap_or_else(|error| panic!("{name}: {error}"))
 }
 
 /// The function with this unqualified name.

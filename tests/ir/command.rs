@@ -43,7 +43,7 @@ fn a_bad_file_is_named_and_leaves_no_output() {
     let folder = Folder::new();
     folder.write("a.lir", CORE.replace("const 2_i64", "const true"));
     folder.larva("build a.lir --emit lvo").fails(1, "a.lir(40,9): error[OperationNotAllowed]");
-    folder.write("cut.lvo", &larva_ir::lvo::write(&crate::parsed(CORE))[..100]);
+    folder.write("cut.lvo", &larva_ir::lvo::write(&super::parsed(CORE))[..100]);
     folder.write("text.lvo", CORE);
     for command in ["dis", "build", "native -o out.o"] {
         folder.larva(&format!("{command} cut.lvo")).fails(1, "larva: cut.lvo: this .lvo file is truncated");

@@ -2,7 +2,7 @@
 
 use larva_lowering::Options;
 
-use crate::{lowered, on_deep_stack, parsed};
+use super::{lowered, on_deep_stack, parsed};
 
 fn refusal(text: &str) -> String {
     on_deep_stack(|| match larva_ir::parse("a.lir", text) {

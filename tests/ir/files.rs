@@ -2,8 +2,8 @@
 
 use larva_ir::lvo::{self, ReadError};
 
-use crate::round_trip::assert_survives;
-use crate::{on_deep_stack, parsed, sealed};
+use super::round_trip::assert_survives;
+use super::{on_deep_stack, parsed, sealed};
 
 /// They were made once, and are never made again. The module has every record and every tag of version 1.
 const FILE: &[u8] = include_bytes!("version_1.lvo");

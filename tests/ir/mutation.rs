@@ -11,8 +11,8 @@ use larva_ir::{Module, lvo};
 use larva_lowering::low::Roots;
 use larva_lowering::{Options, Scope};
 
-use crate::round_trip::valid_programs;
-use crate::{lowered, on_deep_stack, parsed, sealed};
+use super::round_trip::valid_programs;
+use super::{lowered, on_deep_stack, parsed, sealed};
 
 const SEEDS: Range<u64> = 0..4000;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use larva_antril::source::Sources;
 use larva_ir::{Module, lvo};
 
-use crate::{on_deep_stack, parsed, paths};
+use super::{on_deep_stack, parsed, paths};
 
 #[track_caller]
 pub fn assert_survives(module: &Module) {

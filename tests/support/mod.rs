@@ -1,6 +1,6 @@
 //! What the tests of the command share.
 
-#![allow(dead_code, reason = "each test file uses a part")]
+pub mod lowered;
 
 use std::ffi::OsStr;
 use std::fs;

@@ -11,6 +11,7 @@ pub mod diagnostic;
 mod emit;
 mod entry;
 mod model;
+pub mod parts;
 pub mod source;
 pub mod syntax;
 mod tree;
@@ -78,6 +79,17 @@ pub enum Start<'a> {
     Nowhere,
 }
 
+impl Start<'_> {
+    fn find(self, model: &Model<'_>) -> Result<Option<entry::Entry>, String> {
+        match self {
+            Self::Main => entry::find(model, None).map(Some),
+            Self::At(name) => entry::find(model, Some(name)).map(Some),
+            Self::MainIfAny => Ok(entry::find(model, None).ok()),
+            Self::Nowhere => Ok(None),
+        }
+    }
+}
+
 /// Compiles a program of one project. It starts at the function that `entry` names, or else at `Main`.
 pub fn compile(name: &str, sources: Sources, entry: Option<&str>) -> Result<Module, Failure> {
     compile_program(alone(name, sources), entry.map_or(Start::Main, Start::At))
@@ -103,7 +115,7 @@ pub fn check(sources: Sources, entry: Option<&str>) -> Result<(), Failure> {
 
 /// Checks the last project and its dependencies.
 pub fn check_program(projects: Vec<Project>, start: Start<'_>) -> Result<(), Failure> {
-    check_and_emit(projects, start, |_, _, _, _| Module::default()).map(drop)
+    check_and_emit(projects, start, |_, _, _| Module::default()).map(drop)
 }
 
 /// The module `System` with what these verified modules import from it, or `None` if that is nothing.
@@ -114,15 +126,15 @@ pub fn system(modules: &mut [Module]) -> Result<Option<Module>, Failure> {
     if !modules.iter().any(emit::imports_system) || modules.iter().any(|module| &*module.name == "System") {
         return Ok(None);
     }
-    analyze(Vec::new(), |model, sources| emit::system(model, &mut Bodies::new(model), sources, modules).map(Some))
+    analyze(Vec::new(), |model| emit::system(model, &mut Bodies::new(model), modules).map(Some))
 }
 
 /// Checks and compiles every function of the System library, reached or not.
 pub fn compile_library() -> Result<Module, Failure> {
-    analyze(Vec::new(), |model, sources| {
+    analyze(Vec::new(), |model| {
         let mut bodies = Bodies::new(model);
-        bodies.check_files(|_| true);
-        Ok(if model.error_count() > 0 { Module::default() } else { emit::everything(model, &mut bodies, sources) })
+        bodies.check(&model.contents_of(|_| true));
+        Ok(if model.error_count() > 0 { Module::default() } else { emit::everything(model, &mut bodies) })
     })
 }
 
@@ -133,22 +145,17 @@ fn alone(name: &str, sources: Sources) -> Vec<Project> {
 fn check_and_emit(
     projects: Vec<Project>,
     start: Start<'_>,
-    emit: impl for<'m, 'a> FnOnce(&'m Model<'a>, &mut Bodies<'m, 'a>, &Sources, Option<entry::Entry>) -> Module,
+    emit: impl for<'m, 'a> FnOnce(&'m Model<'a>, &mut Bodies<'m, 'a>, Option<entry::Entry>) -> Module,
 ) -> Result<Module, Failure> {
-    analyze(projects, |model, sources| {
+    analyze(projects, |model| {
         let mut bodies = Bodies::new(model);
-        bodies.check_files(|file| !model.is_library(file));
-        let entry = match start {
-            Start::Main => Some(entry::find(model, None)?),
-            Start::At(name) => Some(entry::find(model, Some(name))?),
-            Start::MainIfAny => entry::find(model, None).ok(),
-            Start::Nowhere => None,
-        };
-        Ok(if model.error_count() > 0 { Module::default() } else { emit(model, &mut bodies, sources, entry) })
+        bodies.check(&model.contents_of(|file| !model.is_library(file)));
+        let entry = start.find(model)?;
+        Ok(if model.error_count() > 0 { Module::default() } else { emit(model, &mut bodies, entry) })
     })
 }
 
-/// The files of the last project and of those that it depends on.
+/// The files of the last project, of those that it depends on, and lastly of the library.
 fn gather(projects: Vec<Project>) -> (Sources, Projects) {
     let mut is_needed: Vec<_> = (1..=projects.len()).map(|count| count == projects.len()).collect();
     for (position, project) in projects.iter().enumerate().rev() {
@@ -165,20 +172,18 @@ fn gather(projects: Vec<Project>) -> (Sources, Projects) {
             sources.append(project.sources);
         }
     }
+    LIBRARY.iter().for_each(|&(path, text)| _ = sources.add(path, text));
     (sources, gathered)
 }
 
 /// Declares the projects and the library, and runs `work` on them. Its outcome counts only if no error was reported.
-fn analyze<T>(projects: Vec<Project>, work: impl FnOnce(&Model, &Sources) -> Result<T, String>) -> Result<T, Failure> {
-    let (mut sources, projects) = gather(projects);
-    for &(path, text) in LIBRARY {
-        sources.add(path, text);
-    }
+fn analyze<T>(projects: Vec<Project>, work: impl FnOnce(&Model) -> Result<T, String>) -> Result<T, Failure> {
+    let (sources, projects) = gather(projects);
     let arena = syntax::Arena::new();
     let outcome = syntax::parse(&sources, &arena).and_then(|files| {
-        let mut model = Model::new(&arena, projects);
+        let mut model = Model::new(&arena, &sources, projects);
         declare::declare(&mut model, &files);
-        let outcome = work(&model, &sources);
+        let outcome = work(&model);
         if model.error_count() > 0 { Err(model.take_diagnostics()) } else { Ok(outcome) }
     });
     match outcome {

@@ -4,7 +4,7 @@
 //! however long the line is. A byte-order mark is not part of a file's text, and LF and CRLF both end a line.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// The size of the largest source file, in bytes. Offsets then fit 32 bits with room to spare.
 pub const MAX_FILE_SIZE: usize = 1 << 30;
@@ -53,10 +53,11 @@ impl Sources {
     /// # Panics
     /// If the text is longer than [`MAX_FILE_SIZE`].
     pub fn add(&mut self, path: impl Into<String>, text: impl Into<Cow<'static, str>>) -> FileId {
-        let text = text.into();
+        let text = Arc::new(text.into());
         assert!(text.len() <= MAX_FILE_SIZE, "callers refuse oversized files");
         let id = FileId(self.files.len() as u32);
-        self.files.push(SourceFile { id, path: path.into(), text, denies_unsafe: false, index: OnceLock::new() });
+        let (index, digest) = Default::default();
+        self.files.push(SourceFile { id, path: path.into(), text, denies_unsafe: false, index, digest });
         id
     }
 
@@ -95,9 +96,10 @@ impl Sources {
 pub struct SourceFile {
     id: FileId,
     path: String,
-    text: Cow<'static, str>,
+    text: Arc<Cow<'static, str>>,
     pub(crate) denies_unsafe: bool,
     index: OnceLock<LineIndex>,
+    digest: OnceLock<blake3::Hash>,
 }
 
 impl SourceFile {
@@ -112,6 +114,15 @@ impl SourceFile {
     /// The text that spans index.
     pub fn text(&self) -> &str {
         self.text.strip_prefix('\u{feff}').unwrap_or(&self.text)
+    }
+
+    /// A hash of all that a build can know of it.
+    pub fn digest(&self) -> [u8; 32] {
+        let path = || blake3::hash(self.path.as_bytes());
+        let mut digest =
+            *self.digest.get_or_init(|| blake3::keyed_hash(path().as_bytes(), self.text().as_bytes())).as_bytes();
+        digest[0] ^= u8::from(self.denies_unsafe);
+        digest
     }
 
     pub fn line_column(&self, offset: u32) -> LineColumn {

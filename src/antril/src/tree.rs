@@ -23,6 +23,8 @@ pub struct Body<'a> {
     pub writes_this: bool,
     /// The methods that it calls on the value `this` or on its parts.
     pub calls_on_this: Vec<FunctionId>,
+    /// The functions that it calls directly, with type arguments.
+    pub generic_callees: Vec<FunctionId>,
     /// The methods that it calls on values that must not change.
     pub calls_on_readonly: Vec<ReadonlyCall>,
 }

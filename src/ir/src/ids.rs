@@ -43,7 +43,7 @@ impl BlockId {
 }
 
 /// A vector that only its own kind of index can address.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Table<I, T> {
     items: Vec<T>,
     index: PhantomData<fn(I)>,

@@ -17,6 +17,7 @@ mod module;
 mod names;
 mod notes;
 mod parse;
+mod part;
 mod print;
 mod rewrite;
 mod spelling;
@@ -43,5 +44,6 @@ pub use module::{
 };
 pub use names::{short_name, symbol};
 pub use parse::{ParseError, parse};
+pub use part::Part;
 pub use types::{InlineLength, PointerKind, Primitive, Type, TypeKind};
 pub use verify::{Verifier, VerifyError, verify};

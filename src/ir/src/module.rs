@@ -96,6 +96,8 @@ impl Attribute {
     pub const DEBUG_TEXT: &str = "larva.debug.text";
     /// On a class whose first field holds a variable. A local with a handle to it is shown as that variable.
     pub const DEBUG_CELL: &str = "larva.debug.cell";
+    /// On a class or interface that is only pointed to. Its contents are left out, and another part describes them.
+    pub const DEBUG_ELSEWHERE: &str = "larva.debug.elsewhere";
     /// On a struct whose only field is an integer, once for each named value: the name, then the value.
     pub const DEBUG_CASE: &str = "larva.debug.case";
 }
@@ -238,7 +240,7 @@ pub struct Local {
     pub name: Option<Name>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Inlining {
     #[default]
     Default,

@@ -8,7 +8,7 @@ use super::{Error, Module};
 use crate::code::{Route, Side};
 use crate::inputs::Inputs;
 use crate::tier::{Form, Generator, Tier};
-use crate::{error, modules, output, pipeline, plan};
+use crate::{error, modules, output, plan, threads};
 
 /// How hard LLVM optimizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,7 @@ impl Options {
             roots: if is_conservative { low::Roots::Conservative } else { low::Roots::Precise },
             debug: self.has_debug_information,
             optimizations: tier.optimizations(),
+            inlines_accessors: tier == Tier::Cranelift,
             verify,
             ..larva_lowering::Options::default()
         };
@@ -71,6 +72,7 @@ impl Options {
             main: Side { lowering, generator: Generator { tier, cpu: self.cpu.clone(), verify } },
             mix: None,
             profiling: None,
+            split: None,
         }
     }
 }
@@ -93,7 +95,7 @@ fn object(modules: &[Module], route: &Route) -> Result<Vec<u8>, Error> {
     if modules.is_empty() {
         return Err(Error(error::Error::Failed("there are no modules to compile".into())));
     }
-    let object = pipeline::on_compiler_stack(|| {
+    let object = threads::on_compiler_stack(|| {
         let timings = Timings::default();
         let inputs = Inputs { modules: modules.iter().map(|module| module.0.clone()).collect(), ..Inputs::default() };
         let programs = route.lower(&modules::linked(inputs, None, route.scope(), &timings)?, &timings)?;

@@ -13,7 +13,7 @@ pub use function_builder::{Block, FunctionBuilder, Handler, Operator, Place, Val
 pub use module_builder::{Function, ModuleBuilder};
 pub use types::Type;
 
-use crate::{error, modules, pipeline};
+use crate::{error, modules, threads};
 
 /// Why something could not be done. Its text is what the `larva` command would print.
 #[derive(Debug, thiserror::Error)]
@@ -41,7 +41,7 @@ impl Module {
     }
 
     fn verified(make: impl FnOnce() -> Result<larva_ir::Module, String> + Send) -> Result<Module, Error> {
-        let module = pipeline::on_compiler_stack(|| {
+        let module = threads::on_compiler_stack(|| {
             let module = make().map_err(error::Error::InvalidIr)?;
             modules::verify_input(&module).map(|()| module)
         });

@@ -25,9 +25,13 @@ pub fn link(parts: Vec<Part>, kind: Kind<'_>, has_c: bool) -> Result<Vec<u8>, Er
     }));
     words.extend(c_library.after_objects);
 
-    // There are too few objects for a second thread to earn its start.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-    let pool = pool.map_err(|error| Error::Failed(format!("cannot start the linker's thread: {error}")))?;
-    let output = pool.install(|| larva_linker::link(&words, files));
+    let run = || larva_linker::link(&words, files);
+    let output = if rayon::current_thread_index().is_some() {
+        run()
+    } else {
+        // Outside a pool there are too few objects for a second thread to earn its start.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+        pool.map_err(|error| Error::Failed(format!("cannot start the linker's thread: {error}")))?.install(run)
+    };
     output.map_err(|message| Error::Failed(format!("linking failed\n{}", message.trim_end())))
 }

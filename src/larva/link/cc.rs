@@ -25,7 +25,7 @@ pub fn link(parts: Vec<Part>, linker: Option<&str>) -> Result<Vec<u8>, Error> {
             Part::File { path, is_on_disk: true, .. } => cc.arg("-Xlinker").arg(path),
             Part::File { path, bytes, .. } => {
                 let copy = folder.path().join(format!("{index}-{}", path.file_name().unwrap_or_default().display()));
-                fs::write(&copy, bytes).map_err(|error| failed("write a temporary file", error))?;
+                fs::write(&copy, &**bytes).map_err(|error| failed("write a temporary file", error))?;
                 cc.arg("-Xlinker").arg(copy)
             }
         };

@@ -7,7 +7,7 @@ use clap::Args;
 use super::{Input, Kind, Linked, Linker, Options, system};
 use crate::error::Error;
 use crate::output::{self, Mode};
-use crate::{pipeline, plan};
+use crate::{plan, threads};
 
 #[derive(Args)]
 pub struct Link {
@@ -46,7 +46,7 @@ pub fn command(flags: &Link) -> Result<(), Error> {
     if !is_printed {
         output::check(&flags.output, &paths)?;
     }
-    let linked = pipeline::on_compiler_stack(|| link(flags, &paths))?;
+    let linked = threads::on_compiler_stack(|| link(flags, &paths))?;
     if flags.library && linked.exports.is_empty() {
         return Err(super::nothing_exported());
     }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use larva_abi::{INTERFACE_SECTION, VERSION_SYMBOL, entry};
+use larva_linker::Bytes;
 use larva_lowering::interface::{self, BOX_PREFIX, Interface};
 use larva_lowering::native_address;
 use object_reader::read::archive::ArchiveFile;
@@ -19,7 +20,7 @@ pub struct Input {
     /// As messages name it. A member of an archive is `archive(member)`.
     pub path: PathBuf,
     pub is_on_disk: bool,
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
     pub contents: Contents,
 }
 
@@ -72,14 +73,20 @@ impl Input {
         } else {
             contents(path, &bytes).map_err(|refusal| Error::file(path, refusal.0))?
         };
-        inputs.push(Input { path: path.to_owned(), is_on_disk: true, bytes, contents });
+        inputs.push(Input { path: path.to_owned(), is_on_disk: true, bytes: Bytes::new(bytes.into()), contents });
         Ok(inputs)
     }
 
     pub fn in_memory(name: impl Into<PathBuf>, bytes: Vec<u8>) -> Result<Input, Error> {
         let path = name.into();
         let contents = contents(&path, &bytes).map_err(|refusal| Error::file(&path, refusal.0))?;
-        Ok(Input { path, is_on_disk: false, bytes, contents })
+        Ok(Input { path, is_on_disk: false, bytes: Bytes::new(bytes.into()), contents })
+    }
+
+    /// One of the objects of a whole program that has just been built, which need not be examined.
+    pub fn of_part(name: String, bytes: Vec<u8>, has_entry: bool, c_exports: Vec<String>) -> Input {
+        let contents = Contents::Larva(LarvaObject { is_whole_program: has_entry, c_exports, ..Default::default() });
+        Input { path: name.into(), is_on_disk: false, bytes: Bytes::new(bytes.into()), contents }
     }
 
     pub fn larva(&self) -> Option<&LarvaObject> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{self, Path, PathBuf};
 
+use larva_linker::Bytes;
 use object_reader::read::elf::ElfFile64;
 use object_reader::{LittleEndian, Object, ObjectSymbol};
 
@@ -33,7 +34,7 @@ pub enum Part {
     Word(String),
     File {
         path: PathBuf,
-        bytes: Cow<'static, [u8]>,
+        bytes: Bytes,
         is_on_disk: bool,
     },
 }
@@ -44,13 +45,13 @@ impl Part {
     }
 
     fn made(name: &str, bytes: impl Into<Cow<'static, [u8]>>) -> Part {
-        Part::File { path: Path::new("<larva>").join(name), bytes: bytes.into(), is_on_disk: false }
+        Part::File { path: Path::new("<larva>").join(name), bytes: Bytes::new(bytes.into()), is_on_disk: false }
     }
 
     fn input(input: &Input) -> Part {
         let is_like_flag = matches!(input.path.as_os_str().as_encoded_bytes().first(), Some(b'-' | b'@' | b'='));
         let path = if is_like_flag { Path::new(".").join(&input.path) } else { input.path.clone() };
-        Part::File { path, bytes: input.bytes.clone().into(), is_on_disk: input.is_on_disk }
+        Part::File { path, bytes: input.bytes.clone(), is_on_disk: input.is_on_disk }
     }
 }
 

@@ -22,6 +22,7 @@ pub use self::command::{Link, command};
 pub use self::input::Input;
 use self::program::Program;
 pub use self::seal::sealed;
+pub use self::system::system_files;
 use crate::error::Error;
 
 #[derive(Default)]

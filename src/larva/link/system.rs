@@ -1,6 +1,7 @@
 //! Finds the system's C library and its start-up files, without starting a C compiler to ask.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
@@ -64,6 +65,24 @@ impl CLibrary {
             ],
         })
     }
+}
+
+/// A hash of the system's files that an executable is linked with.
+pub fn system_files() -> Result<blake3::Hash, Error> {
+    /// It holds all of a start-up file, and the hash that a library has of itself.
+    const HEAD_BYTES: u64 = 4096;
+
+    let CLibrary { start, before_objects, after_objects } = CLibrary::find()?;
+    let mut hasher = blake3::Hasher::new();
+    // The script `libc.so` stands for these.
+    let named = ["libc.so.6", "libc_nonshared.a"].map(|name| Path::new(&start).with_file_name(name));
+    for path in [&start].into_iter().chain(&before_objects).chain(&after_objects).map(PathBuf::from).chain(named) {
+        let mut add = |file: File| {
+            hasher.update(&file.metadata()?.len().to_le_bytes()).update_reader(file.take(HEAD_BYTES)).map(drop)
+        };
+        File::open(&path).and_then(&mut add).map_err(|error| Error::io(&path, "read it", &error))?;
+    }
+    Ok(hasher.finalize())
 }
 
 /// That of the newest version.

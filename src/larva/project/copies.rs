@@ -1,5 +1,6 @@
 //! Puts the `lib` and `copy` files of all projects beside the output. Each appears whole, and replaces no input.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io;
@@ -18,7 +19,7 @@ impl Copies {
     pub fn plan(setup: &Setup, output: &Path) -> Result<Copies, Error> {
         let real = |path: &Path| fs::canonicalize(search::openable(path)).ok();
         let folder = output.parent().unwrap_or(Path::new(""));
-        let inputs: HashSet<_> = setup.files().iter().filter_map(|input| real(input)).collect();
+        let inputs = LazyCell::new(|| setup.files().iter().filter_map(|input| real(input)).collect::<HashSet<_>>());
         let mut copies = BTreeMap::new();
         for project in &setup.projects {
             // A pattern such as `**/*.txt` also matches what the last build copied.
@@ -63,7 +64,10 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
     }
     let folder = search::openable(to.parent().unwrap_or(to));
     fs::create_dir_all(folder)?;
-    let mut temporary = tempfile::Builder::new().prefix(".larva").tempfile_in(folder).map_err(|error| error.kind())?;
+    let mut temporary = tempfile::Builder::new()
+        .prefix(crate::output::TEMPORARY_PREFIX)
+        .tempfile_in(folder)
+        .map_err(|error| error.kind())?;
     io::copy(&mut source, temporary.as_file_mut())?;
     temporary.as_file().set_permissions(original.permissions())?;
     temporary.as_file().set_modified(age)?;

@@ -15,6 +15,7 @@ use crate::config::Config;
 use crate::error::Error;
 use crate::inputs::{self, Inputs};
 use crate::output;
+use crate::pipeline::Built;
 use crate::plan::{self, Plan};
 
 pub struct Setup {
@@ -30,8 +31,7 @@ pub struct Setup {
 impl Setup {
     /// `inputs` are those of the command line, whose flags take the place of the `overridden` keys.
     pub fn find(inputs: &[PathBuf], overridden: &[&str]) -> Result<Setup, Error> {
-        let is_project = |path: &PathBuf| path.is_dir() || search::has_extension(path, "queen");
-        let (named, loose): (Vec<_>, Vec<_>) = inputs.iter().cloned().partition(is_project);
+        let (named, loose): (Vec<_>, Vec<_>) = inputs.iter().cloned().partition(|path| is_project(path));
         let projects = match &named[..] {
             [] if loose.is_empty() => load(&nearest()?, overridden)?,
             [] => Vec::new(),
@@ -76,6 +76,11 @@ impl Setup {
         }
     }
 
+    /// The user's configuration, if there is one.
+    pub fn config_file(&self) -> Option<PathBuf> {
+        self.config_file.exists().then(|| self.config_file.clone())
+    }
+
     pub fn level(&self, key: &str) -> Option<u8> {
         self.setting(key)?.parse().ok()
     }
@@ -113,8 +118,7 @@ impl Setup {
 
     /// All that the build reads.
     pub fn files(&self) -> Vec<PathBuf> {
-        let named = self.projects.iter().flat_map(|it| [&it.file].into_iter().chain(&it.sources).chain(&it.objects));
-        named.chain(&self.loose).cloned().collect()
+        self.projects.iter().flat_map(files_of).chain(&self.loose).cloned().collect()
     }
 
     /// The files that are not a dependency's.
@@ -170,11 +174,34 @@ impl Delivery {
         self.stamp.as_ref().is_some_and(Stamp::is_current)
     }
 
-    /// Call it once the output is there, with its bytes if it was just built.
-    pub fn finish(&self, built: Option<&[u8]>) -> Result<(), Error> {
+    /// Call it once the output is there, with the result if it was just built.
+    pub fn finish(&self, built: Option<&Built>) -> Result<(), Error> {
         self.copies.make()?;
-        self.stamp.iter().zip(built).try_for_each(|(stamp, output)| stamp.save(output))
+        self.stamp.iter().zip(built).try_for_each(|(stamp, built)| stamp.save(built.hash()))
     }
+}
+
+/// All that a build of these inputs would read now, found without a word. While a project file has an error, those that
+/// were found `before` stay.
+pub fn watched_files(inputs: &[PathBuf], before: Vec<PathBuf>) -> Vec<PathBuf> {
+    let (named, mut files): (Vec<_>, Vec<_>) = inputs.iter().cloned().partition(|path| is_project(path));
+    let project = if inputs.is_empty() { Some(nearest()) } else { named.first().map(|path| project_at(path)) };
+    if let Some(Ok(file)) = project {
+        let (projects, report) = larva_queen::load(&file, &[]);
+        files.extend(projects.iter().flat_map(files_of).cloned().chain([file]));
+        files.extend(before.into_iter().filter(|_| report.has_errors));
+    }
+    files.sort();
+    files.dedup();
+    files
+}
+
+fn is_project(path: &Path) -> bool {
+    path.is_dir() || search::has_extension(path, "queen")
+}
+
+fn files_of(project: &Project) -> impl Iterator<Item = &PathBuf> {
+    [&project.file].into_iter().chain(&project.sources).chain(&project.objects)
 }
 
 fn nearest() -> Result<PathBuf, Error> {

@@ -4,7 +4,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -30,10 +30,8 @@ impl Stamp {
             let facts = fs::canonicalize(&path).and_then(|whole| Ok((whole, hash(&path)?)));
             inputs.update(format!("{:?}\n", facts.map_err(|error| Error::io(&path, "read it", &error))?).as_bytes());
         }
-        // The compiler is too large to read at each run.
-        let compiler = env::current_exe().and_then(fs::metadata);
-        let compiler = compiler.map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec())).ok();
-        let choices = (&plan.route, &plan.entry, env::var_os("LARVA_LLVM_ARGS"));
+        let compiler = crate::cache::compiler();
+        let choices = (plan.code_settings(), env::var_os("LARVA_LLVM_ARGS"));
         inputs.update(format!("{compiler:?} {choices:?}").as_bytes());
 
         let (version, settings, inputs) = (env!("CARGO_PKG_VERSION"), settings(plan), inputs.finalize());
@@ -48,11 +46,11 @@ impl Stamp {
     }
 
     /// A file of the user's that has the stamp's name stays, and every run then builds.
-    pub fn save(&self, output: &[u8]) -> Result<(), Error> {
+    pub fn save(&self, output: blake3::Hash) -> Result<(), Error> {
         if fs::read(self.path()).is_ok_and(|old| !old.is_empty() && !old.starts_with(FIRST_KEY.as_bytes())) {
             return Ok(());
         }
-        output::write(&self.path(), self.text(blake3::hash(output)).as_bytes(), Mode::Data)
+        output::write(&self.path(), self.text(output).as_bytes(), Mode::Data)
     }
 
     fn text(&self, output: blake3::Hash) -> String {

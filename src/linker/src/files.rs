@@ -2,6 +2,7 @@
 //! The linker can change nothing on disk.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -9,18 +10,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use libwild::error::Result;
 use libwild::{FileSystem, FileType, InputFileData, OsFileSystem, OutputFileData, OutputOptions};
 
-type Bytes = Arc<Cow<'static, [u8]>>;
+pub type Bytes = Arc<Cow<'static, [u8]>>;
 
 #[derive(Default)]
 pub struct Files {
-    inputs: Vec<(PathBuf, Bytes)>,
+    inputs: HashMap<PathBuf, Bytes>,
     output: Arc<Mutex<Vec<u8>>>,
 }
 
 impl Files {
     /// Puts `bytes` in the place of any file at `path`, and gives that back.
-    pub fn add(&mut self, path: String, bytes: Cow<'static, [u8]>) -> String {
-        self.inputs.push((PathBuf::from(&path), Arc::new(bytes)));
+    pub fn add(&mut self, path: String, bytes: Bytes) -> String {
+        self.inputs.entry(PathBuf::from(&path)).or_insert(bytes);
         path
     }
 
@@ -29,7 +30,7 @@ impl Files {
     }
 
     fn in_memory(&self, path: &Path) -> Option<&Bytes> {
-        self.inputs.iter().find(|(known, _)| known == path).map(|(_, bytes)| bytes)
+        self.inputs.get(path)
     }
 }
 

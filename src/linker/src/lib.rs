@@ -7,7 +7,7 @@ mod files;
 
 use libwild::{Args, Linker};
 
-pub use self::files::Files;
+pub use self::files::{Bytes, Files};
 
 /// Gives the output's bytes, or wild's message. `words` is a command line of `ld`. The work is done on the caller's rayon pool.
 // An inlined body would be compiled in the caller's crate.

@@ -21,7 +21,7 @@ mod translate;
 
 use std::sync::Arc;
 
-use larva_ir::{LayoutError, Module, Verifier};
+use larva_ir::{LayoutError, Module, Part, Verifier};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -30,10 +30,10 @@ use effects::Effects;
 use instances::{Code, Instance, Instances};
 pub use larva_ir::Fault;
 pub use optimize::{Optimization, Optimizations};
-pub use partition::split;
+pub use partition::{by_calls, split};
 pub use profile::{Profile, Profiling};
 use shapes::Types;
-pub use timings::{Phase, Timings};
+pub use timings::{Phase, Progress, Timings};
 
 /// Below this many functions, starting threads costs more than it saves.
 const MIN_FUNCTIONS_PER_JOB: usize = 32;
@@ -46,8 +46,9 @@ pub struct Options {
     pub debug: bool,
     /// Drops the bounds checks that cannot fail.
     pub eliminate_bounds_checks: bool,
-    /// Only for a tier that can describe inlined calls.
     pub optimizations: Optimizations,
+    /// Inlines the small functions that a debugger steps over, for a tier that inlines nothing.
+    pub inlines_accessors: bool,
     /// Polls even where the program is seen to have one thread.
     pub always_polls: bool,
     /// Verifies every function instance, and Low IR after every pass.
@@ -65,6 +66,7 @@ impl Default for Options {
             debug: false,
             eliminate_bounds_checks: true,
             optimizations: Optimizations::NONE,
+            inlines_accessors: false,
             always_polls: false,
             verify: false,
             pass_limit: None,
@@ -148,7 +150,14 @@ pub fn lower_with_profile(
     profiling: Option<&Profiling>,
     timings: &Timings,
 ) -> Result<low::Program, Error> {
-    lower_mixed_as_one(module, [options; 2], &|_| false, profiling, timings).map(|(program, _)| program)
+    lower_mixed_as_one(Types::new(module, None), [options; 2], &|_| false, profiling, timings).map(|it| it.0)
+}
+
+/// Lowers a verified part of a whole program. It assumes no more of the others than a module that is compiled apart does,
+/// except that they start no thread.
+pub fn lower_part(part: &Part, options: Options, timings: &Timings) -> Result<low::Program, Error> {
+    let options = [Options { scope: Scope::Apart, ..options }; 2];
+    lower_mixed_as_one(Types::new(&part.module, Some(part)), options, &|_| false, None, timings).map(|it| it.0)
 }
 
 /// Lowers a module into two programs whose objects link together: the second, with the second options, has the
@@ -160,25 +169,25 @@ pub fn lower_mixed(
     is_second: &dyn Fn(FunctionName<'_>) -> bool,
     timings: &Timings,
 ) -> Result<[low::Program; 2], Error> {
-    let (program, sides) = lower_mixed_as_one(module, options, is_second, None, timings)?;
+    let (program, sides) = lower_mixed_as_one(Types::new(module, None), options, is_second, None, timings)?;
     Ok(split(program, &sides, options[1].roots))
 }
 
 fn lower_mixed_as_one(
-    module: &Module,
+    types: Types<'_>,
     both_options: [Options; 2],
     is_second: &dyn Fn(FunctionName<'_>) -> bool,
     profiling: Option<&Profiling>,
     timings: &Timings,
 ) -> Result<(low::Program, Vec<bool>), Error> {
-    let [options, _] = both_options;
-    let types = Types::new(module);
+    let ([options, _], module) = (both_options, types.module);
+    let stands_alone = options.scope == Scope::Apart && types.part.is_none();
     let instances = timings.time("instantiate", || Instances::collect(&types, options.scope))?;
     if options.verify {
         timings.time("verify instances", || verify_instances(module, &instances))?;
     }
     // A whole program that only its own entry starts has one thread.
-    let has_polls = options.always_polls || options.scope == Scope::Apart || module.entry.is_none();
+    let has_polls = options.always_polls || stands_alone || module.entry.is_none() && types.part.is_none();
     let effects = timings.time("effects", || Effects::analyse(&types, &instances, has_polls));
     let optimizes = both_options.iter().any(|options| options.optimizations != Optimizations::NONE);
     let candidates = &if optimizes { instances.target_symbols() } else { Vec::new() };
@@ -199,10 +208,11 @@ fn lower_mixed_as_one(
     }
     let data = timings.time("data", || needs.fulfil(&types, &instances, options.scope));
     let mut data = data.map_err(|why| Error::Refused(why.0))?;
-    data.push(match options.scope {
-        Scope::Whole => data::entry_info(instances::entry_info(module)),
-        Scope::Apart => data::interface(interface::describe(&types, &instances).to_bytes()),
-    });
+    if stands_alone {
+        data.push(data::interface(interface::describe(&types, &instances).to_bytes()));
+    } else if options.scope == Scope::Whole || module.entry.is_some() {
+        data.push(data::entry_info(instances::entry_info(module)));
+    }
     let runner = &passes::Runner::new(options, timings);
     passes::to_ssa(&mut units, runner)?;
     let unprofiled_functions = profiling.map_or(0, |it| timings.time("profile", || it.apply(&mut units, &mut data)));

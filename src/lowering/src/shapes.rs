@@ -23,6 +23,8 @@ const RESULT_REGISTERS: usize = 2;
 /// Everything known about the types of a module. Threads may share it.
 pub(crate) struct Types<'m> {
     pub(crate) module: &'m Module,
+    /// If the module is that of one.
+    pub(crate) part: Option<&'m larva_ir::Part>,
     pub(crate) hierarchy: Hierarchy<'m>,
     pub(crate) layouts: Layouts<'m>,
     pub(crate) static_arrays: StaticArrays,
@@ -74,9 +76,10 @@ pub(crate) fn primitive_type(primitive: Primitive) -> ValueType {
 }
 
 impl<'m> Types<'m> {
-    pub(crate) fn new(module: &'m Module) -> Self {
+    pub(crate) fn new(module: &'m Module, part: Option<&'m larva_ir::Part>) -> Self {
         Self {
             module,
+            part,
             hierarchy: Hierarchy::new(module),
             layouts: Layouts::new(module),
             static_arrays: StaticArrays::default(),
@@ -126,7 +129,8 @@ impl<'m> Types<'m> {
                 && item.generics.is_empty()
                 && (item.kind != StructKind::Value || can_be_boxed)
         });
-        exported.map(|(id, _)| Type::structure(id, &[]))
+        let instances = self.part.into_iter().flat_map(|part| &part.exported_classes).copied();
+        exported.map(|(id, _)| Type::structure(id, &[])).chain(instances)
     }
 
     /// The linkage of a struct without type parameters.
@@ -136,6 +140,7 @@ impl<'m> Types<'m> {
 
     pub(crate) fn is_described_elsewhere(&self, ty: Type) -> bool {
         matches!(self.linkage(ty), Some(Linkage::Import(_)))
+            || self.part.is_some_and(|part| part.imported_classes.contains(&ty))
     }
 
     pub(crate) fn shape(&self, ty: Type) -> Result<Arc<Shape>, LayoutError> {

@@ -157,7 +157,7 @@ fn walk(folder: &Path, depth: usize, is_wanted: impl Fn(&DirEntry, &Path) -> boo
     let mut files = Vec::new();
     for entry in entries.filter_entry(|entry| is_wanted(entry, &relative(entry))) {
         let entry = entry.map_err(|error| format!("cannot list the project's files: {error}"))?;
-        if entry.path().is_file() {
+        if entry.file_type().is_file() || entry.path_is_symlink() && entry.path().is_file() {
             files.push(relative(&entry));
         }
     }

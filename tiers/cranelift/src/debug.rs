@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use larva_elf::Frame;
 use larva_elf::dwarf::{Body, Location, Row};
-use larva_lowering::low::{Function, Position, ScopeId, SlotId, Table};
+use larva_lowering::low::{Function, Position, Role, ScopeId, SlotId, Table};
+use smallvec::SmallVec;
 
 /// A stretch of a function's code. Cranelift's source locations are numbers of these.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -12,6 +13,21 @@ pub struct Stretch {
     pub position: Position,
     /// It is the first of a loop.
     pub is_entered: bool,
+}
+
+/// What a trace shows for a position, outermost first.
+pub fn frames(function: &Function, position: Position) -> impl Iterator<Item = Frame<'_>> {
+    let frame = |at| function.source_of(at).origin.as_ref().map(|origin| Frame { origin, line: origin.line_of(at) });
+    function.outwards(position).filter_map(frame).collect::<SmallVec<[_; 2]>>().into_iter().rev()
+}
+
+/// Only what a debugger steps over is inlined, so to it such code is part of the call.
+pub fn without_inlining(function: &Function, stretches: &[(u32, Stretch)]) -> Vec<(u32, Stretch)> {
+    let outermost = |inner: Position| {
+        let outer = function.outwards(inner).last().unwrap_or(inner);
+        Position { role: if inner.role == Role::Aside { inner.role } else { outer.role }, ..outer }
+    };
+    stretches.iter().map(|&(offset, it)| (offset, Stretch { position: outermost(it.position), ..it })).collect()
 }
 
 /// `stretches` holds ascending offsets, each with what the code from there on is.

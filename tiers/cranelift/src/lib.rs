@@ -9,6 +9,8 @@ mod object_file;
 mod target;
 mod translate;
 
+use std::cell::RefCell;
+
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::TargetIsa;
 use larva_lowering::low::{Function, Program, Roots};
@@ -17,6 +19,11 @@ use rayon::prelude::*;
 
 /// A program with fewer instructions than this is compiled sooner than a pool of threads pays for itself.
 const MIN_PARALLEL_INSTRUCTIONS: usize = 1000;
+
+thread_local! {
+    /// It keeps its memory from one function to the next.
+    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+}
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -72,21 +79,17 @@ fn map_functions<'a, T: Send>(
     if program.roots != Roots::Precise {
         return Err(Error::ConservativeRoots);
     }
-    if let Some(function) = program.functions.iter().find(|function| !function.sites.is_empty()) {
-        let message = "it has inlined calls, which this tier cannot describe".into();
-        return Err(Error::Function { function: function.symbol.to_string(), message });
-    }
-    let attempt = |context: &mut Context, function: &'a Function| {
-        context.clear();
-        Fault::in_function(|| function.symbol.to_string(), || work(function, isa, context))
-            .map_err(|message| Error::Function { function: function.symbol.to_string(), message })
+    let attempt = |function: &'a Function| {
+        CONTEXT.with_borrow_mut(|context| {
+            context.clear();
+            Fault::in_function(|| function.symbol.to_string(), || work(function, isa, context))
+                .map_err(|message| Error::Function { function: function.symbol.to_string(), message })
+        })
     };
     let blocks = program.functions.iter().flat_map(|function| function.blocks.values());
     if blocks.map(|block| block.instructions.len()).sum::<usize>() < MIN_PARALLEL_INSTRUCTIONS {
-        let mut context = Context::new();
-        program.functions.iter().map(|function| attempt(&mut context, function)).collect()
+        program.functions.iter().map(attempt).collect()
     } else {
-        let results: Vec<_> = program.functions.par_iter().map_init(Context::new, attempt).collect();
-        results.into_iter().collect()
+        program.functions.par_iter().map(attempt).collect::<Vec<_>>().into_iter().collect()
     }
 }

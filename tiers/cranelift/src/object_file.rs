@@ -3,7 +3,7 @@
 use cranelift_codegen::isa::TargetIsa;
 use larva_abi::stack_map::FunctionMap;
 use larva_abi::{GLOBAL_ROOTS_SECTION, INTERFACE_SECTION, VERSION_SYMBOL, WORD, code_table, stack_map};
-use larva_elf::{CodeTable, Frame, GeneratedSection, Target, UnwindTable, dwarf};
+use larva_elf::{CodeTable, GeneratedSection, Target, UnwindTable, dwarf};
 use larva_lowering::low::{Data, Linkage, Program, Section};
 use object::write::{Object, Relocation, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
 use object::{
@@ -115,9 +115,9 @@ impl<'a> Writer<'a> {
                 self.relocate(address, elf::R_X86_64_64, (text_symbol, start as i64))?;
                 maps.push(FunctionMap { roots: code.stack_map.roots.clone(), ..code.stack_map });
             }
-            let frame = |at| function.origin.as_ref().map(|origin| Frame { origin, line: origin.line_of(at) });
-            let lines = code.stretches.chunk_by(|(_, first), (_, next)| first.position.line == next.position.line);
-            let positions = lines.map(|run| (run[0].0, frame(run[0].1.position)));
+            let place = |stretch: &debug::Stretch| (stretch.position.line, stretch.position.site);
+            let lines = code.stretches.chunk_by(|(_, first), (_, next)| place(first) == place(next));
+            let positions = lines.map(|run| (run[0].0, debug::frames(function, run[0].1.position)));
             table.add_function((text, start), code.bytes.len() as u32, map_index, positions);
         }
         let map = stack_map::encode(&maps);
@@ -154,8 +154,9 @@ impl<'a> Writer<'a> {
         let Some(info) = &program.debug else { return Ok(()) };
         let mut described = Vec::with_capacity(code.len());
         for ((function, code), &start) in program.functions.iter().zip(code).zip(starts) {
-            let (bytes, rows) = (code.bytes.len() as u32, debug::rows(function, &code.stretches));
-            let body = debug::body(function, &code.stretches, bytes, &code.slot_offsets);
+            let stretches = debug::without_inlining(function, &code.stretches);
+            let (bytes, rows) = (code.bytes.len() as u32, debug::rows(function, &stretches));
+            let body = debug::body(function, &stretches, bytes, &code.slot_offsets);
             described.push(dwarf::Code { start: (text, start), bytes, rows, body });
             if let Some(name) = dwarf::alias(function) {
                 let (kind, scope, section) = (SymbolKind::Text, SymbolScope::Compilation, SymbolSection::Section(text));
@@ -194,6 +195,7 @@ impl<'a> Writer<'a> {
             Linkage::Internal => SymbolScope::Compilation,
             Linkage::Export | Linkage::LinkOnce => SymbolScope::Linkage,
             Linkage::Public => SymbolScope::Dynamic,
+            Linkage::Copy => unreachable!("this tier inlines nothing, so it is given no copies"),
         };
         symbol.weak = linkage == Linkage::LinkOnce;
         symbol.kind = kind;

@@ -6,13 +6,14 @@
 mod attributes;
 mod builder;
 mod debug;
+mod dump;
 mod ffi;
 mod object_file;
 mod roots;
 mod target;
 mod translate;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use inkwell::context::Context;
 use inkwell::module::Module;
@@ -20,6 +21,7 @@ use inkwell::targets::FileType;
 use larva_lowering::Timings;
 use larva_lowering::low::Program;
 
+pub use crate::dump::Dump;
 use crate::target::Machine;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,8 +40,8 @@ pub struct Options {
     pub cpu: String,
     /// Runs LLVM's verifier before and after optimizing.
     pub verify: bool,
-    /// A folder that gets the optimized program as `NAME.ll` and `NAME.s`.
-    pub dump: Option<PathBuf>,
+    /// Gets the optimized code.
+    pub dump: Option<&'static Dump>,
     /// Options of LLVM's own, as `opt` takes them. They hold for the whole process, so it can use only one list.
     pub arguments: Vec<String>,
 }
@@ -121,21 +123,10 @@ fn with_optimized<T>(
         machine.optimize(&module, "thinlto")
     })?;
     verify()?;
-    if let Some(folder) = &options.dump {
-        timings.time("dump", || dump(&module, &machine, folder, &program.name))?;
+    if let Some(dump) = &options.dump {
+        timings.time("dump", || dump.add(&without_lines(&module)));
     }
     output(&module, &machine)
-}
-
-fn dump(module: &Module, machine: &Machine, folder: &Path, name: &str) -> Result<(), Error> {
-    std::fs::create_dir_all(folder).map_err(|cause| Error::Dump { path: folder.into(), cause })?;
-    let write = |extension, contents: &[u8]| {
-        let path = folder.join(format!("{name}.{extension}"));
-        std::fs::write(&path, contents).map_err(|cause| Error::Dump { path, cause })
-    };
-    let module = without_lines(module);
-    write("ll", module.print_to_string().to_bytes())?;
-    write("s", &machine.emit(&module, FileType::Assembly)?)
 }
 
 /// A copy for a listing, most of which would otherwise be debug information.

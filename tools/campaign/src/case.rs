@@ -25,6 +25,21 @@ pub struct Run {
 }
 
 impl Case {
+    /// Cuts a generated source between its declarations, which keep their order.
+    pub fn source_in_files(&self, count: usize) -> Vec<String> {
+        let starts_declaration = |line: &&str| !line.starts_with([' ', '}', '/', '\n']) && !line.starts_with("import ");
+        let each = self.source.lines().filter(starts_declaration).count().div_ceil(count).max(1);
+        let (mut files, mut seen) = (vec![String::new()], 0);
+        for line in self.source.split_inclusive('\n') {
+            if starts_declaration(&line) {
+                files.extend((seen > 0 && seen % each == 0).then(|| "import System;\n".into()));
+                seen += 1;
+            }
+            *files.last_mut().expect("there is a first") += line;
+        }
+        files
+    }
+
     /// With these runs, unless the evaluator refuses one.
     pub fn new(program: &Program, detours: impl IntoIterator<Item = usize>) -> Option<Self> {
         let runs = detours.into_iter().map(|detour| Run::new(program, detour)).collect::<Option<_>>()?;

@@ -27,10 +27,12 @@ pub struct Configuration {
     pub name: &'static str,
     pub flags: Vec<String>,
     pub environment: Vec<(&'static str, String)>,
+    /// How many more files the program's declarations are spread over.
+    pub extra_files: usize,
 }
 
 impl Configuration {
-    pub const NAMES: [&str; 6] = ["interpreter", "cranelift", "O0", "O3", "precise", "mix"];
+    pub const NAMES: [&str; 7] = ["interpreter", "cranelift", "parts", "O0", "O3", "precise", "mix"];
 
     /// What a name leaves open varies with the seed, so a campaign covers more than it could afford for each program.
     pub fn all(seed: u64) -> impl Iterator<Item = Self> {
@@ -41,15 +43,20 @@ impl Configuration {
         let flags = [
             INTERPRET.to_owned(),
             format!("--debug --cpu {cpu}"),
+            "--debug".to_owned(),
             format!("-O0 --roots {roots} {debugging}"),
             format!("-O3 --cpu {cpu} {debugging}"),
             format!("-O{level} --roots precise"),
             format!("--mix {seed} -O{} --roots {roots}", seed / 4 % 3 + 1),
         ];
-        Self::NAMES.into_iter().zip(flags).map(|(name, flags)| Self {
-            name,
-            flags: flags.split_whitespace().map(String::from).collect(),
-            environment: Vec::new(),
+        Self::NAMES.into_iter().zip(flags).map(move |(name, flags)| {
+            let is_split = name == "parts" || name != "cranelift" && seed % 7 < 2;
+            Self {
+                name,
+                flags: flags.split_whitespace().map(String::from).collect(),
+                environment: Vec::from_iter(is_split.then(|| ("LARVA_SPLIT", "3".into()))),
+                extra_files: if name == "parts" { 1 + seed as usize % 7 } else { 0 },
+            }
         })
     }
 
@@ -82,7 +89,10 @@ impl fmt::Display for Failure {
             Symptom::WrongRun => "the run is wrong",
             Symptom::WrongRunUnderStress => "the run is wrong under stress",
         };
-        write!(out, "with `{}` {stage}\n{}", self.configuration.flags.join(" "), self.details)
+        let Configuration { flags, environment, extra_files, .. } = &self.configuration;
+        let variables: String = environment.iter().map(|(name, value)| format!("{name}={value} ")).collect();
+        let files = if *extra_files > 0 { format!(" in {} files", extra_files + 1) } else { String::new() };
+        write!(out, "with `{variables}{}`{files} {stage}\n{}", flags.join(" "), self.details)
     }
 }
 
@@ -181,14 +191,19 @@ impl Compiler {
         configuration: &Configuration,
         flags: &[&str],
     ) -> io::Result<Outcome> {
-        fs::write(folder.join("case.ant"), &case.source)?;
-        self.execute(self.larva("build", configuration).args(flags), folder)
+        let mut larva = self.larva("build", configuration);
+        for (number, text) in case.source_in_files(configuration.extra_files + 1).iter().enumerate() {
+            let name = if number == 0 { "case.ant".into() } else { format!("case{number}.ant") };
+            fs::write(folder.join(&name), text)?;
+            larva.args((number > 0).then_some(name));
+        }
+        self.execute(larva.args(flags), folder)
     }
 
     fn larva(&self, verb: &str, configuration: &Configuration) -> Command {
         let mut larva = Command::new(&self.executable);
         larva.args([verb, "case.ant"]).args(&configuration.flags);
-        larva.env("LARVA_VERIFY", "1").envs(configuration.environment.iter().cloned());
+        larva.env("LARVA_VERIFY", "1").env("LARVA_CACHE", "off").envs(configuration.environment.iter().cloned());
         larva
     }
 

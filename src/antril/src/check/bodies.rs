@@ -6,6 +6,7 @@ use super::calls::{Argument, Receiver, arguments};
 use super::{Checker, constants};
 use crate::model::{FieldId, FunctionBody, FunctionId, Method, Model, Ty, TypeId};
 use crate::source::Span;
+use crate::syntax;
 use crate::syntax::ast::{self, Ident, Initializer};
 use crate::tree::{Arm, Body, Call, Callee, Conversion, Expr, ExprKind, LocalId, Stmt, StmtKind, Value};
 
@@ -61,6 +62,7 @@ fn checked_body<'a>(model: &Model<'a>, id: FunctionId) -> Body<'a> {
         params,
         writes_this: checker.writes_this,
         calls_on_this: checker.calls_on_this,
+        generic_callees: checker.generic_callees.into_inner(),
         calls_on_readonly: checker.calls_on_readonly,
     }
 }
@@ -69,6 +71,9 @@ impl<'a> Checker<'_, 'a> {
     /// The written body of the function or lambda of the current frame.
     pub(super) fn body(&mut self, body: ast::Body<'a>, name: Ident<'a>, out: &mut Vec<Stmt<'a>>) {
         match body {
+            ast::Body::Skipped(span) => {
+                self.body(syntax::parse_skipped(self.model.sources.file(span.file), span, self.model.arena), name, out);
+            }
             ast::Body::Block(block) => {
                 let can_end = self.statements(block.statements, out);
                 let result = *self.frame().result.get_or_insert(Ty::VOID);

@@ -225,6 +225,9 @@ impl<'a> Checker<'_, 'a> {
         ty: Ty<'a>,
         site: Span,
     ) -> Expr<'a> {
+        if let Callee::Direct(id, [_, ..]) = callee {
+            self.generic_callees.borrow_mut().push(id);
+        }
         Expr {
             kind: ExprKind::Call(self.alloc(Call { callee, receiver, args: self.slice(args), site })),
             ty,

@@ -26,7 +26,7 @@ pub fn constant_type<'a>(model: &Model<'a>, ty: Ty<'a>, span: Span) -> Ty<'a> {
 }
 
 /// `None` if the constant has an error.
-pub(super) fn value_of<'a>(model: &Model<'a>, id: ConstantId) -> Option<Value<'a>> {
+pub fn value_of<'a>(model: &Model<'a>, id: ConstantId) -> Option<Value<'a>> {
     let (constant, depth) = (&model.constants[id], model.constant_depth.get());
     let value = match constant.state.get() {
         Evaluation::Done(value) => return Some(value),

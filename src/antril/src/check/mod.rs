@@ -29,7 +29,9 @@ mod statements;
 mod strings;
 mod unary;
 
-pub use constants::constant_type;
+use std::cell::RefCell;
+
+pub use constants::{constant_type, value_of};
 use indexmap::IndexSet;
 use larva_ir::Table;
 pub use program::Bodies;
@@ -64,6 +66,7 @@ struct Checker<'m, 'a> {
 
     writes_this: bool,
     calls_on_this: Vec<FunctionId>,
+    generic_callees: RefCell<Vec<FunctionId>>,
     calls_on_readonly: Vec<ReadonlyCall>,
 }
 
@@ -100,6 +103,7 @@ impl<'m, 'a> Checker<'m, 'a> {
             frames: vec![Frame::default()],
             writes_this: false,
             calls_on_this: Vec::new(),
+            generic_callees: RefCell::default(),
             calls_on_readonly: Vec::new(),
         }
     }

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexSet;
 use larva_ir::{Native, Table};
 use rustc_hash::FxHashSet;
 
 use super::{bodies, constants};
-use crate::model::{FunctionBody, FunctionId, Model};
-use crate::source::FileId;
+use crate::model::{Contents, FunctionBody, FunctionId, Model};
 use crate::tree::Body;
 
 pub struct Bodies<'m, 'a> {
@@ -23,23 +23,22 @@ impl<'m, 'a> Bodies<'m, 'a> {
     /// The body of a function. An abstract one has no statements.
     pub fn get(&mut self, id: FunctionId) -> Rc<Body<'a>> {
         let model = self.model;
+        model.consult(model.functions[id].span.file);
         self.checked[id].get_or_insert_with(|| Rc::new(bodies::check_function(model, id))).clone()
     }
 
-    /// Checks every constant and body in the chosen files.
-    pub fn check_files(&mut self, is_chosen: impl Fn(FileId) -> bool) {
+    /// Checks these constants and bodies, and gives the symbols that they export to C.
+    pub fn check(&mut self, contents: &Contents) -> Vec<String> {
         let model = self.model;
-        for (id, _) in model.constants.iter().filter(|(_, constant)| is_chosen(constant.span.file)) {
-            constants::value_of(model, id);
-        }
-        let (mut calls, mut exports) = (Vec::new(), FxHashSet::default());
-        for (id, function) in model.functions.iter() {
+        contents.constants.iter().for_each(|&id| _ = constants::value_of(model, id));
+        let (mut calls, mut exports) = (Vec::new(), IndexSet::new());
+        for (id, function) in contents.functions.iter().map(|&id| (id, &model.functions[id])) {
             // The table of an enum's names is made only if it is used.
-            if is_chosen(function.span.file) && !matches!(function.body, FunctionBody::EnumToString) {
+            if !matches!(function.body, FunctionBody::EnumToString) {
                 let body = self.get(id);
                 calls.extend(&body.calls_on_readonly);
                 if let Some(Native::Export(symbol)) = &body.native
-                    && !exports.insert(symbol.clone())
+                    && !exports.insert(symbol.to_string())
                 {
                     let hint = "C has no overloads or namespaces: write '[Export(\"another_name\")]'";
                     model.error_with_hint(1056, function.span, format!("'{symbol}' is exported twice"), hint);
@@ -55,6 +54,7 @@ impl<'m, 'a> Bodies<'m, 'a> {
             }
         }
         model.check_written_instances();
+        exports.into_iter().collect()
     }
 
     /// Whether a method of a value writes to it, itself or through others. `harmless` holds those known not to.

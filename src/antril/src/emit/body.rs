@@ -39,15 +39,12 @@ pub(super) fn emit_function<'a>(emitter: &mut Emitter<'_, '_, 'a>, id: FunctionI
     let receiver_type = receiver.map(|_| emitter.receiver_type(this));
     let ((name, linkage), result) = (emitter.function_name(id), if makes_this { this } else { function.result });
     let has_receiver = receiver.is_some() && model.is_object(this) && function.kind != FunctionKind::Constructor;
-    let is_imported = matches!(linkage, Linkage::Import(_));
-    if let Some(native @ ir::Native::Import { .. }) = body.native.clone().filter(|_| !is_imported) {
+    if let Some(native @ ir::Native::Import { .. }) = body.native.clone() {
         return ir::Function { linkage, ..emitter.c_import(id, name, native) };
     }
     let native = emitter.c_export(id).filter(|_| !emitter.mentions_enum(id));
     let mut code = BodyEmitter::new(emitter, body, id, name, receiver_type, &body.params, result);
-    if is_imported {
-        return ir::Function { linkage, has_receiver, blocks: ir::Table::new(), ..code.builder.finish() };
-    } else if linkage == Linkage::LinkOnce {
+    if linkage == Linkage::LinkOnce {
         code.linkage = Linkage::LinkOnce;
     }
     let braces = code.emitter.braces(id);
@@ -71,6 +68,25 @@ pub(super) fn emit_function<'a>(emitter: &mut Emitter<'_, '_, 'a>, id: FunctionI
         None => code.end(body.statements, braces),
     }
     ir::Function { linkage, native, has_receiver, inlining: function.inlining, ..code.finish(function.span) }
+}
+
+impl Emitter<'_, '_, '_> {
+    /// The import of a function by this linked name. It has the signature that [`emit_function`] gives the definition.
+    pub(super) fn declaration(&mut self, id: FunctionId, name: Name) -> ir::Function {
+        let (model, function) = (self.model, &self.model.functions[id]);
+        let (this, is_constructor) = (model.types[function.owner].this, function.kind == FunctionKind::Constructor);
+        let makes_this = is_constructor && model.constructs_itself(function.owner);
+        let takes_this = !function.is_static && !makes_this;
+        let builder = self.shallowly(|emitter| {
+            let result = emitter.lower(if makes_this { this } else { function.result });
+            let receiver = takes_this.then(|| ir::Local { ty: emitter.receiver_type(this), name: Some("this".into()) });
+            let named = function.params.iter().zip(function.param_names);
+            let parameters = named.map(|(&ty, name)| ir::Local { ty: emitter.lower(ty), name: Some(name.name.into()) });
+            BodyBuilder::new(name.clone(), receiver.into_iter().chain(parameters), result)
+        });
+        let has_receiver = takes_this && model.is_object(this) && !is_constructor;
+        ir::Function { linkage: Linkage::Import(name), has_receiver, blocks: ir::Table::new(), ..builder.finish() }
+    }
 }
 
 impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {

@@ -4,7 +4,8 @@ use larva_ir::{Attribute, AttributeArgument, Constant};
 
 use super::Emitter;
 use super::body::BodyEmitter;
-use crate::model::{Evaluation, FunctionBody, FunctionId, TypeId, TypeKind};
+use crate::check;
+use crate::model::{FunctionBody, FunctionId, TypeId, TypeKind};
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::Value;
@@ -16,9 +17,11 @@ impl Emitter<'_, '_, '_> {
         let text = |text: &str| AttributeArgument::Text(text.into());
         let list = |storage, count| vec![attribute(Attribute::DEBUG_LIST, vec![text(storage), text(count)])];
         match def.name {
-            _ if def.kind == TypeKind::Enum => (def.constants.iter().map(|&member| &model.constants[member]))
-                .filter_map(|member| {
-                    let Evaluation::Done(Value::Int(number)) = member.state.get() else { return None };
+            _ if def.kind == TypeKind::Enum => (def.constants.iter())
+                .filter_map(|&id| {
+                    let (member, Value::Int(number)) = (&model.constants[id], check::value_of(model, id)?) else {
+                        return None;
+                    };
                     let number = AttributeArgument::Constant(Constant::integer(def.underlying, number));
                     Some(attribute(Attribute::DEBUG_CASE, vec![text(member.name), number]))
                 })
@@ -39,14 +42,18 @@ impl Emitter<'_, '_, '_> {
             FunctionBody::StaticInitializers(body) => body?,
             _ => return None,
         };
-        if let ast::Body::Block(block) = body { Some(block.span) } else { None }
+        match body {
+            ast::Body::Block(block) => Some(block.span),
+            ast::Body::Skipped(span) => self.model.sources.text(span).starts_with('{').then_some(span),
+            ast::Body::Expr(_) => None,
+        }
     }
 }
 
 impl BodyEmitter<'_, '_, '_, '_> {
     /// What is emitted next belongs to the last character of the span: a closing brace.
     pub(super) fn at_end(&mut self, span: Span) {
-        let last = self.emitter.sources.text(span).chars().next_back().map_or(0, char::len_utf8);
+        let last = self.emitter.model.sources.text(span).chars().next_back().map_or(0, char::len_utf8);
         self.at(Span { start: span.end - last as u32, ..span });
     }
 }

@@ -98,7 +98,11 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         match expr.kind {
             ExprKind::Local(id) => self.places[&id].clone(),
             ExprKind::Static(field, type_args) => self.emitter.global(field, type_args),
-            ExprKind::Field(owner, field) => self.contents(owner).field(model.fields[field].position),
+            ExprKind::Field(owner, field) => {
+                // The struct that has the field may have left this type hollow.
+                self.emitter.lower(expr.ty);
+                self.contents(owner).field(model.fields[field].position)
+            }
             ExprKind::Index(array, index) => {
                 let array = self.contents(array);
                 array.index(self.local(index))

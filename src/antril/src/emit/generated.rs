@@ -41,6 +41,7 @@ impl<'a> Emitter<'_, '_, 'a> {
 
         let result = self.lower(function.result);
         let (name, linkage) = self.function_name(main);
+        let linkage = if self.is_imported(main) { ir::Linkage::Internal } else { linkage };
         let mut builder = start(format!("$Entry.{name}"), &[], result);
         let mut operands = Vec::new();
         for (id, type_args) in [(fetch, &[][..]), (to_array, &[model.known().str]), (main, &[])] {

@@ -4,7 +4,8 @@
 use larva_ir::{self as ir, Constant, Linkage, Name, Primitive};
 use rustc_hash::FxHashMap;
 
-use super::{Emitter, Job};
+use super::parts::{self, Home};
+use super::{Emitter, Job, Mode};
 use crate::model::{FieldId, FunctionId, FunctionKind, Ty, TypeKind};
 use crate::source::Span;
 use crate::tree::Value;
@@ -21,8 +22,16 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     pub(super) fn function_ref(&mut self, id: FunctionId, type_args: &[Ty<'a>]) -> ir::FunctionRef {
+        self.instance(id, type_args, true)
+    }
+
+    /// One that `is_called` may be inlined.
+    pub(super) fn instance(&mut self, id: FunctionId, type_args: &[Ty<'a>], is_called: bool) -> ir::FunctionRef {
         type_args.iter().for_each(|&ty| self.use_as_type_argument(ty));
-        ir::FunctionRef { id: self.function_id(id), type_arguments: self.lower_all(type_args) }
+        match self.request_instance(id, type_args, is_called) {
+            Some(import) => import.into(),
+            None => ir::FunctionRef { id: self.function_id(id), type_arguments: self.lower_all(type_args) },
+        }
     }
 
     /// A function's name within its type. The parameters are part of it only if it has overloads.
@@ -67,17 +76,20 @@ impl<'a> Emitter<'_, '_, 'a> {
         // A path may run through a namespace or through a type of the same name.
         if *self.named.entry((model.projects.of(function.span.file), name.clone())).or_insert(id) != id {
             name += &format!("$at{}", function.span.start);
+            self.sharing.is_ambiguous = true;
         }
-        self.identity(name, function.span, !function.generics.is_empty())
+        let (name, linkage) = self.identity(name, function.span, !function.generics.is_empty());
+        (if self.mode == Mode::Part(Home::Library) { parts::exported_name(&name) } else { name }, linkage)
     }
 
     pub(super) fn position(&self, span: Span) -> ir::Position {
-        let place = self.sources.line_column(span);
+        self.model.consult(span.file);
+        let place = self.model.sources.line_column(span);
         ir::Position { line: place.line, column: place.column }
     }
 
     pub(super) fn source(&self, span: Span) -> ir::Source {
-        ir::Source { file: self.sources.file(span.file).path().into(), line: self.position(span).line }
+        ir::Source { file: self.model.sources.file(span.file).path().into(), line: self.position(span).line }
     }
 
     pub(super) fn global(&mut self, id: FieldId, type_args: &[Ty<'a>]) -> ir::Place {
@@ -98,6 +110,9 @@ impl<'a> Emitter<'_, '_, 'a> {
         for (id, global) in std::mem::take(&mut self.globals) {
             let field = &self.model.fields[id];
             let is_defined = !matches!(self.module.globals[global].linkage, Linkage::Import(_));
+            if let Some(initializer) = self.model.types[field.owner].static_initializer.filter(|_| is_defined) {
+                self.bodies.get(initializer);
+            }
             self.module.globals[global].initial =
                 field.initial.get().filter(|_| is_defined).map(|value| self.constant(value, field.ty.non_null()));
         }

@@ -13,8 +13,10 @@ mod generated;
 mod initializers;
 mod items;
 mod native;
+mod parts;
 mod projects;
 mod reach;
+mod record;
 mod statements;
 mod system;
 mod types;
@@ -24,14 +26,15 @@ use std::collections::VecDeque;
 
 use indexmap::IndexMap;
 use larva_ir::{self as ir, Name, Table};
+pub use parts::{file_part, library_part, start_part};
 pub use projects::project;
+pub use record::Record;
 use rustc_hash::FxHashMap;
 pub use system::{imports_system, system};
 
 use crate::check::Bodies;
 use crate::entry::Entry;
 use crate::model::{FieldId, FunctionId, Model, ProjectId, Ty, TypeId};
-use crate::source::Sources;
 
 /// What has a place in the module but no contents yet.
 enum Job {
@@ -40,12 +43,23 @@ enum Job {
     Offer(reach::Demand, reach::Offer),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Whole,
+    /// It only finds out what a whole program reaches, and its module is of no use.
+    Replay,
+    /// A project among others, which may be compiled apart from them.
+    Project,
+    Part(parts::Home),
+}
+
 struct Emitter<'e, 'm, 'a> {
     model: &'m Model<'a>,
     bodies: &'e mut Bodies<'m, 'a>,
-    sources: &'e Sources,
-    /// The module is one among others, and may be compiled apart from them.
-    is_apart: bool,
+    mode: Mode,
+    sharing: parts::Sharing,
+    /// What stands in for bodies in [`Mode::Replay`].
+    replayed: FxHashMap<FunctionId, &'e [record::Use]>,
     module: ir::Module,
     jobs: VecDeque<Job>,
     /// The module's functions, each `None` until its job has run.
@@ -62,21 +76,16 @@ struct Emitter<'e, 'm, 'a> {
 }
 
 /// The module of a whole program without errors. Without an entry it is a library for C.
-pub fn program<'m, 'a>(
-    model: &'m Model<'a>,
-    bodies: &mut Bodies<'m, 'a>,
-    sources: &Sources,
-    entry: Option<Entry>,
-) -> ir::Module {
-    let mut emitter = Emitter::new(model, bodies, sources, false);
+pub fn program<'m, 'a>(model: &'m Model<'a>, bodies: &mut Bodies<'m, 'a>, entry: Option<Entry>) -> ir::Module {
+    let mut emitter = Emitter::new(model, bodies, Mode::Whole);
     entry.inspect(|&entry| emitter.start_at(entry));
     emitter.c_exports();
     emitter.finish()
 }
 
 /// A module with every function that has a body.
-pub fn everything<'m, 'a>(model: &'m Model<'a>, bodies: &mut Bodies<'m, 'a>, sources: &Sources) -> ir::Module {
-    let mut emitter = Emitter::new(model, bodies, sources, false);
+pub fn everything<'m, 'a>(model: &'m Model<'a>, bodies: &mut Bodies<'m, 'a>) -> ir::Module {
+    let mut emitter = Emitter::new(model, bodies, Mode::Whole);
     for (id, function) in model.functions.iter() {
         emitter.use_as_type_argument(model.types[function.owner].this);
         if function.slot.is_some_and(|(introducer, _)| introducer == id) {
@@ -90,13 +99,14 @@ pub fn everything<'m, 'a>(model: &'m Model<'a>, bodies: &mut Bodies<'m, 'a>, sou
 }
 
 impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
-    fn new(model: &'m Model<'a>, bodies: &'e mut Bodies<'m, 'a>, sources: &'e Sources, is_apart: bool) -> Self {
+    fn new(model: &'m Model<'a>, bodies: &'e mut Bodies<'m, 'a>, mode: Mode) -> Self {
         let name = model.projects.name(model.projects.last().unwrap_or(model.projects.library()));
         let mut emitter = Self {
             model,
             bodies,
-            sources,
-            is_apart,
+            mode,
+            sharing: parts::Sharing::default(),
+            replayed: FxHashMap::default(),
             module: ir::Module { name: name.into(), ..ir::Module::default() },
             jobs: VecDeque::new(),
             functions: Table::new(),
@@ -115,6 +125,11 @@ impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
         emitter
     }
 
+    /// Whether other modules may use what it has, in ways that it cannot see.
+    fn is_apart(&self) -> bool {
+        matches!(self.mode, Mode::Project | Mode::Part(_))
+    }
+
     fn start_at(&mut self, entry: Entry) {
         let declared = self.function_id(entry.function);
         let function = if entry.takes_words { self.entry_wrapper(entry.function) } else { declared };
@@ -124,8 +139,14 @@ impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
     fn run_jobs(&mut self) {
         while let Some(job) = self.jobs.pop_front() {
             match job {
+                Job::Type(_) if self.mode == Mode::Replay => {}
                 Job::Type(id) => self.define_type(id),
                 Job::Offer(demand, offer) => self.take_offer(demand, offer),
+                Job::Function(id, _) if let Some(&uses) = self.replayed.get(&id) => self.replay(id, uses),
+                Job::Function(id, slot) if self.is_imported(id) => {
+                    let (name, _) = self.function_name(id);
+                    self.functions[slot] = Some(self.declaration(id, name));
+                }
                 Job::Function(id, slot) => {
                     let body = self.bodies.get(id);
                     // Only a fault in the library can show this late.
@@ -136,6 +157,7 @@ impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
                     let model = self.model;
                     let emit = || body::emit_function(self, id, &body);
                     self.functions[slot] = Some(ir::Fault::in_function(|| model.show_function(id), emit));
+                    self.leave_function(id);
                 }
             }
         }

@@ -87,6 +87,8 @@ impl<'a> Emitter<'_, '_, 'a> {
     /// The function through which C calls `id`: itself, unless it mentions an enum.
     pub(super) fn c_entry(&mut self, id: FunctionId) -> ir::FunctionId {
         let (target, function) = (self.function_id(id), &self.model.functions[id]);
+        // At its home an export has the address of its symbol.
+        self.sharing.is_ambiguous |= function.native.is_some() && self.is_imported(id);
         if !self.mentions_enum(id) {
             return target;
         } else if let Some(&known) = self.c_entries.get(&id) {
@@ -119,7 +121,11 @@ impl<'a> Emitter<'_, '_, 'a> {
 
     /// Emits all that is exported to C.
     pub(super) fn c_exports(&mut self) {
-        for id in self.model.functions.ids() {
+        self.c_exports_among(self.model.functions.ids());
+    }
+
+    pub(super) fn c_exports_among(&mut self, functions: impl Iterator<Item = FunctionId>) {
+        for id in functions {
             if self.c_export(id).is_some() {
                 self.c_entry(id);
             }

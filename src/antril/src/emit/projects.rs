@@ -6,20 +6,16 @@
 
 use larva_ir::{self as ir, Attribute, Linkage, Name};
 
-use super::Emitter;
+use super::parts::Home;
+use super::{Emitter, Mode};
 use crate::check::Bodies;
 use crate::entry::{self, Entry};
-use crate::model::{FunctionId, Model, TypeId};
-use crate::source::{FileId, Sources, Span};
+use crate::model::{Contents, FunctionId, Model, TypeId};
+use crate::source::{FileId, Span};
 
 /// The module of the last project. Without an entry it is a library.
-pub fn project<'m, 'a>(
-    model: &'m Model<'a>,
-    bodies: &mut Bodies<'m, 'a>,
-    sources: &Sources,
-    entry: Option<Entry>,
-) -> ir::Module {
-    let mut emitter = Emitter::new(model, bodies, sources, true);
+pub fn project<'m, 'a>(model: &'m Model<'a>, bodies: &mut Bodies<'m, 'a>, entry: Option<Entry>) -> ir::Module {
+    let mut emitter = Emitter::new(model, bodies, Mode::Project);
     let own = emitter.statics_of_whole(None, |file| model.is_own(file));
     let needed = entry.map(|entry| emitter.statics_of_whole(Some(entry), |file| !model.is_library(file)));
     entry.inspect(|&entry| emitter.start_at(entry));
@@ -36,20 +32,24 @@ pub fn project<'m, 'a>(
 }
 
 impl Emitter<'_, '_, '_> {
-    /// Emits all that the project declares, except what is generic and unused.
     fn define_own_items(&mut self) {
+        self.define(&self.model.contents_of(|file| self.model.is_own(file)));
+    }
+
+    /// Emits all of these, except what is generic and unused.
+    pub(super) fn define(&mut self, contents: &Contents) {
         let model = self.model;
-        for (id, function) in model.functions.iter().filter(|(_, function)| model.is_own(function.span.file)) {
+        for (id, function) in contents.functions.iter().map(|&id| (id, &model.functions[id])) {
             if function.generics.is_empty() && !function.is_abstract() {
                 self.function_id(id);
             }
         }
-        for (id, field) in model.fields.iter().filter(|(_, field)| field.is_static && model.is_own(field.span.file)) {
-            if model.types[field.owner].generics.is_empty() {
+        for (id, field) in contents.fields.iter().map(|&id| (id, &model.fields[id])) {
+            if field.is_static && model.types[field.owner].generics.is_empty() {
                 self.global(id, &[]);
             }
         }
-        for def in model.types.values().filter(|def| def.generics.is_empty() && model.is_own(def.span.file)) {
+        for def in contents.types.iter().map(|&id| &model.types[id]).filter(|def| def.generics.is_empty()) {
             if !def.is_static() && def.kind != crate::model::TypeKind::Extension {
                 self.instantiate(def.this);
             }
@@ -59,7 +59,7 @@ impl Emitter<'_, '_, '_> {
     /// The types in some files that a whole program initialises, in order. Without an entry it uses all of the project.
     fn statics_of_whole(&mut self, entry: Option<Entry>, is_wanted: impl Fn(FileId) -> bool) -> Vec<TypeId> {
         // That also depends on the calls that dependencies make back.
-        let mut whole = Emitter::new(self.model, self.bodies, self.sources, false);
+        let mut whole = Emitter::new(self.model, self.bodies, Mode::Whole);
         match entry {
             Some(entry) => whole.start_at(entry),
             None => whole.define_own_items(),
@@ -81,7 +81,7 @@ impl Emitter<'_, '_, '_> {
     fn note_sources(&mut self, needed: Option<&[TypeId]>) {
         let (model, projects) = (self.model, &self.model.projects);
         let stamp = |project| {
-            let files = self.sources.files().iter().filter(|file| projects.of(file.id()) == project);
+            let files = model.sources.files().iter().filter(|file| projects.of(file.id()) == project);
             let lines = files.flat_map(|file| file.text().trim_start_matches('\u{feff}').lines());
             format!("$Sources.{:016x}", larva_abi::stable_hash(lines.flat_map(|line| line.bytes().chain([b'\n']))))
         };
@@ -120,14 +120,26 @@ impl Emitter<'_, '_, '_> {
 
     /// Whether another module defines what is declared there, unless it is generic.
     pub(super) fn is_elsewhere(&self, declared: Span) -> bool {
-        self.is_apart && !self.model.is_own(declared.file) && !self.model.is_library(declared.file)
+        match self.mode {
+            Mode::Whole | Mode::Replay => false,
+            _ if self.model.is_library(declared.file) => false,
+            Mode::Project => !self.model.is_own(declared.file),
+            Mode::Part(home) => home != Home::File(declared.file),
+        }
+    }
+
+    pub(super) fn is_imported(&self, id: FunctionId) -> bool {
+        self.model.functions[id].generics.is_empty() && self.is_elsewhere(self.model.functions[id].span)
     }
 
     /// The name and linkage of an item. `is_copied` says that each module which needs it makes its own.
     pub(super) fn identity(&self, name: String, declared: Span, is_copied: bool) -> (Name, Linkage) {
+        if let Mode::Part(home) = self.mode {
+            return self.identity_in(home, &name, declared, is_copied);
+        }
         let (projects, is_own) = (&self.model.projects, self.model.is_own(declared.file));
         let qualified = || Name::from(format!("{}::{name}", projects.name(projects.of(declared.file))));
-        match (self.is_apart, is_own) {
+        match (self.is_apart(), is_own) {
             _ if self.model.is_library(declared.file) => (name.into(), Linkage::LinkOnce),
             (false, true) => (name.into(), Linkage::Internal),
             (true, true) if !is_copied => (name.into(), Linkage::Export),

@@ -8,7 +8,9 @@ use indexmap::IndexSet;
 use larva_ir::{self as ir, MethodTarget, Name};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::{Emitter, Job};
+use super::parts::Home;
+use super::record::Use;
+use super::{Emitter, Job, Mode};
 use crate::model::{Answer, FunctionId, FunctionKind, Ty, TypeId, TypeKind};
 use crate::syntax::ast::Access;
 
@@ -51,9 +53,20 @@ pub(super) struct Reach<'a> {
     pub uses: Vec<(usize, usize)>,
     /// The user of what is noted next.
     current: Option<usize>,
+    /// What the function that is being emitted uses, if it is one of a part's own.
+    recording: Option<Vec<Use>>,
+    pub recorded: Vec<(u32, Vec<Use>)>,
+    /// In a replay, the user's types whose static initializers take code.
+    pub initialized: FxHashSet<TypeId>,
 }
 
 impl Reach<'_> {
+    fn record(&mut self, step: impl FnOnce() -> Use) {
+        if let Some(uses) = &mut self.recording {
+            uses.push(step());
+        }
+    }
+
     /// Notes that the current node uses `node`, and says whether that is its first use.
     fn note(&mut self, node: Node) -> bool {
         let (used, is_new) = self.nodes.insert_full(node);
@@ -66,17 +79,62 @@ impl<'a> Emitter<'_, '_, 'a> {
     /// What is noted from now on is used by this function.
     pub(super) fn enter_function(&mut self, id: FunctionId) {
         self.reach.current = self.reach.nodes.get_index_of(&Node::Function(id));
-        self.use_statics(self.model.functions[id].owner);
+        let function = &self.model.functions[id];
+        self.use_statics(function.owner);
+        let is_own = function.generics.is_empty() && self.mode == Mode::Part(Home::File(function.span.file));
+        self.reach.recording = is_own.then(Vec::new);
+    }
+
+    pub(super) fn leave_function(&mut self, id: FunctionId) {
+        if let Some(mut uses) = self.reach.recording.take() {
+            uses.sort_unstable();
+            uses.dedup();
+            self.reach.recorded.push((id.0, uses));
+        }
+    }
+
+    /// For what only a module that is compiled apart needs.
+    pub(super) fn unrecorded(&mut self, work: impl FnOnce(&mut Self)) {
+        let recording = self.reach.recording.take();
+        work(self);
+        self.reach.recording = recording;
+    }
+
+    /// Reaches what emitting the function would.
+    pub(super) fn replay(&mut self, id: FunctionId, uses: &[Use]) {
+        self.enter_function(id);
+        for step in uses {
+            match *step {
+                Use::Function(id) => _ = self.function_id(FunctionId(id)),
+                Use::Statics(id) => self.use_statics(TypeId(id)),
+                Use::Slot(id) => self.demand(Demand::Slot(FunctionId(id))),
+                Use::Requirement(ref name, count) => self.demand(Demand::Requirement(name.as_str().into(), count)),
+                Use::Objects(id) => self.offer_answers(TypeId(id)),
+                Use::Operations(id) => self.offer_operations(TypeId(id)),
+            }
+        }
     }
 
     pub(super) fn use_function(&mut self, id: FunctionId) {
+        self.reach.record(|| Use::Function(id.0));
         self.reach.note(Node::Function(id));
+    }
+
+    pub(super) fn takes_code_to_initialize(&mut self, id: TypeId) -> bool {
+        let Some(initializer) = self.model.types[id].static_initializer else { return false };
+        if self.mode == Mode::Replay && !self.model.is_library(self.model.types[id].span.file) {
+            return self.reach.initialized.contains(&id);
+        }
+        !self.bodies.get(initializer).statements.is_empty()
     }
 
     pub(super) fn use_statics(&mut self, id: TypeId) {
         let def = &self.model.types[id];
-        let Some(initializer) = def.static_initializer.filter(|_| !self.is_elsewhere(def.span)) else { return };
-        if !self.bodies.get(initializer).statements.is_empty() && self.reach.note(Node::Statics(id)) {
+        let Some(initializer) = def.static_initializer else { return };
+        self.reach.record(|| Use::Statics(id.0));
+        // Among parts, the one that starts the program decides what is initialised.
+        let is_decided_here = !matches!(self.mode, Mode::Part(_)) && !self.is_elsewhere(def.span);
+        if is_decided_here && self.takes_code_to_initialize(id) && self.reach.note(Node::Statics(id)) {
             let user = self.reach.current.replace(self.reach.nodes.len() - 1);
             self.function_id(initializer);
             self.reach.current = user;
@@ -84,6 +142,10 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     pub(super) fn demand(&mut self, demand: Demand) {
+        self.reach.record(|| match &demand {
+            Demand::Slot(id) => Use::Slot(id.0),
+            Demand::Requirement(name, count) => Use::Requirement(name.to_string(), *count),
+        });
         if self.reach.note(Node::Demand(demand.clone())) {
             let offers = self.reach.waiting.remove(&demand).unwrap_or_default();
             self.jobs.extend(offers.into_iter().map(|offer| Job::Offer(demand.clone(), offer)));
@@ -104,7 +166,7 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     fn offer(&mut self, demand: Demand, offer: Offer) {
-        if self.is_apart && matches!(demand, Demand::Slot(_)) {
+        if self.is_apart() && matches!(demand, Demand::Slot(_)) {
             // Another module may call it.
             self.reach.nodes.insert(Node::Demand(demand.clone()));
         }
@@ -119,8 +181,16 @@ impl<'a> Emitter<'_, '_, 'a> {
     pub(super) fn instantiate(&mut self, ty: Ty<'a>) {
         let model = self.model;
         ty.kind().parts().for_each(|part| self.use_as_type_argument(part));
-        for class in std::iter::once(ty).chain(model.ancestors(ty)).chain([model.known().any]) {
-            let Some(id) = model.definition(class) else { continue };
+        self.request_descriptor(ty);
+        let mut lineage = std::iter::once(ty).chain(model.ancestors(ty)).chain([model.known().any]);
+        self.offer_answers(lineage.find_map(|class| model.definition(class)).expect("`any` is declared"));
+    }
+
+    fn offer_answers(&mut self, id: TypeId) {
+        let model = self.model;
+        self.reach.record(|| Use::Objects(id.0));
+        let ancestors = model.types[id].ancestors.iter().copied().chain([model.known().any]);
+        for id in std::iter::once(id).chain(ancestors.filter_map(|class| model.definition(class))) {
             if !self.reach.instantiated.insert(id) {
                 break;
             }
@@ -136,12 +206,18 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     pub(super) fn use_as_type_argument(&mut self, ty: Ty<'a>) {
+        if self.reach.type_arguments.insert(ty) || self.reach.recording.is_some() {
+            self.instantiate(ty);
+            self.model.definition(ty).into_iter().for_each(|id| self.offer_operations(id));
+        }
+    }
+
+    fn offer_operations(&mut self, id: TypeId) {
         let model = self.model;
-        if !self.reach.type_arguments.insert(ty) {
+        self.reach.record(|| Use::Operations(id.0));
+        if !self.reach.offering.insert(id) {
             return;
         }
-        self.instantiate(ty);
-        let Some(id) = model.definition(ty).filter(|&id| self.reach.offering.insert(id)) else { return };
         let def = &model.types[id];
         let is_public = |&&id: &&FunctionId| matches!(model.functions[id].access, Access::Public | Access::Internal);
         let constructors = def.constructors.iter().filter(is_public).filter(|_| def.kind != TypeKind::AbstractClass);
@@ -196,7 +272,7 @@ impl<'a> Emitter<'_, '_, 'a> {
                 MethodTarget::Slot(self.method_ref(inner))
             }
             None if model.functions[target.function].is_abstract() => return,
-            None => MethodTarget::Function(self.function_ref(target.function, target.owner.args())),
+            None => MethodTarget::Function(self.instance(target.function, target.owner.args(), false)),
         };
         let number = self.method_ref(slot).slot;
         self.table(def.this, slot.owner).entries.push((number, target));

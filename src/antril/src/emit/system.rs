@@ -6,10 +6,9 @@
 use larva_ir::{self as ir, Linkage, Name, StructKind, Type};
 use rustc_hash::FxHashMap;
 
-use super::Emitter;
+use super::{Emitter, Mode};
 use crate::check::Bodies;
 use crate::model::{FunctionId, FunctionKind, Member, Model, Primitive, Ty, TypeId};
-use crate::source::Sources;
 use crate::syntax::ast::Access;
 
 /// For each struct that a module imports from System, that struct.
@@ -31,10 +30,9 @@ pub fn imports_system(module: &ir::Module) -> bool {
 pub fn system<'m, 'a>(
     model: &'m Model<'a>,
     bodies: &mut Bodies<'m, 'a>,
-    sources: &Sources,
     users: &mut [ir::Module],
 ) -> Result<ir::Module, String> {
-    let mut emitter = Emitter::new(model, bodies, sources, true);
+    let mut emitter = Emitter::new(model, bodies, Mode::Project);
     // The users may box these, or apply generic items to them.
     for ty in Primitive::ALL.map(Ty::primitive).into_iter().chain([model.known().str]) {
         emitter.use_as_type_argument(ty);

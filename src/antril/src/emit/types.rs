@@ -1,9 +1,10 @@
 //! Antril's types as the IR's, and the structs behind them.
 
 use larva_ir::{self as ir, InlineLength, Linkage, PointerKind, StructId, StructKind, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Emitter, Job};
+use super::parts::Home;
+use super::{Emitter, Job, Mode};
 use crate::model::{FunctionId, Method, Ty, TyKind, TypeId, TypeKind};
 
 #[derive(Default)]
@@ -15,6 +16,9 @@ pub(super) struct Types<'a> {
     cell_class: Option<StructId>,
     /// Positions in the module's list of method tables, by subject and owner.
     tables: FxHashMap<(Type, Type), usize>,
+    /// The classes and interfaces that have only a name so far.
+    hollow: FxHashSet<TypeId>,
+    is_shallow: bool,
 }
 
 pub(super) fn field(name: &str, ty: Type) -> ir::Field {
@@ -63,8 +67,19 @@ impl<'a> Emitter<'_, '_, 'a> {
                 Type::handle(Type::structure(self.function_class(params.len()), &arguments))
             }
         };
-        self.types.lowered.insert(ty, lowered);
+        if !self.types.is_shallow {
+            self.types.lowered.insert(ty, lowered);
+        }
         lowered
+    }
+
+    /// Lowers types that no code of a part may ever look into. Their classes stay hollow until they are lowered in the
+    /// usual way. Otherwise each part would hold every class that its fields lead to, which is most of a program.
+    pub(super) fn shallowly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let was_shallow = std::mem::replace(&mut self.types.is_shallow, matches!(self.mode, Mode::Part(_)));
+        let result = work(self);
+        self.types.is_shallow = was_shallow;
+        result
     }
 
     pub(super) fn lower_all(&mut self, types: &[Ty<'a>]) -> Vec<Type> {
@@ -79,8 +94,8 @@ impl<'a> Emitter<'_, '_, 'a> {
 
     /// The type that a value is tested for. Compiled apart, the test brings a descriptor with all its methods.
     pub(super) fn tested(&mut self, ty: Ty<'a>) -> Type {
-        if self.is_apart {
-            self.instantiate(ty);
+        if self.is_apart() {
+            self.unrecorded(|emitter| emitter.instantiate(ty));
         }
         self.lower(ty)
     }
@@ -101,28 +116,52 @@ impl<'a> Emitter<'_, '_, 'a> {
 
     fn struct_id(&mut self, id: TypeId) -> StructId {
         if let Some(&known) = self.types.structs.get(&id) {
+            if !self.types.is_shallow && self.types.hollow.remove(&id) {
+                self.jobs.push_back(Job::Type(id));
+            }
             return known;
         }
-        let def = &self.model.types[id];
-        let (name, linkage) = self.identity(self.model.qualified_name(id), def.span, !def.generics.is_empty());
+        let (model, def) = (self.model, &self.model.types[id]);
+        let (name, linkage) = self.identity(model.qualified_name(id), def.span, !def.generics.is_empty());
+        let is_plain_library_type = def.generics.is_empty() && model.is_library(def.span.file);
+        let linkage = match self.mode {
+            Mode::Part(Home::Library) if is_plain_library_type => Linkage::Export,
+            Mode::Part(_) if is_plain_library_type => Linkage::Import(name.clone()),
+            _ => linkage,
+        };
+        let is_hollow = self.types.is_shallow && matches!(linkage, Linkage::Import(_)) && !model.is_value(def.this);
+        let kind = match def.kind {
+            _ if !is_hollow => StructKind::Value,
+            TypeKind::Interface => StructKind::Interface,
+            _ => {
+                let base = Some(self.structure(model.known().any));
+                StructKind::Class(ir::Class { base, is_abstract: true, is_final: false })
+            }
+        };
+        let attributes =
+            Vec::from_iter(is_hollow.then(|| ir::Attribute::with_texts(ir::Attribute::DEBUG_ELSEWHERE, [])));
         let struct_id = self.module.structs.push(ir::Struct {
             bounds: Vec::new(),
-            attributes: Vec::new(),
+            attributes,
             name,
             linkage,
             generics: self.generic_names(def.generics),
-            kind: StructKind::Value,
+            kind,
             fields: Vec::new(),
             slots: Vec::new(),
         });
         self.types.structs.insert(id, struct_id);
-        self.jobs.push_back(Job::Type(id));
+        if is_hollow {
+            self.types.hollow.insert(id);
+        } else {
+            self.jobs.push_back(Job::Type(id));
+        }
         struct_id
     }
 
     pub(super) fn define_type(&mut self, id: TypeId) {
         let (model, def) = (self.model, &self.model.types[id]);
-        if self.is_apart {
+        if self.is_apart() {
             self.instantiate(def.this);
         }
         for &interface in &def.interfaces {
@@ -139,9 +178,11 @@ impl<'a> Emitter<'_, '_, 'a> {
                 is_final: def.is_final,
             }),
         };
-        let fields =
-            if def.kind == TypeKind::Enum { vec![field("value", def.underlying.into())] } else { self.fields(id) };
-        let slots = def.slots.iter().map(|&function| self.slot(function)).collect();
+        let fields = match def.kind {
+            TypeKind::Enum => vec![field("value", def.underlying.into())],
+            _ => self.shallowly(|emitter| emitter.fields(id)),
+        };
+        let slots = self.shallowly(|emitter| def.slots.iter().map(|&function| emitter.slot(function)).collect());
         let hints = self.debug_hints(id);
         let item = &mut self.module.structs[struct_id];
         (item.kind, item.fields, item.slots, item.attributes) = (kind, fields, slots, hints);
@@ -150,7 +191,7 @@ impl<'a> Emitter<'_, '_, 'a> {
     /// The instance fields of a type, after those of its bases.
     fn fields(&mut self, id: TypeId) -> Vec<ir::Field> {
         let (model, def) = (self.model, &self.model.types[id]);
-        let (mut fields, mut names) = (Vec::new(), rustc_hash::FxHashSet::default());
+        let (mut fields, mut names) = (Vec::new(), FxHashSet::default());
         for &class in def.ancestors.iter().rev().chain([&def.this]) {
             let mut lacks_message = class == model.known().exception;
             for declared in model.definition(class).into_iter().flat_map(|id| model.instance_fields(id)) {

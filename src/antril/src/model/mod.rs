@@ -17,12 +17,12 @@ use std::cell::{Cell, RefCell};
 pub use items::*;
 use larva_ir::Table;
 pub use lookup::{Container, Found};
-pub use projects::{ProjectId, Projects};
+pub use projects::{Contents, ProjectId, Projects};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use types::{Interner, Primitive, Ty, TyKind, integer_range};
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::source::{FileId, Span};
+use crate::source::{FileId, Sources, Span};
 use crate::syntax::Arena;
 
 /// The declarations of the System library that the language itself relies on.
@@ -39,6 +39,7 @@ pub struct Known<'a> {
 
 pub struct Model<'a> {
     pub arena: &'a Arena,
+    pub sources: &'a Sources,
     pub tys: Interner<'a>,
     pub namespaces: Table<NamespaceId, Namespace<'a>>,
     pub types: Table<TypeId, TypeDef<'a>>,
@@ -61,12 +62,14 @@ pub struct Model<'a> {
     written_instances: RefCell<Vec<(Ty<'a>, Span)>>,
     properties: RefCell<FxHashMap<Ty<'a>, relations::Properties>>,
     diagnostics: RefCell<Vec<Diagnostic>>,
+    consulted: RefCell<Vec<usize>>,
 }
 
 impl<'a> Model<'a> {
-    pub fn new(arena: &'a Arena, projects: Projects) -> Self {
+    pub fn new(arena: &'a Arena, sources: &'a Sources, projects: Projects) -> Self {
         Self {
             arena,
+            sources,
             tys: Interner::new(arena),
             namespaces: vec![Namespace::default()].into(),
             types: Table::new(),
@@ -83,6 +86,7 @@ impl<'a> Model<'a> {
             written_instances: RefCell::default(),
             properties: RefCell::default(),
             diagnostics: RefCell::default(),
+            consulted: RefCell::default(),
         }
     }
 

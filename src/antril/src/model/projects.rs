@@ -4,13 +4,13 @@
 
 use larva_ir::Table;
 
-use super::{Method, Model, NamespaceId, Scope, TypeId};
+use super::{ConstantId, FieldId, FunctionId, Method, Model, NamespaceId, Scope, TypeId};
 use crate::source::{FileId, Span};
 
 larva_ir::define_id!(ProjectId);
 
 /// The user's projects, each after those that it depends on, and lastly the System library.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Projects {
     names: Table<ProjectId, String>,
     /// Itself and all that it depends on, directly or not, apart from the library.
@@ -54,7 +54,50 @@ impl Projects {
     }
 }
 
+/// What some files declare.
+#[derive(Clone, Default)]
+pub struct Contents {
+    pub types: Vec<TypeId>,
+    pub functions: Vec<FunctionId>,
+    pub fields: Vec<FieldId>,
+    pub constants: Vec<ConstantId>,
+}
+
 impl<'a> Model<'a> {
+    /// By file.
+    pub fn contents(&self) -> Vec<Contents> {
+        self.grouped(self.sources.files().len(), FileId::index)
+    }
+
+    pub fn contents_of(&self, is_chosen: impl Fn(FileId) -> bool) -> Contents {
+        self.grouped(2, |file| usize::from(is_chosen(file))).swap_remove(1)
+    }
+
+    fn grouped(&self, count: usize, group: impl Fn(FileId) -> usize) -> Vec<Contents> {
+        let mut all = vec![Contents::default(); count];
+        self.types.iter().for_each(|(id, it)| all[group(it.span.file)].types.push(id));
+        self.functions.iter().for_each(|(id, it)| all[group(it.span.file)].functions.push(id));
+        self.fields.iter().for_each(|(id, it)| all[group(it.span.file)].fields.push(id));
+        self.constants.iter().for_each(|(id, it)| all[group(it.span.file)].constants.push(id));
+        all
+    }
+
+    /// Notes that what is being made depends on more of a file than its declarations.
+    pub fn consult(&self, file: FileId) {
+        let mut consulted = self.consulted.borrow_mut();
+        if consulted.last() != Some(&file.index()) && !self.is_library(file) {
+            consulted.push(file.index());
+        }
+    }
+
+    /// The positions of the files that were consulted since the last call, ascending.
+    pub fn take_consulted(&self) -> Vec<usize> {
+        let mut files = self.consulted.take();
+        files.sort_unstable();
+        files.dedup();
+        files
+    }
+
     pub fn is_library(&self, file: FileId) -> bool {
         self.projects.of(file) == self.projects.library()
     }

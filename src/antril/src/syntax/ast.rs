@@ -280,6 +280,8 @@ pub struct Param<'a> {
 pub enum Body<'a> {
     Block(Block<'a>),
     Expr(&'a Expr<'a>),
+    /// From its `{` to its `}`, or from its `=>` to its `;`. It is [parsed](super::parse_skipped) when it is needed.
+    Skipped(Span),
 }
 
 #[derive(Clone, Copy, Debug)]

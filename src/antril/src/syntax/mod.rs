@@ -6,12 +6,14 @@
 pub mod ast;
 mod codes;
 mod lexer;
+mod outline;
 mod parser;
 #[cfg(test)]
 mod tests;
 mod token;
 
 pub use bumpalo::Bump as Arena;
+pub use outline::{Outline, parse_declarations, parse_skipped, parse_whole};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Sources;
@@ -27,7 +29,7 @@ pub fn parse<'a>(sources: &'a Sources, arena: &'a Arena) -> Result<Vec<ast::File
     let mut errors = Vec::new();
     let parse_file = |file| {
         let tokens = lexer::lex(file, arena, &mut errors);
-        parser::parse(file, tokens, arena, &mut errors)
+        parser::parse(file, tokens, &[], arena, &mut errors).0
     };
     let files = sources.files().iter().map(parse_file).collect();
     if errors.is_empty() {

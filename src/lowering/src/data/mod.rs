@@ -38,6 +38,10 @@ impl Need {
     /// `None` if another object defines it. Whatever has an identity that several objects may need is link-once.
     fn linkage_apart(&self, types: &Types<'_>) -> Option<Linkage> {
         let declared = match self {
+            Self::Descriptor(ty) if types.is_described_elsewhere(*ty) => return None,
+            Self::Descriptor(ty) if types.part.is_some_and(|it| it.exported_classes.contains(ty)) => {
+                Some(&Declared::Export)
+            }
             Self::Descriptor(ty) => types.linkage(*ty),
             Self::Global(id, arguments) => arguments.is_empty().then(|| &types.module.globals[*id].linkage),
             Self::Cell(_) | Self::Text(..) | Self::NativeAddress => None,

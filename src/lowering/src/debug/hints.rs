@@ -13,6 +13,10 @@ pub(crate) fn is_hidden(function: &Function) -> bool {
     function.source.is_none() || function.has_attribute(Attribute::DEBUG_HIDDEN)
 }
 
+pub(super) fn is_elsewhere(item: &Struct) -> bool {
+    named(&item.attributes, Attribute::DEBUG_ELSEWHERE).next().is_some()
+}
+
 pub(super) fn is_text(item: &Struct) -> bool {
     named(&item.attributes, Attribute::DEBUG_TEXT).next().is_some()
 }

@@ -6,7 +6,7 @@ mod scopes;
 use std::collections::VecDeque;
 
 use larva_abi::WORD;
-use larva_ir::{Elements, Layout, PointerKind, Primitive, StructId, StructKind, Type, TypeKind, short_name};
+use larva_ir::{Elements, Layout, Linkage, PointerKind, Primitive, StructId, StructKind, Type, TypeKind, short_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::data::Needs;
@@ -41,7 +41,7 @@ pub(crate) fn describe(types: &Types<'_>, functions: &[Function]) -> Info {
 
     let classes = module.structs.iter().filter(|(_, item)| item.generics.is_empty());
     let subclasses: Vec<_> =
-        classes.map(|(id, _)| Type::structure(id, &[])).filter(|&ty| describer.extends_a_known_type(ty)).collect();
+        classes.map(|(id, _)| Type::structure(id, &[])).filter(|&ty| describer.may_be_asked_for(ty)).collect();
     describer.reach(subclasses.iter().copied().collect());
     Info { types: describer.known, subclasses, statics }
 }
@@ -71,7 +71,7 @@ impl Describer<'_> {
                 }
                 Form::Record { fields, .. } => pending.extend(fields.iter().map(|field| field.ty)),
                 Form::Enumeration(integer, _) => pending.push_back((*integer).into()),
-                Form::Primitive(_) | Form::Code | Form::Opaque => {}
+                Form::Primitive(_) | Form::Code | Form::Opaque | Form::Elsewhere => {}
             }
             let bytes = layout.map_or(0, |layout| layout.size);
             self.known.insert(ty, Description { name: self.types.name(ty), bytes, form });
@@ -86,7 +86,11 @@ impl Describer<'_> {
         ty.node_count() <= MAX_TYPE_NODES && self.generic_structs <= MAX_GENERIC_STRUCTS
     }
 
-    fn extends_a_known_type(&self, ty: Type) -> bool {
+    /// Whether it extends a known type or, among parts, whether another may have left it to this one.
+    fn may_be_asked_for(&self, ty: Type) -> bool {
+        if self.types.part.is_some() {
+            return self.types.linkage(ty) == Some(&Linkage::Export);
+        }
         let hierarchy = &self.types.hierarchy;
         let mut supertypes = hierarchy.lineage(ty).skip(1).chain(hierarchy.interfaces(ty));
         hierarchy.is_class(ty) && supertypes.any(|it| Some(it) != hierarchy.root() && self.known.contains_key(&it))
@@ -104,6 +108,7 @@ impl Describer<'_> {
                 let fields = fields.map(|((name, ty), &offset)| Field { name: name.into(), ty, offset });
                 Form::Record { fields: fields.collect(), is_polymorphic: false }
             }
+            (_, TypeKind::Struct(id, _), _) if hints::is_elsewhere(&self.types.module.structs[id]) => Form::Elsewhere,
             (_, TypeKind::Struct(id, _), _) => {
                 let item = &self.types.module.structs[id];
                 let fields = item.fields.iter().zip(self.types.module.field_types(ty)).zip(&layout.offsets);
@@ -123,7 +128,8 @@ impl Describer<'_> {
         match &self.types.module.structs[id].kind {
             StructKind::Root | StructKind::Interface => true,
             StructKind::Class(class) => {
-                (class.is_abstract || self.bases.contains(&id)) && self.types.hierarchy.is_object(ty)
+                let may_be_base = self.bases.contains(&id) || self.types.part.is_some() && !class.is_final;
+                (class.is_abstract || may_be_base) && self.types.hierarchy.is_object(ty)
             }
             StructKind::Value => false,
         }

@@ -53,9 +53,16 @@ impl Instances {
 impl Collector<'_> {
     fn reach_roots(&mut self) -> Result<(), String> {
         let module = self.types.module;
-        if self.scope == Scope::Apart {
+        for instance in self.types.part.iter().flat_map(|part| &part.exported_instances) {
+            let id = self.reach(Key::Function(instance.clone()))?;
+            let instance = &mut self.instances.table[id];
+            // To the other parts it is a plain function of that name.
+            let symbol = larva_ir::symbol(&module.linked_instance_name(&instance.linked_name, &[]), false);
+            (instance.symbol, instance.linkage) = (symbol, Linkage::Export);
+        }
+        if self.scope == Scope::Apart && self.types.part.is_none() {
             self.reach_starts()?;
-        } else {
+        } else if self.scope == Scope::Whole || module.entry.is_some() {
             let name = larva_abi::entry::FUNCTION_SYMBOL;
             let id = self.add(wrappers::entry(module), Code::Body, name.into(), name.into());
             self.instances.table[id].linkage = Linkage::Export;
@@ -210,7 +217,13 @@ impl Collector<'_> {
             Rvalue::FromObject(_, ty) | Rvalue::IsInstance(_, ty) => self.test_for(*ty)?,
             Rvalue::FunctionAddress(function) => drop(self.take_address(Key::Function(function.clone()))?),
             Rvalue::RequirementAddress(wanted) => drop(self.take_address(Key::Requirement(wanted.clone()))?),
-            Rvalue::NativeAddress(function) => drop(self.reach(Key::CallIn(function.clone()))?),
+            Rvalue::NativeAddress(function) => {
+                let id = self.reach(Key::CallIn(function.clone()))?;
+                // Every part must give the same address.
+                if let (Some(_), linkage @ Linkage::Internal) = (types.part, &mut self.instances.table[id].linkage) {
+                    *linkage = Linkage::LinkOnce;
+                }
+            }
             Rvalue::Cast(value, to) | Rvalue::HandleCast(value, to) => {
                 self.instances.has_punning |= is_pun(types, types.operand(body, value), *to);
             }

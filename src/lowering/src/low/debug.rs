@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{ScopeId, SlotId, Symbol, VariableId};
 
 /// What the functions of a program share.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Info {
     /// It has every type that a variable, a result, a static or another description mentions.
     pub types: FxHashMap<Type, Description>,
@@ -20,7 +20,7 @@ pub struct Info {
     pub statics: Vec<Static>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Static {
     pub name: Name,
     pub symbol: Symbol,
@@ -54,7 +54,7 @@ pub struct Variable {
     pub scope: Option<ScopeId>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Description {
     pub name: String,
     /// Without the elements of a `[T]`.
@@ -62,7 +62,7 @@ pub struct Description {
     pub form: Form,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Form {
     Primitive(Primitive),
     Enumeration(Primitive, Vec<(Name, u64)>),
@@ -86,9 +86,11 @@ pub enum Form {
     Sequence(Sequence),
     /// Nothing is said of its contents.
     Opaque,
+    /// Another object describes it, under the same name.
+    Elsewhere,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Field {
     pub name: Name,
     pub ty: Type,
@@ -96,7 +98,7 @@ pub struct Field {
 }
 
 /// An array, a text or a list: it is shown as its elements.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Sequence {
     pub element: Type,
     pub stride: u32,

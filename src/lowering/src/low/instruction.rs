@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Abstract, Allocation, BlockId, Check, Effect, Owner, Scalar, ScopeId, SiteId, SlotId, Symbol, Value};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Position {
     /// Relative to the function's first line, so that an edit above a function does not change it.
     pub line: i32,
@@ -17,7 +17,7 @@ pub struct Position {
 }
 
 /// What a piece of code is to someone who steps through the program.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Role {
     /// It puts the arguments in their places. A breakpoint on the function comes after it.
     #[default]
@@ -27,7 +27,7 @@ pub enum Role {
     Aside,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Instruction {
     /// Only a call has more than one.
     pub results: SmallVec<[Value; 4]>,
@@ -35,7 +35,7 @@ pub struct Instruction {
     pub position: Position,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Op {
     /// The result's bits, with zeros above its width. A pointer constant is null.
     Constant(u64),
@@ -101,7 +101,7 @@ impl From<Value> for Address {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub alias: Alias,
     /// What is known of the value loaded.
@@ -152,7 +152,7 @@ impl Alias {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fact {
     None,
     /// An integer from 0 to this, inclusive.
@@ -162,7 +162,7 @@ pub enum Fact {
     Dereferenceable(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Add,
     /// An addition that is known not to wrap as a signed one.
@@ -188,7 +188,7 @@ pub enum BinaryOp {
     FloatDiv,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOp {
     FloatNeg,
     Sqrt,
@@ -197,7 +197,7 @@ pub enum UnaryOp {
 }
 
 /// The first ten apply to integers and pointers. Of the rest, only `FloatNe` holds for a NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
     Eq,
     Ne,
@@ -228,7 +228,7 @@ impl Comparison {
 }
 
 /// The result's type is the target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Conversion {
     Truncate,
     ZeroExtend,
@@ -253,7 +253,7 @@ pub enum Conversion {
 
 /// Its signature is that of its arguments and results. It is never made a tail call: a trace needs every frame, and
 /// endless recursion must overflow the stack.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Call {
     pub callee: Callee,
     pub arguments: Vec<Value>,
@@ -301,7 +301,7 @@ pub enum Callee {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Terminator {
     Jump(BlockId, Vec<Value>),
     Branch {

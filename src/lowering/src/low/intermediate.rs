@@ -3,7 +3,7 @@
 
 use super::{Access, Address, CellId, Symbol, Value};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Abstract {
     /// Reads a mutable scalar, before the function is in SSA form. A cell starts as zero.
     Get(CellId),
@@ -54,7 +54,7 @@ pub enum Check {
     Divisor(Value),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Allocation {
     pub descriptor: Symbol,
     /// The size of the payload or, if there are elements, the offset of the first.
@@ -66,7 +66,7 @@ pub struct Allocation {
 }
 
 /// The object that a handle is stored in.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum Owner {
     Field(Value),
     /// In one of its elements, so cards may apply.

@@ -6,6 +6,7 @@
 
 mod builder;
 pub mod debug;
+mod fingerprint;
 mod instruction;
 mod intermediate;
 mod print;
@@ -43,7 +44,7 @@ pub struct Program {
 }
 
 /// How the collector finds the handles of a frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Roots {
     /// In the slots that [`Slot::roots`] lists.
     Precise,
@@ -57,7 +58,7 @@ pub struct BoundsChecks {
     pub eliminated: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Linkage {
     /// Known only in its own object file.
     Internal,
@@ -67,9 +68,11 @@ pub enum Linkage {
     LinkOnce,
     /// Known to C, outside a shared library too.
     Public,
+    /// Another object exports it. Its contents are here only to be inlined or folded, and the object does not define it.
+    Copy,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Data {
     pub symbol: Symbol,
     pub linkage: Linkage,
@@ -82,7 +85,7 @@ pub struct Data {
     pub pointers: Vec<DataPointer>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Section {
     /// Its address is an identity, so it is never merged with equal data.
     ReadOnly,
@@ -93,7 +96,7 @@ pub enum Section {
     Interface,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct DataPointer {
     pub offset: u32,
     pub target: Symbol,
@@ -102,7 +105,7 @@ pub struct DataPointer {
 
 /// A function in the platform's C convention, with at most three integer or pointer results and two float results.
 /// The bits of a register above a value's width are undefined, in arguments and in results.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Function {
     pub symbol: Symbol,
     pub linkage: Linkage,
@@ -118,13 +121,13 @@ pub struct Function {
     pub slots: Table<SlotId, Slot>,
     /// It has variables and scopes only in a debug build.
     pub debug: debug::Source,
-    /// Each comes after the one that it lies in. Only a function that is lowered with optimizations has any.
+    /// Each comes after the one that it lies in.
     pub sites: Table<SiteId, InlinedCall>,
     /// Nothing jumps to the first.
     pub blocks: Table<BlockId, Block>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct InlinedCall {
     /// It has no blocks.
     pub callee: Arc<Function>,
@@ -184,13 +187,29 @@ impl Function {
         self.blocks.iter().any(|(id, block)| block.terminator.successors().any(|next| next.index() <= id.index()))
     }
 
+    /// Roughly: whether each block lies between the two ends of a back edge.
+    pub fn blocks_in_loops(&self) -> Vec<bool> {
+        let mut is_in_loop = vec![false; self.blocks.len()];
+        let mut earliest_header = usize::MAX;
+        for (id, block) in self.blocks.iter().rev() {
+            earliest_header = block.terminator.successors().map(Id::index).fold(earliest_header, usize::min);
+            is_in_loop[id.index()] = earliest_header <= id.index();
+        }
+        is_in_loop
+    }
+
+    /// The position, and then that of each call that it was inlined at.
+    pub fn outwards(&self, position: Position) -> impl Iterator<Item = Position> {
+        std::iter::successors(Some(position), |inner| Some(self.sites[inner.site?].position))
+    }
+
     pub fn scalar(&self, value: Value) -> Scalar {
         self.values[value].scalar()
     }
 }
 
 /// How a trace names a function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Origin {
     pub name: Arc<str>,
     pub file: Arc<str>,
@@ -284,7 +303,7 @@ pub struct Slot {
     pub roots: Vec<Root>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Block {
     /// Only [`Terminator::Jump`] leads to a block with parameters.
     pub parameters: Vec<Value>,

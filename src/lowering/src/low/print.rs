@@ -36,6 +36,7 @@ fn export(linkage: Linkage) -> &'static str {
         Linkage::Export => "export ",
         Linkage::LinkOnce => "linkonce ",
         Linkage::Public => "public ",
+        Linkage::Copy => "copy ",
     }
 }
 

@@ -12,6 +12,7 @@ use crate::low::{
     Abstract, Address, Block, BlockId, Builder, Function, Id, InlinedCall, Inlining, Op, Position, Role, SiteId,
     SlotId, Terminator, Value, ValueType,
 };
+use crate::passes::tidy;
 
 /// The most [`weight`] of a callee that is inlined anywhere, of one that takes or returns what may then stay out of
 /// memory, and of one that asks for it.
@@ -26,6 +27,8 @@ const MAX_SLOT_BYTES: u32 = 64;
 /// Of [`Function::size`].
 const MAX_CALLER_SIZE: usize = 4_000;
 const MAX_CALLEE_SIZE: usize = 800;
+/// In one function. One that fills a table would only take longer to compile.
+const MAX_ACCESSORS: usize = 100;
 
 /// A function that may be inlined.
 pub(super) struct Body {
@@ -40,6 +43,11 @@ impl Body {
     pub(super) fn of(function: &Function) -> Option<Self> {
         Self::even_if_recursive(function)
             .filter(|_| !site::calls(function).any(|(_, call)| call.is_of(&function.symbol)))
+    }
+
+    pub(super) fn of_accessor(function: &Function) -> Option<Self> {
+        let is_fit = function.debug.is_hidden && function.origin.is_some() && !function.has_loop();
+        if is_fit && weight(function) <= SMALL { Self::of(function) } else { None }
     }
 
     fn even_if_recursive(function: &Function) -> Option<Self> {
@@ -105,6 +113,17 @@ pub(super) fn run(function: &mut Function, catalog: &Catalog<'_>) -> bool {
     }
     chosen.iter().rev().for_each(|&(place, body)| splice(function, place, body));
     !chosen.is_empty()
+}
+
+/// Inlines whatever has a body in the catalog, outside cold blocks.
+pub(super) fn accessors(function: &mut Function, catalog: &Catalog<'_>) {
+    let usual = site::calls(function).filter(|(place, _)| !function.blocks[place.block].is_cold);
+    let mut chosen: Vec<_> = usual.filter_map(|(place, call)| Some((place, catalog.body_of(&call.callee)?))).collect();
+    chosen.truncate(MAX_ACCESSORS);
+    if !chosen.is_empty() {
+        chosen.iter().rev().for_each(|&(place, body)| splice(function, place, body));
+        tidy::run(function);
+    }
 }
 
 /// Inlines the calls that a small function makes of itself, a level at a time. Says whether it inlined any.

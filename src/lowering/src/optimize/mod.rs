@@ -134,14 +134,26 @@ impl<'a> Optimizer<'a> {
                 })
             })
         })?;
+        Ok(self.reached_units())
+    }
+
+    /// The one optimization of a debug build.
+    pub(crate) fn inline_accessors(mut self) -> Result<Vec<Unit>, Error> {
+        for id in self.callees_first() {
+            let Unit { function, options, .. } = &mut self.units[id];
+            if options.inlines_accessors && self.runner.allows("accessors", function) {
+                self.runner
+                    .on_function("accessors", function, |function| inline::accessors(function, &self.catalog))?;
+                self.catalog.bodies[id] = inline::Body::of_accessor(function);
+            }
+        }
+        Ok(self.reached_units())
+    }
+
+    fn reached_units(self) -> Vec<Unit> {
         let mut is_reached = Table::filled(false, self.units.len());
         self.callees_first().into_iter().for_each(|id| is_reached[id] = true);
-        Ok(self
-            .units
-            .into_values()
-            .zip(is_reached.into_values())
-            .filter_map(|(it, stays)| stays.then_some(it))
-            .collect())
+        self.units.into_values().zip(is_reached.into_values()).filter_map(|(it, stays)| stays.then_some(it)).collect()
     }
 
     /// What comes after it.
@@ -201,8 +213,7 @@ impl<'a> Optimizer<'a> {
         // Methods go first, since a call that turns out to be direct may be of any of them.
         let starts: Vec<_> = in_tables.chain(exported.map(|(id, _)| id)).collect();
         let mentioned = |id: UnitId| {
-            let instructions = self.units[id].function.blocks.values().flat_map(|block| &block.instructions);
-            let symbols = instructions.flat_map(|instruction| match &instruction.op {
+            let symbols = self.units[id].function.ops().flat_map(|op| match op {
                 Op::SymbolAddress(symbol) => std::slice::from_ref(symbol),
                 Op::Call(call) => call.targets(MAX_FOLLOWED_TARGETS),
                 _ => &[],

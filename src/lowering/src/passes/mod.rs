@@ -97,6 +97,9 @@ pub(crate) fn finish(mut units: Vec<Unit>, data: &[Data], runner: &Runner<'_>) -
     if optimizes {
         units = Optimizer::new(units, data, runner).resolve_calls()?;
     }
+    if units.iter().any(|unit| unit.options.inlines_accessors) {
+        units = runner.timings.time("accessors", || Optimizer::new(units, data, runner).inline_accessors())?;
+    }
     runner.on_all(&CHECKS, &mut units)?;
     if optimizes {
         units = Optimizer::new(units, data, runner).finish()?;

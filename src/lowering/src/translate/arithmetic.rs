@@ -22,6 +22,11 @@ impl Translator<'_> {
             Operand::Constant(Constant::Primitive(_, bits)) if ty == right_type => *bits == ty.mask(),
             _ => true,
         };
+        if let (ir::BinaryOp::Shl | ir::BinaryOp::Shr, &Operand::Constant(Constant::Primitive(_, count))) = (op, right)
+        {
+            let left = self.scalar(left)?;
+            return Ok(self.out.binary_constant(integer_op(op, ty), left, count & u64::from(8 * ty.bytes() - 1)));
+        }
         let (left, mut right) = (self.scalar(left)?, self.scalar(right)?);
         if ty != right_type {
             right = self.out.resize(right, right_type.is_signed(), primitive_type(ty));

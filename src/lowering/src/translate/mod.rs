@@ -37,8 +37,8 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         body.source.as_ref().map(|it| Origin { name: body.name.clone(), file: it.file.clone(), line: it.line });
     let is_hidden = debug::is_hidden(body) || instance.code != Code::Body;
     let module = world.types.module;
-    let declared_entry = module.entry.as_ref().map(|entry| &module.functions[entry.declared]);
-    let is_entry = !is_hidden && declared_entry.is_some_and(|entry| *entry.name == *instance.linked_name);
+    let declared_entry = world.types.part.map_or(module.entry.as_ref().map(|it| it.declared), |part| part.main);
+    let is_entry = !is_hidden && declared_entry.is_some_and(|id| *module.functions[id].name == *instance.linked_name);
     let mut function = low::Function {
         inlining: body.inlining,
         debug: low::debug::Source { is_hidden, is_entry, ..Default::default() },

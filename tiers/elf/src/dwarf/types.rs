@@ -157,6 +157,11 @@ impl<'a> Types<'a> {
                 );
             }
             Form::Sequence(ref sequence) => self.write_sequence(unit, id, name, sequence, false),
+            Form::Elsewhere => {
+                let attributes =
+                    vec![(dw::DW_AT_name, string(name)), (dw::DW_AT_declaration, AttributeValue::FlagPresent)];
+                define(unit, id, dw::DW_TAG_structure_type, attributes);
+            }
             Form::Opaque => define(unit, id, dw::DW_TAG_structure_type, sized()),
         }
     }

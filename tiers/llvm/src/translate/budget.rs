@@ -12,6 +12,9 @@ use super::call_graph::CallGraph;
 const BUDGET: usize = 8_000;
 /// Calls in loops are served first, and from a larger budget.
 const LOOP_BUDGET: usize = 2 * BUDGET;
+/// A call outside loops costs little beside its callee's own loop, and LLVM is slow on a function with many loops.
+const LOOPING_CALLEE_BUDGET: usize = BUDGET / 4;
+const SMALL: usize = 60;
 /// Inlining a callee of this size costs no more than calling it.
 const TRIVIAL: usize = 12;
 /// LLVM inlines a larger callee only at its sole call.
@@ -33,10 +36,11 @@ impl Budget {
         graph.sites.iter().flatten().for_each(|site| call_counts[site.callee] += 1);
         let mut budget = Self::default();
         let mut sizes = vec![0; functions.len()];
+        let has_loop: Vec<_> = functions.iter().map(Function::has_loop).collect();
         let mut depths = vec![0; functions.len()];
         for &caller in &graph.postorder {
             let mut size = functions[caller].size();
-            let is_in_loop = blocks_in_loops(&functions[caller]);
+            let is_in_loop = functions[caller].blocks_in_loops();
             if size > LARGEST_OPTIMIZED && !is_in_loop.contains(&true) {
                 budget.unoptimized.insert(caller);
             }
@@ -50,7 +54,11 @@ impl Budget {
                     Inlining::Default => is_sole_call || growth <= LARGEST_INLINED,
                     Inlining::Never => false,
                 };
-                let limit = if is_in_loop[site.block.index()] { LOOP_BUDGET } else { BUDGET };
+                let limit = match is_in_loop[site.block.index()] {
+                    true => LOOP_BUDGET,
+                    false if growth > SMALL && has_loop[site.callee] => LOOPING_CALLEE_BUDGET,
+                    false => BUDGET,
+                };
                 if growth > TRIVIAL && (size + growth > limit || depths[site.callee] == MAX_DEPTH) {
                     budget.kept_calls.insert(site.call);
                 } else if may_be_inlined {
@@ -70,15 +78,4 @@ impl Budget {
     pub fn is_unoptimized(&self, function: usize) -> bool {
         self.unoptimized.contains(&function)
     }
-}
-
-/// Roughly: whether each block lies between the two ends of a back edge.
-fn blocks_in_loops(function: &Function) -> Vec<bool> {
-    let mut is_in_loop = vec![false; function.blocks.len()];
-    let mut earliest_header = usize::MAX;
-    for (id, block) in function.blocks.iter().rev() {
-        earliest_header = block.terminator.successors().map(Id::index).fold(earliest_header, usize::min);
-        is_in_loop[id.index()] = earliest_header <= id.index();
-    }
-    is_in_loop
 }

@@ -156,6 +156,7 @@ fn set_linkage(global: GlobalValue, linkage: low::Linkage) {
         low::Linkage::Internal => (Linkage::Internal, GlobalVisibility::Default),
         low::Linkage::Export => (Linkage::External, GlobalVisibility::Hidden),
         low::Linkage::LinkOnce => (Linkage::WeakODR, GlobalVisibility::Hidden),
+        low::Linkage::Copy => (Linkage::AvailableExternally, GlobalVisibility::Hidden),
         low::Linkage::Public => (Linkage::External, GlobalVisibility::Default),
     };
     global.set_linkage(linkage);

@@ -7,6 +7,8 @@ mod brackets;
 mod numbers;
 mod strings;
 
+use std::ops::Range;
+
 use super::token::{Token, TokenKind, Tokens, Value};
 use super::{Arena, codes};
 use crate::diagnostic::{Code, Diagnostic};
@@ -24,10 +26,27 @@ static IS_WORD_BYTE: [bool; 256] = {
 };
 
 pub fn lex<'a>(file: &'a SourceFile, arena: &'a Arena, errors: &mut Vec<Diagnostic>) -> Tokens<'a> {
-    let text = file.text();
-    let tokens = Tokens { list: Vec::with_capacity(text.len() / 3), ..Tokens::default() };
-    let mut lexer = Lexer { file: file.id(), text, at: 0, arena, tokens, holes: Vec::new(), errors };
-    lexer.run();
+    lex_part(file, 0..file.text().len(), &[], arena, errors)
+}
+
+/// Each of the `skipped` ranges begins where a token ends.
+pub fn lex_part<'a>(
+    file: &'a SourceFile,
+    part: Range<usize>,
+    skipped: &[Range<u32>],
+    arena: &'a Arena,
+    errors: &mut Vec<Diagnostic>,
+) -> Tokens<'a> {
+    let bytes = part.len() - skipped.iter().map(Range::len).sum::<usize>();
+    let (text, tokens) =
+        (&file.text()[..part.end], Tokens { list: Vec::with_capacity(bytes / 3), ..Tokens::default() });
+    let mut lexer = Lexer { file: file.id(), text, at: part.start, arena, tokens, holes: Vec::new(), errors };
+    for range in skipped {
+        lexer.run_to(range.start as usize);
+        lexer.at = range.end as usize;
+    }
+    lexer.run_to(usize::MAX);
+    lexer.push(TokenKind::End, lexer.at);
     brackets::link(&mut lexer.tokens);
     lexer.tokens
 }
@@ -44,8 +63,8 @@ struct Lexer<'a, 'e> {
 }
 
 impl<'a> Lexer<'a, '_> {
-    fn run(&mut self) {
-        loop {
+    fn run_to(&mut self, end: usize) {
+        while self.at < end {
             if !self.holes.is_empty() && self.hole_delimiter() {
                 continue;
             }
@@ -63,7 +82,6 @@ impl<'a> Lexer<'a, '_> {
                 _ => self.punctuation(),
             }
         }
-        self.push(TokenKind::End, self.at);
     }
 
     fn word(&mut self) {

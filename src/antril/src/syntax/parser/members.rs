@@ -89,7 +89,19 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// A block, `=> e;` or, giving `None`, a bare `;`.
-    fn optional_body(&mut self) -> Parsed<Option<Body<'a>>> {
+    pub(super) fn optional_body(&mut self) -> Parsed<Option<Body<'a>>> {
+        let start = self.span().end;
+        if self.skipped.binary_search_by_key(&start, |inside| inside.start).is_ok() {
+            return Ok(Some(Body::Skipped(self.bump_many(2))));
+        }
+        let count = self.bodies.len();
+        let body = self.written_body()?;
+        self.bodies.truncate(count);
+        self.bodies.extend(body.map(|_| start..self.token(self.at - 1).start));
+        Ok(body)
+    }
+
+    fn written_body(&mut self) -> Parsed<Option<Body<'a>>> {
         if self.is(OpenBrace) {
             Ok(Some(Body::Block(self.block()?)))
         } else if self.eat(FatArrow) {

@@ -16,32 +16,37 @@ mod patterns;
 mod statements;
 mod types;
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use self::nesting::{Depth, Nesting};
 use super::Arena;
-use super::ast::{File, Ident, Path};
+use super::ast::{Body, File, Ident, Path};
 use super::token::{Token, TokenKind, Tokens, Value};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, SourceFile, Span};
 
-/// The tree is complete only if no error was added to `errors`.
-pub fn parse<'a>(file: &'a SourceFile, tokens: Tokens<'a>, arena: &'a Arena, errors: &mut Vec<Diagnostic>) -> File<'a> {
-    let mut parser = Parser {
-        file: file.id(),
-        text: file.text(),
-        denies_unsafe: file.denies_unsafe,
-        tokens,
-        at: 0,
-        arena,
-        context: Context::default(),
-        depth: Depth::default(),
-        is_trying: false,
-        has_given_up: false,
-        last_error_at: None,
-        errors,
-    };
-    parser.file()
+/// Gives the tree, the tokens and what lies inside each outermost body. The tree is complete only if no error was added to
+/// `errors`. The bodies that are `skipped` have only their first and last token.
+pub fn parse<'a>(
+    file: &'a SourceFile,
+    tokens: Tokens<'a>,
+    skipped: &[Range<u32>],
+    arena: &'a Arena,
+    errors: &mut Vec<Diagnostic>,
+) -> (File<'a>, Vec<Token>, Vec<Range<u32>>) {
+    let mut parser = Parser { skipped, ..Parser::new(file, tokens, arena, errors) };
+    (parser.file(), parser.tokens.list, parser.bodies)
+}
+
+pub fn parse_body<'a>(
+    file: &'a SourceFile,
+    tokens: Tokens<'a>,
+    arena: &'a Arena,
+    errors: &mut Vec<Diagnostic>,
+) -> Option<Body<'a>> {
+    Parser::new(file, tokens, arena, errors).optional_body().ok()?
 }
 
 /// A rule could not go on. The error has been reported, unless the parser was only trying a reading.
@@ -79,9 +84,30 @@ struct Parser<'a, 'e> {
     has_given_up: bool,
     last_error_at: Option<usize>,
     errors: &'e mut Vec<Diagnostic>,
+    skipped: &'e [Range<u32>],
+    bodies: Vec<Range<u32>>,
 }
 
-impl<'a> Parser<'a, '_> {
+impl<'a, 'e> Parser<'a, 'e> {
+    fn new(file: &'a SourceFile, tokens: Tokens<'a>, arena: &'a Arena, errors: &'e mut Vec<Diagnostic>) -> Self {
+        Parser {
+            file: file.id(),
+            text: file.text(),
+            denies_unsafe: file.denies_unsafe,
+            tokens,
+            at: 0,
+            arena,
+            context: Context::default(),
+            depth: Depth::default(),
+            is_trying: false,
+            has_given_up: false,
+            last_error_at: None,
+            errors,
+            skipped: &[],
+            bodies: Vec::new(),
+        }
+    }
+
     /// Past the end, this is the `End` token.
     fn token(&self, index: usize) -> &Token {
         let list = &self.tokens.list;

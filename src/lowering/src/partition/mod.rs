@@ -1,7 +1,10 @@
-//! Splits a lowered program in two, so that each part can be compiled in its own way.
+//! Splits a lowered program, so that each part can be compiled by itself.
+
+mod by_calls;
 
 use rustc_hash::FxHashSet;
 
+pub use self::by_calls::by_calls;
 use crate::low::{BoundsChecks, Function, Linkage, Op, Program, Roots, Symbol};
 
 /// The second part gets the functions for which `is_second` is set, and all the data, which an optimizer can use.

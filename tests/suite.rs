@@ -1,0 +1,23 @@
+//! Every test of the whole compiler but `programs.rs`. As one executable they compile and link in a fraction of the time.
+
+mod api;
+mod arithmetic;
+mod builds;
+mod campaign;
+mod codegen;
+mod command;
+mod debugging;
+mod interpreter;
+mod intrinsics;
+mod ir;
+mod limits;
+mod linking;
+mod lowering;
+mod mixing;
+mod native;
+mod optimizations;
+mod outputs;
+mod profiles;
+mod projects;
+mod signatures;
+mod support;
