@@ -1,5 +1,7 @@
 //! LLVM's share of a program, as partitions that are compiled side by side or found in the cache.
 
+use std::cmp::Reverse;
+
 use larva_lowering::{Timings, low};
 use rayon::prelude::*;
 
@@ -45,10 +47,14 @@ pub fn objects(
         }
         timings.expect(partitions.len());
         let job = |(number, partition): (usize, _)| {
-            timings.job("partition", &(number + 1).to_string(), |timings| compile(partition, timings))
+            (number, timings.job("partition", &(number + 1).to_string(), |timings| compile(partition, timings)))
         };
-        let all = || partitions.par_iter().enumerate().with_max_len(1).map(job).collect::<Vec<_>>();
-        threads::for_llvm(partitions.len(), all)?.into_iter().collect()
+        // The largest go first, so that the threads end together.
+        let mut queue: Vec<_> = partitions.iter().enumerate().collect();
+        queue.sort_by_cached_key(|(_, (_, it))| Reverse(it.functions.iter().map(low::Function::size).sum::<usize>()));
+        let mut objects: Vec<_> = threads::for_llvm(queue.len(), || queue.into_iter().par_bridge().map(job).collect())?;
+        objects.sort_by_key(|&(number, _)| number);
+        objects.into_iter().map(|(_, object)| object).collect()
     })
 }
 
