@@ -13,12 +13,13 @@ use larva_lowering::{Scope, Timings};
 
 use crate::arguments::{Arguments, Build, Command, Dis, Emit, Flags, Native, Run, UNSUPPORTED_COMMANDS};
 use crate::error::{BAD_USAGE, Error};
-use crate::inputs::Inputs;
 use crate::output::{self, Mode};
 use crate::pipeline::Built;
 use crate::plan::{self, Plan, Request};
 use crate::project::Delivery;
-use crate::{cache, config, depfile, inputs, modules, new, pipeline, progress, report, run, summary, threads, watch};
+use crate::{
+    cache, config, depfile, inputs, modules, new, pages, pipeline, progress, report, run, summary, threads, watch,
+};
 
 /// Runs the `larva` command on a command line that begins with the command's own name.
 ///
@@ -106,11 +107,8 @@ fn native(arguments: &Native) -> Result<(), Error> {
     let emit = if arguments.exe { Emit::Exe } else { arguments.emit };
     let plan = Plan::new(flags, Request::native(emit, if arguments.library { Scope::Apart } else { Scope::Whole }))?;
     let path = &plan.output;
-    let lines = timed(&plan, flags, |timings| {
-        let inputs = plan.read()?;
-        let count = inputs.projects.len().min(1) + inputs.modules.len();
-        Ok(summary::native(&plan, emit, count, path, &produce(&plan, inputs, Some(path), timings)?))
-    })?;
+    let lines =
+        timed(&plan, flags, |timings| Ok(summary::native(&plan, emit, path, &produce(&plan, Some(path), timings)?)))?;
     report(&lines, path)
 }
 
@@ -129,7 +127,7 @@ fn run(arguments: &Run) -> Result<(), Error> {
     let mut executable = Vec::new();
     output::print_to_stderr(&timed(&plan, flags, |timings| {
         let path = flags.output.as_deref();
-        let built = produce(&plan, plan.read()?, path, timings)?;
+        let built = produce(&plan, path, timings)?;
         let line = summary::built(&plan, path.unwrap_or(Path::new(&plan.name)), &built);
         let in_place = path.filter(|_| built.in_place.is_some());
         executable = in_place.map_or(Ok(built.bytes), inputs::bytes_of)?;
@@ -172,18 +170,18 @@ fn dis(arguments: &Dis) -> Result<(), Error> {
 
 /// Builds the output and what goes beside it, and gives the summary.
 fn deliver(plan: &Plan, delivery: &Delivery, timings: &Timings) -> Result<String, Error> {
-    let built = produce(plan, plan.read()?, Some(&plan.output), timings)?;
+    let built = produce(plan, Some(&plan.output), timings)?;
     delivery.finish(Some(&built))?;
     Ok(summary::built(plan, &plan.output, &built))
 }
 
 /// Builds, and writes the result if it has a `path`.
-fn produce(plan: &Plan, inputs: Inputs, path: Option<&Path>, timings: &Timings) -> Result<Built, Error> {
+fn produce(plan: &Plan, path: Option<&Path>, timings: &Timings) -> Result<Built, Error> {
     let file = path.filter(|path| !plan::is_standard_output(path));
     if let Some(file) = file {
         output::check(file, &plan.input_files())?;
     }
-    let built = pipeline::build(plan, inputs, file, timings).map_err(|error| plan.setup.blame(error))?;
+    let built = pipeline::build(plan, file, timings).map_err(|error| plan.setup.blame(error))?;
     for (file, _) in &built.beside {
         output::check(file, &plan.input_files())?;
         if Some(file.as_path()) == path {
@@ -227,7 +225,7 @@ fn timed(
         }
     }
     let timings = &Timings::default();
-    let lines = progress::during(timings, || threads::on_compiler_stack(|| work(timings)));
+    let lines = pages::small_during(|| progress::during(timings, || threads::on_compiler_stack(|| work(timings))));
     if plan::is_switched_on("LARVA_TIMINGS") {
         output::print_to_stderr(&report::details(timings));
     }

@@ -45,6 +45,7 @@ mod mix;
 mod modules;
 mod new;
 mod output;
+mod pages;
 mod partitions;
 mod parts;
 mod pipeline;

@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::inputs::Inputs;
 use crate::plan::{self, Plan, Product};
 use crate::tier::Form;
-use crate::{header, link, modules, output, parts};
+use crate::{header, link, modules, output, pages, parts};
 
 /// A result, with what its summary line tells.
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub struct Built {
     pub entry: Option<Name>,
     /// The symbols that C can call.
     pub exports: Vec<String>,
+    /// Among the inputs, where all sources count as one.
+    pub module_count: usize,
     pub function_count: usize,
     pub bounds_checks: low::BoundsChecks,
     pub is_of_parts: bool,
@@ -36,11 +38,19 @@ impl Built {
 }
 
 /// `path` is the file that the result will go to.
-pub fn build(plan: &Plan, inputs: Inputs, path: Option<&Path>, timings: &Timings) -> Result<Built, Error> {
+pub fn build(plan: &Plan, path: Option<&Path>, timings: &Timings) -> Result<Built, Error> {
     let cache = &Cache::open(plan.bypasses_cache || plan.code_settings().is_none())?;
-    let key = results::key(cache, plan, &inputs);
-    if let Some(built) = key.and_then(|key| timings.time("cache", || results::find(cache, key, path))) {
-        return Ok(built);
+    let existing = &results::Existing::at(path.filter(|_| results::are_kept(cache, plan)));
+    let (inputs, key) = existing.hashed_during(|| {
+        let inputs = plan.read()?;
+        let key = results::key(cache, plan, &inputs);
+        Ok::<_, Error>((inputs, key))
+    })?;
+    let module_count = inputs.projects.len().min(1) + inputs.modules.len();
+    if let Some(built) = key.and_then(|key| timings.time("cache", || results::find(cache, key, existing))) {
+        return Ok(Built { module_count, ..built });
+    } else if parts::is_large(&inputs) {
+        pages::allow_huge();
     }
     let messages = output::message_count();
     let built =
@@ -49,7 +59,7 @@ pub fn build(plan: &Plan, inputs: Inputs, path: Option<&Path>, timings: &Timings
     if let Some(key) = key.filter(|_| messages == output::message_count()) {
         results::keep(cache, key, &built);
     }
-    Ok(built)
+    Ok(Built { module_count, ..built })
 }
 
 fn build_whole(plan: &Plan, inputs: Inputs, cache: &Cache, timings: &Timings) -> Result<Built, Error> {

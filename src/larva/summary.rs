@@ -38,7 +38,8 @@ pub fn interpreted(plan: &Plan, module: &Module) -> String {
     format!("{} (interpreter, entry {entry})\n", plan.name)
 }
 
-pub fn native(plan: &Plan, emit: Emit, module_count: usize, path: &Path, result: &Built) -> String {
+pub fn native(plan: &Plan, emit: Emit, path: &Path, result: &Built) -> String {
+    let module_count = result.module_count;
     let generator = match (plan.product, plan.route.main.generator.tier) {
         (Product::Executable | Product::SharedLibrary, _) => {
             return format!("linked {module_count} object(s) into {}", built(plan, path, result));

@@ -180,7 +180,8 @@ fn gather(projects: Vec<Project>) -> (Sources, Projects) {
 fn analyze<T>(projects: Vec<Project>, work: impl FnOnce(&Model) -> Result<T, String>) -> Result<T, Failure> {
     let (sources, projects) = gather(projects);
     let arena = syntax::Arena::new();
-    let outcome = syntax::parse(&sources, &arena).and_then(|files| {
+    let parsed = syntax::parse_skipping(&sources, &arena, |file| projects.of(file) == projects.library());
+    let outcome = parsed.and_then(|files| {
         let mut model = Model::new(&arena, &sources, projects);
         declare::declare(&mut model, &files);
         let outcome = work(&model);

@@ -64,11 +64,11 @@ impl Program {
     /// Whether it has no error.
     pub fn is_correct(&self, start: Start<'_>) -> bool {
         let all: Vec<_> = (0..self.file_count).collect();
-        let check = |parsed: &Parsed<'_>| parsed.each(None, &all, &|worker, file| worker.check(file));
+        let check = |parsed: &Parsed<'_>| parsed.each(None, &all, &|worker, file| worker.briefly(|it| it.check(file)));
         self.parse(start, &[], check).is_some_and(|exports| are_distinct(exports.iter().flatten()))
     }
 
-    /// The bodies of a file whose outline is `known` are parsed only when they are checked.
+    /// The bodies of a file whose outline is `known` are read only if they are checked.
     pub fn parse<T>(
         &self,
         start: Start<'_>,
@@ -82,7 +82,7 @@ impl Program {
             let arena = &*arena;
             files.iter().map(move |file| match known.get(file.id().index()) {
                 Some(Some(outline)) => Some((syntax::parse_declarations(file, outline, arena), None)),
-                _ => syntax::parse_whole(file, arena).map(|(tree, outline)| (tree, Some(outline))),
+                _ => syntax::parse_outline(file, arena).map(|(tree, outline)| (tree, Some(outline))),
             })
         });
         let (files, mut new_outlines): (_, Vec<_>) = parsed.collect::<Option<Vec<_>>>()?.into_iter().unzip();
@@ -137,6 +137,15 @@ impl Worker<'_, '_> {
         self.parsed.each(Some(self), files, job)
     }
 
+    /// Frees the bodies that `work` checks, which take many times the room of their source.
+    fn briefly<T: 'static>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.bodies.start_brief();
+        let result = work(self);
+        // SAFETY: the result borrows nothing, and `work` has nowhere else to put a body.
+        unsafe { self.bodies.end_brief() };
+        result
+    }
+
     /// Gives the file's exports to C.
     fn check(&mut self, file: usize) -> Option<Vec<String>> {
         let exports = self.bodies.check(&self.contents[file]);
@@ -144,6 +153,10 @@ impl Worker<'_, '_> {
     }
 
     pub fn file(&mut self, file: usize) -> Option<(Part, Record)> {
+        self.briefly(|worker| worker.check_and_emit(file))
+    }
+
+    fn check_and_emit(&mut self, file: usize) -> Option<(Part, Record)> {
         self.model.take_consulted();
         let exports = self.check(file)?;
         let id = self.parsed.files[file].id;

@@ -2,6 +2,8 @@
 
 use std::fs::File;
 use std::path::Path;
+use std::sync::OnceLock;
+use std::thread;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,15 +13,49 @@ use crate::pipeline::Built;
 use crate::plan::{Plan, Product};
 use crate::{link, output};
 
+const LARGE_BYTES: u64 = 1 << 20;
+
 #[derive(Serialize, Deserialize)]
 struct Executable {
     entry: Option<String>,
     contents: Key,
 }
 
+/// The file that the output will replace.
+pub struct Existing<'a> {
+    path: Option<&'a Path>,
+    hash: OnceLock<Option<blake3::Hash>>,
+}
+
+impl<'a> Existing<'a> {
+    pub fn at(path: Option<&'a Path>) -> Self {
+        Self { path: path.filter(|path| path.is_file()), hash: OnceLock::new() }
+    }
+
+    /// A large one takes as long to hash as its sources do to read.
+    pub fn hashed_during<T>(&self, work: impl FnOnce() -> T) -> T {
+        thread::scope(|scope| {
+            if self.path.and_then(|path| path.metadata().ok()).is_some_and(|facts| facts.len() > LARGE_BYTES) {
+                // Without the thread it is hashed when it is needed.
+                let _ = thread::Builder::new().spawn_scoped(scope, || self.hash());
+            }
+            work()
+        })
+    }
+
+    fn hash(&self) -> Option<blake3::Hash> {
+        let compute = || Some(blake3::Hasher::new().update_reader(File::open(self.path?).ok()?).ok()?.finalize());
+        *self.hash.get_or_init(compute)
+    }
+}
+
+pub fn are_kept(cache: &Cache, plan: &Plan) -> bool {
+    cache.is_used() && plan.product == Product::Executable
+}
+
 /// `None` if the result is not one to keep.
 pub fn key(cache: &Cache, plan: &Plan, inputs: &Inputs) -> Option<Key> {
-    if !cache.is_used() || plan.product != Product::Executable {
+    if !are_kept(cache, plan) {
         return None;
     }
     let mut key = cache.key("executable").and(plan.code_settings()?).and(link::system_files().ok()?);
@@ -30,19 +66,14 @@ pub fn key(cache: &Cache, plan: &Plan, inputs: &Inputs) -> Option<Key> {
     Some(inputs.modules.iter().fold(key, |key, module| key.and_bytes(&larva_ir::lvo::write(module))))
 }
 
-/// It may be the file at `output` itself.
-pub fn find(cache: &Cache, key: Key, output: Option<&Path>) -> Option<Built> {
+/// It may be `output` itself.
+pub fn find(cache: &Cache, key: Key, output: &Existing<'_>) -> Option<Built> {
     let Executable { entry, contents } = cache.recall(key)?;
     let found = Built { entry: entry.map(Into::into), ..Built::default() };
-    if output.is_some_and(|path| path.is_file() && holds(path, contents) && output::refresh(path)) {
+    if output.hash().is_some_and(|hash| hash == contents.0) && output.path.is_some_and(output::refresh) {
         return Some(Built { in_place: Some(contents.0.into()), ..found });
     }
     Some(Built { bytes: cache.get(contents)?, ..found })
-}
-
-fn holds(path: &Path, contents: Key) -> bool {
-    let hash = File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
-    hash.is_ok_and(|hash| hash == contents.0)
 }
 
 pub fn keep(cache: &Cache, key: Key, built: &Built) {

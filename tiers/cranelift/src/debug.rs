@@ -13,6 +13,8 @@ pub struct Stretch {
     pub position: Position,
     /// It is the first of a loop.
     pub is_entered: bool,
+    /// A trace may name it.
+    pub may_stop: bool,
 }
 
 /// What a trace shows for a position, outermost first.
@@ -33,7 +35,7 @@ pub fn without_inlining(function: &Function, stretches: &[(u32, Stretch)]) -> Ve
 /// `stretches` holds ascending offsets, each with what the code from there on is.
 pub fn rows<'a>(function: &'a Function, stretches: &[(u32, Stretch)]) -> Vec<Row<'a>> {
     let Some(origin) = function.origin.as_ref().filter(|_| !function.debug.is_hidden) else { return Vec::new() };
-    let row = |&(offset, Stretch { position, is_entered })| {
+    let row = |&(offset, Stretch { position, is_entered, .. })| {
         let frame = Some(Frame { origin, line: origin.line_of(position) });
         Row { offset, frame, role: position.role, is_entered }
     };

@@ -117,6 +117,7 @@ impl<'a> Writer<'a> {
             }
             let place = |stretch: &debug::Stretch| (stretch.position.line, stretch.position.site);
             let lines = code.stretches.chunk_by(|(_, first), (_, next)| place(first) == place(next));
+            let lines = lines.filter(|run| run[0].0 == 0 || run.iter().any(|(_, stretch)| stretch.may_stop));
             let positions = lines.map(|run| (run[0].0, debug::frames(function, run[0].1.position)));
             table.add_function((text, start), code.bytes.len() as u32, map_index, positions);
         }

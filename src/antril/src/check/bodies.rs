@@ -6,17 +6,17 @@ use super::calls::{Argument, Receiver, arguments};
 use super::{Checker, constants};
 use crate::model::{FieldId, FunctionBody, FunctionId, Method, Model, Ty, TypeId};
 use crate::source::Span;
-use crate::syntax;
 use crate::syntax::ast::{self, Ident, Initializer};
+use crate::syntax::{self, Arena};
 use crate::tree::{Arm, Body, Call, Callee, Conversion, Expr, ExprKind, LocalId, Stmt, StmtKind, Value};
 
-pub(super) fn check_function<'a>(model: &Model<'a>, id: FunctionId) -> Body<'a> {
-    larva_ir::Fault::in_function(|| model.show_function(id), || checked_body(model, id))
+pub(super) fn check_function<'a>(model: &Model<'a>, id: FunctionId, arena: &'a Arena) -> Body<'a> {
+    larva_ir::Fault::in_function(|| model.show_function(id), || checked_body(model, id, arena))
 }
 
-fn checked_body<'a>(model: &Model<'a>, id: FunctionId) -> Body<'a> {
+fn checked_body<'a>(model: &Model<'a>, id: FunctionId, arena: &'a Arena) -> Body<'a> {
     let function = &model.functions[id];
-    let mut checker = Checker::new(model, model.function_scope(id));
+    let mut checker = Checker { arena, ..Checker::new(model, model.function_scope(id)) };
     (checker.function, checker.is_unsafe) = (Some(id), function.is_unsafe);
     checker.frame().result = Some(function.result);
     let native = checker.native(id);
@@ -72,7 +72,10 @@ impl<'a> Checker<'_, 'a> {
     pub(super) fn body(&mut self, body: ast::Body<'a>, name: Ident<'a>, out: &mut Vec<Stmt<'a>>) {
         match body {
             ast::Body::Skipped(span) => {
-                self.body(syntax::parse_skipped(self.model.sources.file(span.file), span, self.model.arena), name, out);
+                match syntax::parse_skipped(self.model.sources.file(span.file), span, self.arena) {
+                    Ok(body) => self.body(body, name, out),
+                    Err(errors) => errors.into_iter().for_each(|error| self.model.report(error)),
+                }
             }
             ast::Body::Block(block) => {
                 let can_end = self.statements(block.statements, out);

@@ -47,6 +47,8 @@ type Expected<'a> = Option<Ty<'a>>;
 /// The state of checking one function, its lambdas included, or one constant.
 struct Checker<'m, 'a> {
     model: &'m Model<'a>,
+    /// For the nodes of the body. The model may outlive it.
+    arena: &'a crate::syntax::Arena,
     scope: Scope<'a>,
     function: Option<FunctionId>,
     /// `None` in static code, and in a constructor until the object exists.
@@ -91,6 +93,7 @@ impl<'m, 'a> Checker<'m, 'a> {
     fn new(model: &'m Model<'a>, scope: Scope<'a>) -> Self {
         Self {
             model,
+            arena: model.arena,
             scope,
             function: None,
             this: None,
@@ -113,11 +116,11 @@ impl<'m, 'a> Checker<'m, 'a> {
     }
 
     fn alloc<T: Copy>(&self, node: T) -> &'a T {
-        self.model.arena.alloc(node)
+        self.arena.alloc(node)
     }
 
     fn slice<T: Copy>(&self, nodes: &[T]) -> &'a [T] {
-        self.model.arena.alloc_slice_copy(nodes)
+        self.arena.alloc_slice_copy(nodes)
     }
 
     fn show(&self, ty: Ty<'a>) -> String {

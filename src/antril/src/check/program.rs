@@ -8,23 +8,52 @@ use rustc_hash::FxHashSet;
 
 use super::{bodies, constants};
 use crate::model::{Contents, FunctionBody, FunctionId, Model};
+use crate::syntax::Arena;
 use crate::tree::Body;
 
 pub struct Bodies<'m, 'a> {
     model: &'m Model<'a>,
     checked: Table<FunctionId, Option<Rc<Body<'a>>>>,
+    /// Between [`Self::start_brief`] and its end, the functions whose bodies lie in `scratch`.
+    brief: Option<Vec<FunctionId>>,
+    scratch: Box<Arena>,
 }
 
 impl<'m, 'a> Bodies<'m, 'a> {
     pub fn new(model: &'m Model<'a>) -> Self {
-        Self { model, checked: Table::filled(None, model.functions.len()) }
+        Self { model, checked: Table::filled(None, model.functions.len()), brief: None, scratch: Box::default() }
     }
 
     /// The body of a function. An abstract one has no statements.
     pub fn get(&mut self, id: FunctionId) -> Rc<Body<'a>> {
         let model = self.model;
         model.consult(model.functions[id].span.file);
-        self.checked[id].get_or_insert_with(|| Rc::new(bodies::check_function(model, id))).clone()
+        if let Some(known) = &self.checked[id] {
+            return known.clone();
+        }
+        // Other files need the generic and the library's bodies again, and the model keeps a static's constant.
+        let function = &model.functions[id];
+        let is_lasting = !function.generics.is_empty()
+            || model.is_library(function.span.file)
+            || matches!(function.body, FunctionBody::StaticInitializers(_));
+        let arena = self.brief.as_mut().filter(|_| !is_lasting).map_or(model.arena, |brief| {
+            brief.push(id);
+            // SAFETY: only this body will point into it, and `end_brief` drops that before it frees anything.
+            unsafe { &*std::ptr::from_ref::<Arena>(&self.scratch) }
+        });
+        self.checked[id].insert(Rc::new(bodies::check_function(model, id, arena))).clone()
+    }
+
+    /// Most bodies that are checked from now on will be forgotten by [`Self::end_brief`].
+    pub fn start_brief(&mut self) {
+        self.brief = Some(Vec::new());
+    }
+
+    /// # Safety
+    /// Nothing that [`Self::get`] has given since [`Self::start_brief`] may be used again.
+    pub unsafe fn end_brief(&mut self) {
+        self.brief.take().into_iter().flatten().for_each(|id| self.checked[id] = None);
+        self.scratch.reset();
     }
 
     /// Checks these constants and bodies, and gives the symbols that they export to C.

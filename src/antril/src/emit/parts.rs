@@ -19,7 +19,7 @@ use crate::syntax::ast;
 use crate::tree::StmtKind;
 
 /// A library function whose body has at most this many bytes is copied.
-const SMALL_BODY: u32 = 64;
+const SMALL_BODY: u32 = 68;
 const THIN_LEVELS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -209,8 +209,8 @@ fn is_small(model: &Model<'_>, id: FunctionId) -> bool {
     let function = &model.functions[id];
     match (function.inlining, function.body) {
         (Inlining::Always, _) | (_, FunctionBody::Intrinsic(_) | FunctionBody::Automatic(_)) => true,
-        (Inlining::Default, FunctionBody::Source(ast::Body::Expr(value))) => {
-            value.span.end - value.span.start <= SMALL_BODY
+        (Inlining::Default, FunctionBody::Source(ast::Body::Skipped(span))) => {
+            span.end - span.start <= SMALL_BODY && model.sources.text(span).starts_with("=>")
         }
         _ => false,
     }

@@ -211,15 +211,28 @@ impl<'a> Interner<'a> {
             TyKind::Null => Ty::NULL,
             TyKind::Primitive(primitive) => Ty::primitive(primitive),
             _ if kind.parts().any(Ty::is_error) => Ty::ERROR,
-            _ => *self.known.borrow_mut().entry(kind).or_insert_with(|| {
-                let params_needed = match kind {
-                    TyKind::Param(_, position) => position + 1,
-                    _ => kind.parts().map(|part| part.0.params_needed).max().unwrap_or(0),
-                };
-                let size = kind.parts().fold(1u32, |size, part| size.saturating_add(part.size()));
-                Ty(self.arena.alloc(Interned { kind, params_needed, size }))
-            }),
+            _ if let Some(&known) = self.known.borrow().get(&kind) => known,
+            _ => self.add(kind),
         }
+    }
+
+    fn add(&self, kind: TyKind<'a>) -> Ty<'a> {
+        // The list may lie in the arena of one body.
+        let kept = |types| &*self.arena.alloc_slice_copy(types);
+        let kind = match kind {
+            TyKind::Named(id, args) => TyKind::Named(id, kept(args)),
+            TyKind::Function(params, result) => TyKind::Function(kept(params), result),
+            TyKind::Code(params, result) => TyKind::Code(kept(params), result),
+            _ => kind,
+        };
+        let params_needed = match kind {
+            TyKind::Param(_, position) => position + 1,
+            _ => kind.parts().map(|part| part.0.params_needed).max().unwrap_or(0),
+        };
+        let size = kind.parts().fold(1u32, |size, part| size.saturating_add(part.size()));
+        let ty = Ty(self.arena.alloc(Interned { kind, params_needed, size }));
+        self.known.borrow_mut().insert(kind, ty);
+        ty
     }
 
     pub fn list(&self, types: impl IntoIterator<Item = Ty<'a>>) -> &'a [Ty<'a>] {

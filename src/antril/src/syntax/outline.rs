@@ -1,14 +1,15 @@
-//! Parses a file without its function bodies, once an earlier build has seen where they lie and that they parse.
+//! Parses a file without its function bodies, each of which is parsed when it is checked.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::token::Token;
-use super::{Arena, ast, lexer, parser};
+use super::{Arena, ast, codes, lexer, parser};
+use crate::diagnostic::Diagnostic;
 use crate::source::{SourceFile, Span};
 
-/// What is known of one text that has no syntax error.
+/// What is known of one text that has no syntax error outside its bodies.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Outline {
     /// A hash of the tokens outside the bodies. Comments and line numbers have no part in it.
@@ -17,27 +18,31 @@ pub struct Outline {
     bodies: Vec<Range<u32>>,
 }
 
-/// `None` if the file has a syntax error.
-pub fn parse_whole<'a>(file: &'a SourceFile, arena: &'a Arena) -> Option<(ast::File<'a>, Outline)> {
+/// `None` if there is a syntax error.
+pub fn parse_outline<'a>(file: &'a SourceFile, arena: &'a Arena) -> Option<(ast::File<'a>, Outline)> {
     let mut errors = Vec::new();
     let tokens = lexer::lex(file, arena, &mut errors);
-    let (tree, tokens, bodies) = parser::parse(file, tokens, &[], arena, &mut errors);
+    let (tree, tokens, bodies) = parser::parse(file, tokens, true, arena, &mut errors);
     errors.is_empty().then(|| (tree, Outline { declarations: hash_outside(file.text(), &tokens, &bodies), bodies }))
 }
 
-/// Every body is [`ast::Body::Skipped`].
+/// Gives the same tree, without reading the bodies.
 pub fn parse_declarations<'a>(file: &'a SourceFile, outline: &Outline, arena: &'a Arena) -> ast::File<'a> {
     let mut errors = Vec::new();
     let tokens = lexer::lex_part(file, 0..file.text().len(), &outline.bodies, arena, &mut errors);
-    let (tree, ..) = parser::parse(file, tokens, &outline.bodies, arena, &mut errors);
+    let (tree, ..) = parser::parse(file, tokens, true, arena, &mut errors);
     assert!(errors.is_empty(), "the outline is that of this text");
     tree
 }
 
-pub fn parse_skipped<'a>(file: &'a SourceFile, span: Span, arena: &'a Arena) -> ast::Body<'a> {
+pub fn parse_skipped<'a>(file: &'a SourceFile, span: Span, arena: &'a Arena) -> Result<ast::Body<'a>, Vec<Diagnostic>> {
     let mut errors = Vec::new();
     let tokens = lexer::lex_part(file, span.start as usize..span.end as usize, &[], arena, &mut errors);
-    parser::parse_body(file, tokens, arena, &mut errors).expect("the body has been parsed before")
+    let body = parser::parse_body(file, tokens, arena, &mut errors);
+    if body.is_none() && errors.is_empty() {
+        errors.push(Diagnostic::new(codes::EXPECTED_TOKEN, span, "expected a body"));
+    }
+    body.filter(|_| errors.is_empty()).ok_or(errors)
 }
 
 fn hash_outside(text: &str, tokens: &[Token], bodies: &[Range<u32>]) -> [u8; 32] {
@@ -65,7 +70,7 @@ mod tests {
     fn declarations(text: &'static str) -> [u8; 32] {
         let mut sources = Sources::default();
         let id = sources.add("a.ant", text);
-        parse_whole(sources.file(id), &Arena::new()).unwrap().1.declarations
+        parse_outline(sources.file(id), &Arena::new()).unwrap().1.declarations
     }
 
     #[test]

@@ -387,6 +387,12 @@ macro_rules! visit_operands {
 }
 
 impl Op {
+    /// Whether a trace may begin or go on in its machine code: by a call, or by a fault of memory.
+    pub fn may_stop(&self) -> bool {
+        let is_memory = matches!(self, Op::Load(..) | Op::Store(..) | Op::CopyMemory { .. } | Op::ZeroMemory { .. });
+        is_memory || matches!(self, Op::Call(_) | Op::Unary(..))
+    }
+
     pub(crate) fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
         let mut visit = |value: &Value| visit(*value);
         visit_operands!(self, visit);

@@ -67,15 +67,22 @@ fn homes(program: &Program, numbers: &FxHashMap<Symbol, usize>, forced: Option<u
     let mut sizes: Vec<_> = functions.iter().map(Function::size).collect();
     let usual = forced.map_or(USUAL_SIZE, |count| sizes.iter().sum::<usize>().div_ceil(count));
     let callers = sole_callers(program, numbers);
+    let mut is_looped = vec![false; functions.len()];
+    for function in functions {
+        let in_loops = function.blocks.values().zip(function.blocks_in_loops()).filter(|&(_, is_in_loop)| is_in_loop);
+        let symbols = in_loops.flat_map(|(block, _)| &block.instructions).flat_map(|it| it.op.symbols());
+        symbols.filter_map(|it| numbers.get(it)).for_each(|&callee| is_looped[callee] = true);
+    }
 
-    // Callees first, each joins its caller's group while that has room.
+    // Callees first, each joins its caller's group while that has room. Even a forced cut spares a call in a loop.
     let mut waiting = vec![0; functions.len()];
     callers.iter().flatten().for_each(|&caller| waiting[caller] += 1);
     let mut ready: Vec<_> = (0..functions.len()).rev().filter(|&it| waiting[it] == 0).collect();
     let mut joins = Vec::new();
     while let Some(callee) = ready.pop() {
         let Some(caller) = callers[callee] else { continue };
-        if sizes[caller] + sizes[callee] <= usual / 2 {
+        let room = if is_looped[callee] { usual.max(USUAL_SIZE) } else { usual };
+        if sizes[caller] + sizes[callee] <= room / 2 {
             sizes[caller] += std::mem::take(&mut sizes[callee]);
             joins.push((callee, caller));
         }

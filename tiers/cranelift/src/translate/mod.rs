@@ -122,12 +122,17 @@ impl<'a> Translator<'a, '_> {
     fn locate(&mut self, position: Position, entered: &mut Option<Position>) {
         let is_entered = entered.take_if(|first| *first == position).is_some();
         if is_entered || self.stretches.last().is_none_or(|last| last.position != position) {
-            self.stretches.push(Stretch { position, is_entered });
+            self.stretches.push(Stretch { position, is_entered, may_stop: false });
         }
         self.cursor.set_srcloc(ir::SourceLoc::new(self.stretches.len() as u32 - 1));
     }
 
     fn instruction(&mut self, instruction: &'a Instruction) -> Result<(), String> {
+        let is_in_frame = match instruction.op {
+            Op::Load(address, _) | Op::Store(address, ..) => matches!(self.operand(address.base), Operand::InSlot(..)),
+            _ => false,
+        };
+        self.stretches.last_mut().expect("it is located").may_stop |= instruction.op.may_stop() && !is_in_frame;
         match instruction.op {
             Op::Store(address, value, access) => self.store(address, value, access),
             Op::CopyMemory { target, source, bytes } => self.copy_memory(target, source, bytes),

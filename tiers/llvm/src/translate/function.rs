@@ -64,13 +64,13 @@ pub fn define<'a, 'ctx>(
     for (id, block) in source.blocks.iter() {
         translator.builder.position_at_end(translator.blocks[id]);
         for (count, instruction) in (1_usize..).zip(&block.instructions) {
-            translator.locate(instruction.position);
+            translator.locate_if(instruction.op.may_stop(), instruction.position);
             if count.is_multiple_of(LONGEST_BLOCK) {
                 translator.continue_in_new_block()?;
             }
             translator.instruction(instruction)?;
         }
-        translator.locate(block.position);
+        translator.locate_if(block.terminator.successors().next().is_none(), block.position);
         translator.terminator(&block.terminator)?;
     }
     Ok(())
@@ -105,6 +105,15 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
 
     fn locate(&self, position: Position) {
         self.builder.set_current_debug_location(self.unit.metadata.location(&self.metadata, position));
+    }
+
+    /// Without a debugger only a trace needs lines, and each costs LLVM time and the code table room.
+    fn locate_if(&self, is_traced: bool, position: Position) {
+        if is_traced || self.unit.is_debugged {
+            self.locate(position);
+        } else {
+            self.builder.unset_current_debug_location();
+        }
     }
 
     fn instruction(&mut self, instruction: &'a Instruction) -> Result<()> {

@@ -37,6 +37,7 @@ pub struct Unit<'a, 'ctx> {
     alias_tags: alias::Tags<'ctx>,
     frames: RootFrames,
     budget: budget::Budget,
+    is_debugged: bool,
 }
 
 pub fn program<'ctx>(
@@ -55,6 +56,7 @@ pub fn program<'ctx>(
         module: &module,
         metadata: Metadata::new(context, &module, program),
         symbols: FxHashMap::default(),
+        is_debugged: program.debug.is_some(),
         alias_tags: alias::Tags::new(context),
         frames: RootFrames::default(),
     };

@@ -90,15 +90,25 @@ impl<'a> Parser<'a, '_> {
 
     /// A block, `=> e;` or, giving `None`, a bare `;`.
     pub(super) fn optional_body(&mut self) -> Parsed<Option<Body<'a>>> {
-        let start = self.span().end;
-        if self.skipped.binary_search_by_key(&start, |inside| inside.start).is_ok() {
-            return Ok(Some(Body::Skipped(self.bump_many(2))));
+        let Some(count) = self.skips_bodies.then(|| self.body_length()).flatten() else { return self.written_body() };
+        self.bodies.push(self.span().end..self.token(self.at + count - 1).start);
+        Ok(Some(Body::Skipped(self.bump_many(count))))
+    }
+
+    /// How many tokens the body here has, if its brackets tell.
+    fn body_length(&self) -> Option<usize> {
+        if !self.is(FatArrow) {
+            return self.past_group(0).filter(|_| self.is(OpenBrace));
         }
-        let count = self.bodies.len();
-        let body = self.written_body()?;
-        self.bodies.truncate(count);
-        self.bodies.extend(body.map(|_| start..self.token(self.at - 1).start));
-        Ok(body)
+        let mut ahead = 1;
+        loop {
+            ahead = match self.peek(ahead) {
+                Semicolon => return Some(ahead + 1),
+                OpenBrace => self.past_group(ahead)?,
+                CloseBrace | End => return None,
+                _ => ahead + 1,
+            };
+        }
     }
 
     fn written_body(&mut self) -> Parsed<Option<Body<'a>>> {

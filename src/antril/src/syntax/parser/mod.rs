@@ -27,16 +27,16 @@ use super::token::{Token, TokenKind, Tokens, Value};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, SourceFile, Span};
 
-/// Gives the tree, the tokens and what lies inside each outermost body. The tree is complete only if no error was added to
-/// `errors`. The bodies that are `skipped` have only their first and last token.
+/// Gives the tree, the tokens and what lies inside each body that was skipped. The tree is complete only if no error was added to
+/// `errors`.
 pub fn parse<'a>(
     file: &'a SourceFile,
     tokens: Tokens<'a>,
-    skipped: &[Range<u32>],
+    skips_bodies: bool,
     arena: &'a Arena,
     errors: &mut Vec<Diagnostic>,
 ) -> (File<'a>, Vec<Token>, Vec<Range<u32>>) {
-    let mut parser = Parser { skipped, ..Parser::new(file, tokens, arena, errors) };
+    let mut parser = Parser { skips_bodies, ..Parser::new(file, tokens, arena, errors) };
     (parser.file(), parser.tokens.list, parser.bodies)
 }
 
@@ -46,7 +46,12 @@ pub fn parse_body<'a>(
     arena: &'a Arena,
     errors: &mut Vec<Diagnostic>,
 ) -> Option<Body<'a>> {
-    Parser::new(file, tokens, arena, errors).optional_body().ok()?
+    let mut parser = Parser::new(file, tokens, arena, errors);
+    let body = parser.optional_body().ok()?;
+    if !parser.is(TokenKind::End) {
+        parser.expected("the end of the body");
+    }
+    body
 }
 
 /// A rule could not go on. The error has been reported, unless the parser was only trying a reading.
@@ -84,7 +89,7 @@ struct Parser<'a, 'e> {
     has_given_up: bool,
     last_error_at: Option<usize>,
     errors: &'e mut Vec<Diagnostic>,
-    skipped: &'e [Range<u32>],
+    skips_bodies: bool,
     bodies: Vec<Range<u32>>,
 }
 
@@ -103,7 +108,7 @@ impl<'a, 'e> Parser<'a, 'e> {
             has_given_up: false,
             last_error_at: None,
             errors,
-            skipped: &[],
+            skips_bodies: false,
             bodies: Vec::new(),
         }
     }
