@@ -17,9 +17,7 @@ use crate::output::{self, Mode};
 use crate::pipeline::Built;
 use crate::plan::{self, Plan, Request};
 use crate::project::Delivery;
-use crate::{
-    cache, config, depfile, inputs, modules, new, pages, pipeline, progress, report, run, summary, threads, watch,
-};
+use crate::{cache, config, depfile, inputs, modules, new, pipeline, progress, report, run, summary, threads, watch};
 
 /// Runs the `larva` command on a command line that begins with the command's own name.
 ///
@@ -93,6 +91,7 @@ fn build(arguments: &Build) -> Result<(), Error> {
         if arguments.check {
             let inputs = plan.read()?;
             let count = inputs.file_count();
+            crate::pages::suit(&inputs);
             modules::check(inputs, plan.entry.as_deref(), timings)?;
             Ok(summary::checked(count, timings))
         } else {
@@ -225,7 +224,7 @@ fn timed(
         }
     }
     let timings = &Timings::default();
-    let lines = pages::small_during(|| progress::during(timings, || threads::on_compiler_stack(|| work(timings))));
+    let lines = progress::during(timings, || threads::on_compiler_stack(|| work(timings)));
     if plan::is_switched_on("LARVA_TIMINGS") {
         output::print_to_stderr(&report::details(timings));
     }

@@ -25,6 +25,10 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    pub fn source_bytes(&self) -> usize {
+        self.projects.iter().flat_map(|project| project.sources.files()).map(|file| file.text().len()).sum()
+    }
+
     pub fn file_count(&self) -> usize {
         self.projects.iter().map(|project| project.sources.files().len()).sum::<usize>() + self.modules.len()
     }

@@ -1,29 +1,19 @@
-//! Huge pages, which the allocator asks for. They save a large build a quarter of its time. A small one would use a
-//! fraction of each, and on a virtual machine that has been idle it then takes three times as long.
+//! Huge pages save a large build a quarter of its time. A small one would use a fraction of each, and on a virtual
+//! machine that has been idle it would then take several times as long.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use crate::inputs::Inputs;
 
-static ARE_WITHHELD: AtomicBool = AtomicBool::new(false);
+const LEAST_SOURCE_BYTES: usize = 256 << 10;
+const HUGE_PAGE: usize = 2 << 20;
+/// The allocator reserves so much at once, and hands it out from the bottom.
+const RESERVED_BYTES: usize = 1 << 30;
 
-/// Does without them until `work` calls [`allow_huge`] or ends. A program that starts afterwards gets them as usual.
-pub fn small_during<T>(work: impl FnOnce() -> T) -> T {
-    // SAFETY: it only reads a flag of this process.
-    if unsafe { libc::prctl(libc::PR_GET_THP_DISABLE, 0_u64, 0_u64, 0_u64, 0_u64) } == 0 {
-        withhold(true);
+/// Asks for huge pages for what is allocated from now on, if the build is large.
+pub fn suit(inputs: &Inputs) {
+    if inputs.source_bytes() >= LEAST_SOURCE_BYTES {
+        let recent = Box::new(0_u8);
+        let start = (&raw const *recent).addr().next_multiple_of(HUGE_PAGE);
+        // SAFETY: the advice changes no contents, and is not taken for what is not mapped.
+        unsafe { libc::madvise(start as _, RESERVED_BYTES, libc::MADV_HUGEPAGE) };
     }
-    let result = work();
-    allow_huge();
-    result
-}
-
-pub fn allow_huge() {
-    if ARE_WITHHELD.load(Ordering::Relaxed) {
-        withhold(false);
-    }
-}
-
-fn withhold(are_withheld: bool) {
-    ARE_WITHHELD.store(are_withheld, Ordering::Relaxed);
-    // SAFETY: it only sets a flag of this process.
-    unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, u64::from(are_withheld), 0_u64, 0_u64, 0_u64) };
 }

@@ -50,8 +50,7 @@ struct Builder<'a> {
 
 /// Whether the program is worth checking or compiling on several threads.
 pub fn is_large(inputs: &Inputs) -> bool {
-    let files = inputs.projects.iter().flat_map(|project| project.sources.files());
-    inputs.file_count() > 1 && files.map(|file| file.text().len()).sum::<usize>() >= LEAST_BYTES
+    inputs.file_count() > 1 && inputs.source_bytes() >= LEAST_BYTES
 }
 
 /// `None` if the program is to be compiled whole, which also reports its errors. The cache has no say in that.

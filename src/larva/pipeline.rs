@@ -49,9 +49,8 @@ pub fn build(plan: &Plan, path: Option<&Path>, timings: &Timings) -> Result<Buil
     let module_count = inputs.projects.len().min(1) + inputs.modules.len();
     if let Some(built) = key.and_then(|key| timings.time("cache", || results::find(cache, key, existing))) {
         return Ok(Built { module_count, ..built });
-    } else if parts::is_large(&inputs) {
-        pages::allow_huge();
     }
+    pages::suit(&inputs);
     let messages = output::message_count();
     let built =
         parts::build(plan, &inputs, cache, timings)?.map_or_else(|| build_whole(plan, inputs, cache, timings), Ok)?;

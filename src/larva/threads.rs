@@ -7,7 +7,7 @@ use larva_ir::Fault;
 use rayon::ThreadPoolBuilder;
 
 use crate::error::Error;
-use crate::{pages, plan};
+use crate::plan;
 
 /// Room for every pass to recurse down to the language's nesting limit.
 const COMPILER_STACK: usize = 256 << 20;
@@ -39,7 +39,6 @@ fn count_in(variable: &str) -> Result<usize, Error> {
 }
 
 fn in_pool<T: Send>(count: usize, stack: usize, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
-    pages::allow_huge();
     Ok(ThreadPoolBuilder::new().num_threads(count).stack_size(stack).build().map_err(cannot_start)?.install(work))
 }
 

@@ -11,6 +11,7 @@ mod anchors;
 mod bits;
 mod borrowers;
 mod collect;
+mod growth;
 mod large;
 mod map;
 mod mutator;

@@ -6,6 +6,7 @@ use alloc::collections::VecDeque;
 use core::ops::Range;
 
 use super::bits::Bits;
+use super::growth::Growth;
 use super::map::{BLOCK, Kind, Map, PAGE, block_around};
 use super::object::{self, POISON};
 use crate::platform;
@@ -16,6 +17,7 @@ const BLOCK_PAGES: usize = BLOCK / PAGE;
 
 pub struct Pages {
     map: Map,
+    growth: Growth,
     used: Bits,
     /// The free pages that still have memory, and so may not be zero.
     idle: Bits,
@@ -39,6 +41,7 @@ impl Pages {
     pub fn new(map: Map, poisons: bool) -> Self {
         Self {
             map,
+            growth: Growth::new(map.range()),
             used: Bits::default(),
             idle: Bits::default(),
             used_pages: 0,
@@ -73,7 +76,10 @@ impl Pages {
     pub fn take_block(&mut self, kind: Kind) -> Option<usize> {
         let pages = self.find_free(self.block_search, BLOCK_PAGES, BLOCK_PAGES)?;
         self.block_search = pages.end;
-        Some(self.take(pages, kind).start)
+        let block = self.take(pages, kind).start;
+        // SAFETY: it has just been taken.
+        unsafe { self.growth.touch(block) };
+        Some(block)
     }
 
     /// Zeroed pages with room for this many bytes.

@@ -26,6 +26,11 @@ pub fn prefer_huge_pages(pages: Range<usize>) {
     unsafe { libc::madvise(pages.start as _, pages.len(), libc::MADV_HUGEPAGE) };
 }
 
+pub fn avoid_huge_pages(pages: Range<usize>) {
+    // SAFETY: the advice changes no contents.
+    unsafe { libc::madvise(pages.start as _, pages.len(), libc::MADV_NOHUGEPAGE) };
+}
+
 pub fn physical_memory() -> usize {
     // SAFETY: `sysconf` has no precondition.
     unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES) as usize).saturating_mul(libc::sysconf(libc::_SC_PAGESIZE) as usize) }
