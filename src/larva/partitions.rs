@@ -30,15 +30,12 @@ pub fn objects(
     };
     let processor = cache::processor(&generator.cpu);
     let compile = |(generator, program): &(Generator, low::Program), timings: &Timings| {
+        let make = || generator.llvm(program, Form::Object, timings);
+        if !cache.is_used() {
+            return make();
+        }
         let key = cache.key("partition").and((generator, &processor));
-        let key = cache.is_used().then(|| key.and_bytes(program.fingerprint().as_bytes()));
-        key.and_then(|key| cache.get(key)).map_or_else(
-            || {
-                let object = generator.llvm(program, Form::Object, timings);
-                object.inspect(|object| key.into_iter().for_each(|key| cache.put(key, object)))
-            },
-            Ok,
-        )
+        cache.get_or_make(key.and_bytes(program.fingerprint().as_bytes()), make)
     };
     timings.time(LLVM, || {
         let partitions: Vec<_> = huge_apart(generator, program).into_iter().flat_map(cut).collect();

@@ -108,6 +108,7 @@ impl Builder<'_> {
         let (fresh, others) = rayon::in_place_scope(|scope| {
             scope.spawn(|_| (0..files.len()).for_each(|file| _ = recall(file)));
             parsed.with_worker(|worker| {
+                // From the other end, so that the two threads do not wait for the same entries.
                 let mut missing: Vec<_> = (0..files.len()).rev().filter(|&file| recall(file).is_none()).collect();
                 missing.reverse();
                 self.timings.expect(missing.len());
@@ -156,11 +157,8 @@ impl Builder<'_> {
         self.timings.job("part", name, |timings| {
             let (part, record) = timings.time("frontend", emit)?;
             let object = if self.cache.is_used() { self.settings.and_bytes(&part.to_bytes()) } else { key };
-            let bytes = self.cache.get(object).or_else(|| {
-                let bytes = self.object(&part, timings).map_err(|error| self.note_fault(error)).ok()?;
-                self.cache.put(object, &bytes);
-                Some(bytes)
-            })?;
+            let bytes = self.cache.get_or_make(object, || self.object(&part, timings));
+            let bytes = bytes.map_err(|error| self.note_fault(error)).ok()?;
             let note = Note {
                 consulted: self.consulted(&record),
                 for_start: self.settings.and_value(&(&record.reach, &record.exports)),

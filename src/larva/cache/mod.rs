@@ -113,6 +113,11 @@ impl Cache {
         });
     }
 
+    /// What `make` gives is kept for the next build.
+    pub fn get_or_make(&self, key: Key, make: impl FnOnce() -> Result<Vec<u8>, Error>) -> Result<Vec<u8>, Error> {
+        self.get(key).map_or_else(|| make().inspect(|bytes| self.put(key, bytes)), Ok)
+    }
+
     pub fn recall<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
         postcard::from_bytes(&self.get(key)?).ok()
     }

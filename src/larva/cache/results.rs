@@ -1,6 +1,5 @@
 //! Whole executables, so that a build with nothing changed only reads its inputs.
 
-use std::fs::File;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::thread;
@@ -8,7 +7,7 @@ use std::thread;
 use serde::{Deserialize, Serialize};
 
 use super::{Cache, Key};
-use crate::inputs::Inputs;
+use crate::inputs::{self, Inputs};
 use crate::pipeline::Built;
 use crate::plan::{Plan, Product};
 use crate::{link, output};
@@ -44,8 +43,7 @@ impl<'a> Existing<'a> {
     }
 
     fn hash(&self) -> Option<blake3::Hash> {
-        let compute = || Some(blake3::Hasher::new().update_reader(File::open(self.path?).ok()?).ok()?.finalize());
-        *self.hash.get_or_init(compute)
+        *self.hash.get_or_init(|| inputs::hash_of(self.path?).ok())
     }
 }
 

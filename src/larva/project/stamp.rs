@@ -3,12 +3,12 @@
 //! Files count by their content, never by their age. A stamp that differs in any way, or is missing, means a rebuild.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::path::PathBuf;
+use std::{env, fs};
 
 use crate::error::Error;
+use crate::inputs::hash_of;
 use crate::output::{self, Mode};
 use crate::plan::Plan;
 use crate::tier::Tier;
@@ -27,7 +27,7 @@ impl Stamp {
     pub fn take(plan: &Plan) -> Result<Stamp, Error> {
         let mut inputs = blake3::Hasher::new();
         for path in plan.setup.files() {
-            let facts = fs::canonicalize(&path).and_then(|whole| Ok((whole, hash(&path)?)));
+            let facts = fs::canonicalize(&path).and_then(|whole| Ok((whole, hash_of(&path)?)));
             inputs.update(format!("{:?}\n", facts.map_err(|error| Error::io(&path, "read it", &error))?).as_bytes());
         }
         let compiler = crate::cache::compiler();
@@ -42,7 +42,7 @@ impl Stamp {
     pub fn is_current(&self) -> bool {
         let can_run = fs::metadata(&self.output).is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
         let is_saved = |output| fs::read(self.path()).is_ok_and(|saved| saved == self.text(output).as_bytes());
-        can_run && hash(&self.output).is_ok_and(is_saved)
+        can_run && hash_of(&self.output).is_ok_and(is_saved)
     }
 
     /// A file of the user's that has the stamp's name stays, and every run then builds.
@@ -73,8 +73,4 @@ fn settings(plan: &Plan) -> String {
         Tier::Llvm { level } => settings.extend([("backend", "llvm".into()), ("optimization", level.to_string())]),
     }
     settings.iter().map(|(key, value)| format!("{key}: {value}\n")).collect()
-}
-
-fn hash(path: &Path) -> io::Result<blake3::Hash> {
-    Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
 }
