@@ -18,7 +18,7 @@ const CORE_SYMBOLS: &[&str] = &["main", "larva_allocate", "larva_refill"];
 const OUTER_BUILD_VARIABLES: &[&str] = &["RUSTC_WORKSPACE_WRAPPER", "CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS"];
 
 fn main() -> ExitCode {
-    for input in ["runtime/abi", "runtime/native", PRELINK_SCRIPT] {
+    for input in ["runtime/abi", "runtime/native", "runtime/numbers", PRELINK_SCRIPT] {
         println!("cargo::rerun-if-changed={input}");
     }
     // The build cache knows this build of the compiler by it.

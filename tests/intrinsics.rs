@@ -11,7 +11,9 @@ const MANUAL: &str = include_str!("../docs/intrinsics.md");
 fn spelling(kind: Kind) -> String {
     let name = format!("{kind:?}");
     match kind {
-        Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object => name,
+        Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object | Kind::Word | Kind::Routine => {
+            name
+        }
         _ => name.replace("Raw", "*mut ").to_lowercase(),
     }
 }

@@ -1,6 +1,7 @@
 //! Every test of the whole compiler but `programs.rs`. As one executable they compile and link in a fraction of the time.
 
 mod api;
+mod applications;
 mod arithmetic;
 mod builds;
 mod campaign;
@@ -16,6 +17,7 @@ mod lowering;
 mod mixing;
 mod native;
 mod optimizations;
+mod oracle;
 mod outputs;
 mod profiles;
 mod projects;

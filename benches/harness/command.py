@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from . import builds, chart, pauses, peers, report, switches, targets, toolchains
+from . import applications, builds, chart, pauses, peers, report, switches, targets, toolchains
 from .process import HarnessError
 from .suite import BENCHMARKS, PAUSES, THROWING, Benchmark
 from .trials import Trials
@@ -70,6 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     option("--switches", action="store_true", help="measure what each optimization buys, and no other language")
     option("--builds", action="store_true", help="measure builds of large programs, and the speed of debug code")
+    option("--applications", action="store_true", help="measure threads, wide numbers and two applications")
     option(
         "--lines",
         type=lambda text: [_positive(size) for size in text.split(",")],
@@ -120,6 +121,17 @@ def _measure_builds(options: argparse.Namespace) -> None:
     print(*sections, report.target_table([*targets.of_builds(built, starts), *targets.of_tiers(results)]), sep="\n\n")
 
 
+def _measure_applications(options: argparse.Namespace) -> None:
+    settings = _settings(options)
+    tools = {language: toolchains.LANGUAGES[language](settings) for language in applications.LANGUAGES}
+    with tempfile.TemporaryDirectory(prefix="larva-benches-") as folder:
+        trials = Trials(tools, Path(folder), options.rounds, options.small)
+        held = list(applications.measure(trials, settings, options.small, Path(folder)))
+        results = trials.compare(_chosen(options, BENCHMARKS), ["larva", "larva-idle"])
+    sections = report.benchmark_tables(results)[:1] if results else []
+    print(*sections, report.target_table([*held, *applications.of_idle_thread(results)]), sep="\n\n")
+
+
 def _benchmark(options: argparse.Namespace) -> None:
     settings = _settings(options)
     languages = [*options.languages, *toolchains.debug_counterparts(options.languages)]
@@ -164,6 +176,8 @@ def main() -> int:
             peers.install(options.peers.absolute())
         elif options.builds:
             _measure_builds(options)
+        elif options.applications:
+            _measure_applications(options)
         elif options.switches:
             _measure_switches(options)
         else:

@@ -26,15 +26,15 @@ class Target:
     is_met: bool
 
 
-def _at_most(name: str, bound: float, measured: float) -> Target:
+def at_most(name: str, bound: float, measured: float) -> Target:
     return Target(name, f"at most {bound:.2f}", measured, measured <= bound)
 
 
-def _under(name: str, bound: float, measured: float) -> Target:
+def under(name: str, bound: float, measured: float) -> Target:
     return Target(name, f"under {bound:.2f}", measured, measured < bound)
 
 
-def _at_least(name: str, bound: float, measured: float) -> Target:
+def at_least(name: str, bound: float, measured: float) -> Target:
     return Target(name, f"at least {bound:.2f}", measured, measured >= bound)
 
 
@@ -68,34 +68,34 @@ def of_benchmarks(results: Results) -> Iterator[Target]:
     for group, peers, rival, mean_bound, worst_bound in GROUPS:
         if ratios := time_ratios(results, group, peers):
             name, worst = f"{group}: time over {rival}", max(ratios, key=ratios.__getitem__)
-            yield _at_most(f"{name}, geometric mean of {len(ratios)}", mean_bound, geometric_mean(ratios.values()))
-            yield _at_most(f"{name}, worst ({worst})", worst_bound, ratios[worst])
+            yield at_most(f"{name}, geometric mean of {len(ratios)}", mean_bound, geometric_mean(ratios.values()))
+            yield at_most(f"{name}, worst ({worst})", worst_bound, ratios[worst])
     if ratios := _ratios(results, "objects", ("go",), floored_mib):
-        yield _at_most("objects: memory over Go's, geometric mean", 1.5, geometric_mean(ratios.values()))
+        yield at_most("objects: memory over Go's, geometric mean", 1.5, geometric_mean(ratios.values()))
     if ratios := _ratios(results, "objects", ("java", "java-parallel"), floored_mib):
-        yield _under("objects: memory over Java's, geometric mean", 1, geometric_mean(ratios.values()))
+        yield under("objects: memory over Java's, geometric mean", 1, geometric_mean(ratios.values()))
     for peer, rival in [("csharp", ".NET's"), ("cpp", "C++'s")]:
         for ratio in time_ratios(results, THROWING.group, (peer,)).values():
-            yield _at_least(f"throwing: {rival} time over Larva's", 20, 1 / ratio)
+            yield at_least(f"throwing: {rival} time over Larva's", 20, 1 / ratio)
 
 
 def of_pauses(runs: pauses.Runs) -> Iterator[Target]:
     if ("larva", pauses.WHOLE) not in runs:
         return
     whole, tenth = runs["larva", pauses.WHOLE], runs["larva", pauses.TENTH]
-    yield _under("pauses: 99th percentile of minor ones, ms", 2, whole.pauses.minor_99th_ms)
+    yield under("pauses: 99th percentile of minor ones, ms", 2, whole.pauses.minor_99th_ms)
     if java := runs.get(("java-parallel", pauses.WHOLE)):
-        yield _at_most("pauses: longest over Java's", 1, whole.pauses.longest_ms / java.pauses.longest_ms)
-    yield _at_most("pauses: run time over that with a tenth", 10, whole.seconds / tenth.seconds)
-    yield _at_most("pauses: longest over that with a tenth", 10, whole.pauses.longest_ms / tenth.pauses.longest_ms)
+        yield at_most("pauses: longest over Java's", 1, whole.pauses.longest_ms / java.pauses.longest_ms)
+    yield at_most("pauses: run time over that with a tenth", 10, whole.seconds / tenth.seconds)
+    yield at_most("pauses: longest over that with a tenth", 10, whole.pauses.longest_ms / tenth.pauses.longest_ms)
 
 
 def of_hello(starts: Mapping[str, Start]) -> Iterator[Target]:
     if larva := starts.get("larva"):
         if c := starts.get("c"):
-            yield _at_most("hello: start-up time over C's", 1.3, larva.seconds / c.seconds)
+            yield at_most("hello: start-up time over C's", 1.3, larva.seconds / c.seconds)
         assert larva.stripped_kb is not None, "Larva builds an executable"
-        yield _under("hello: stripped size, kB", 500, larva.stripped_kb)
+        yield under("hello: stripped size, kB", 500, larva.stripped_kb)
 
 
 def of_builds(built: builds.Builds, starts: Mapping[str, Start]) -> Iterator[Target]:
@@ -124,8 +124,8 @@ def of_builds(built: builds.Builds, starts: Mapping[str, Start]) -> Iterator[Tar
             yield compare(name, bound, over / under)
     usual, huge = (built.get((size, builds.LARVA, builds.COLD)) for size in (builds.USUAL, builds.HUGE))
     if usual and huge:
-        yield _at_most("1,000,000 lines: memory over that of 100,000", 12, huge.peak_mib / usual.peak_mib)
-        yield _under("1,000,000 lines: memory, GB", 2, huge.peak_mib * 2**20 / 1e9)
+        yield at_most("1,000,000 lines: memory over that of 100,000", 12, huge.peak_mib / usual.peak_mib)
+        yield under("1,000,000 lines: memory, GB", 2, huge.peak_mib * 2**20 / 1e9)
 
 
 def of_tiers(results: Results) -> Iterator[Target]:
@@ -136,4 +136,4 @@ def of_tiers(results: Results) -> Iterator[Target]:
     ]:
         chosen = [entries for benchmark, entries in results.items() if benchmark.group in groups and under in entries]
         if ratios := [seconds(entries[over]) / seconds(entries[under]) for entries in chosen]:
-            yield _at_most(f"{name}, geometric mean of {len(ratios)}", bound, geometric_mean(ratios))
+            yield at_most(f"{name}, geometric mean of {len(ratios)}", bound, geometric_mean(ratios))

@@ -1,6 +1,7 @@
 """How each language builds and runs a program. Every compiler flag of the comparison is here."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +53,18 @@ class Larva:
         program = source.with_suffix("")
         environment = {"LARVA_CACHE": str(source.with_name("cache")), **self._environment}
         return _native(Command([self._larva, "build", *self._flags, "-o", program, source], environment), program)
+
+
+class LarvaBesideThread(Larva):
+    """Makes `Main` start a thread that only sleeps."""
+
+    def prepare(self, source: Path) -> Recipe:
+        start = "new System.Threading.Thread(() => System.Threading.Thread.Sleep(-1)).Start();"
+        text, count = re.subn(r"\bMain\([^)]*\)\s*\{", lambda head: head[0] + start, source.read_text())
+        if count != 1:
+            raise HarnessError(f"cannot find the body of Main in {source.name}")
+        source.write_text(text)
+        return super().prepare(source)
 
 
 class C:
@@ -152,6 +165,7 @@ LANGUAGES: dict[str, Callable[[Settings], Toolchain]] = {
     "larva-debug": lambda settings: Larva(settings, "--debug"),
     "c-debug": lambda _: C("gcc", ["-O0"]),
     "clang-debug": lambda _: C("clang-22", ["-O0", "-g", "-ffp-contract=off"]),
+    "larva-idle": lambda settings: LarvaBesideThread(settings, "-O3"),
     "larva-split": lambda settings: Larva(settings, "-O3", {"LARVA_SPLIT": "4"}),
 }
 

@@ -1,5 +1,7 @@
 //! Lists the System library's sources, so that the crate can embed them.
 
+mod families;
+
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -21,12 +23,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={}", root.display());
     let mut files = Vec::new();
     find_sources(&root, &mut files)?;
-    files.sort();
-
-    let mut list = String::from("&[\n");
+    let mut entries = Vec::new();
     for file in &files {
         let parts: Vec<_> = file.strip_prefix(&root)?.iter().map(|part| part.to_string_lossy()).collect();
-        writeln!(list, "    ({:?}, include_str!({file:?})),", format!("System/{}", parts.join("/")))?;
+        entries.push((parts.join("/"), format!("include_str!({file:?})")));
+    }
+    entries.extend(families::files().map(|(path, text)| (path.into(), format!("{text:?}"))));
+    // The core goes first, as the other sections add to its types.
+    entries.sort_by_key(|(path, _)| (path.contains('/'), path.clone()));
+    let mut list = String::from("&[\n");
+    for (path, text) in entries {
+        writeln!(list, "    (\"System/{path}\", {text}),")?;
     }
     list.push(']');
     fs::write(Path::new(&env::var("OUT_DIR")?).join("system_files.rs"), list)?;

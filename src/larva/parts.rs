@@ -88,7 +88,7 @@ impl Builder<'_> {
                     new.for_each(|(&key, outline)| outline.iter().for_each(|it| self.cache.remember(key, it)));
                     let outlines = known.iter().zip(&parsed.new_outlines).flat_map(|(old, new)| old.iter().chain(new));
                     let declarations: Vec<_> = outlines.map(|outline| outline.declarations).collect();
-                    self.all_parts(parsed, projects.and_value(&declarations))
+                    self.all_parts(parsed, projects.and_value(&(declarations, parsed.library())))
                 })
             })?
             .into_iter()

@@ -108,7 +108,7 @@ fn facts_decide_tests() {
     let is_decided = |ty, fact, comparison, bound| {
         let (mut body, [parameter, object]) = Body::new("f", [ty, Handle]);
         body.function.parameter_facts[0] = fact;
-        let loaded = body.value(ty, Op::Load(object.into(), Access { alias: Alias::Any, fact }));
+        let loaded = body.value(ty, Op::Load(object.into(), Access { is_shared: false, alias: Alias::Any, fact }));
         let bound = body.value(ty, Op::Constant(bound));
         let tests = [parameter, loaded].map(|value| body.value(I8, Op::Compare(comparison, value, bound)));
         match optimize(vec![body.finish(&tests)]).matches("icmp").count() {

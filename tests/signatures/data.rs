@@ -13,6 +13,10 @@ pub enum Kind {
     Pointer,
     Node,
     Array,
+    /// Of a handle and a number.
+    Tuple,
+    Record,
+    Grid,
     /// By its position among the batch's values.
     Value(usize),
 }
@@ -39,6 +43,12 @@ pub const SCALARS: [Kind; 15] = {
     ]
 };
 
+/// C has none of these.
+pub const WIDE: [Kind; 7] = {
+    use Kind::*;
+    [Signed(16), Unsigned(16), Signed(32), Unsigned(32), Float(2), Float(16), Float(32)]
+};
+
 impl Kind {
     /// Of a scalar or a handle.
     pub fn bytes(self) -> usize {
@@ -60,6 +70,9 @@ impl Kind {
             Self::Pointer => "u8*".into(),
             Self::Node => "Node".into(),
             Self::Array => "i64[]".into(),
+            Self::Tuple => "(str, f64)".into(),
+            Self::Record => "Entry".into(),
+            Self::Grid => "i64[,]".into(),
             Self::Value(index) => format!("V{index}"),
         }
     }
@@ -82,6 +95,14 @@ impl Kind {
     /// The thing of this kind that the `i64` expression `bits` stands for.
     pub fn make(self, bits: &str) -> String {
         match self {
+            // These fill every word.
+            Self::Signed(16..) | Self::Unsigned(16..) => {
+                format!("({0})(i64)({bits}) * ({0}.MaxValue / 7)", self.name())
+            }
+            Self::Float(2 | 16..) => format!("({})(i16)({bits}) / 7", self.name()),
+            Self::Tuple => format!("(((i64)({bits})).ToString(), (f64)(i64)({bits}))"),
+            Self::Record => format!("new Entry([{bits}], (i8)({bits}))"),
+            Self::Grid => format!("Grid({bits})"),
             Self::Float(_) => format!("({})(i16)({bits}) / 4", self.name()),
             Self::Bool => format!("({bits}) < 0"),
             Self::Node => format!("new Node({bits})"),
@@ -96,6 +117,7 @@ impl Kind {
         match self {
             Self::Node => format!("({thing}.Number == {bits})"),
             Self::Array => format!("({thing}[0] == {bits})"),
+            Self::Grid => format!("({thing}[1, 0] == {bits})"),
             Self::Value(index) => format!("Is{index}({thing}, {bits})"),
             _ => format!("({thing} == ({}))", self.make(bits)),
         }
@@ -132,11 +154,11 @@ impl Datum {
     }
 
     pub fn test(self, name: &str) -> String {
-        let number = self.kind.number(self.bits);
+        let number = if SCALARS.contains(&self.kind) { self.kind.number(self.bits) } else { String::new() };
         match (self.optional, self.kind) {
             (Some(false), _) => format!("({name} == null)"),
             (Some(true), kind) => Self { optional: None, ..self }.test(&format!("(({}){name})", kind.name())),
-            (None, Kind::Float(_)) => format!("({name} == {number})"),
+            (None, Kind::Float(4 | 8)) => format!("({name} == {number})"),
             (None, Kind::Bool) => format!("(({name} ? 1 : 0) == {number})"),
             (None, kind) if SCALARS.contains(&kind) => format!("((i64){name} == {number})"),
             (None, kind) => kind.test(name, &self.bits.to_string()),
@@ -159,12 +181,12 @@ impl Datum {
 /// Declares a value of exactly this size, with the functions that make and test one.
 fn value(index: usize, size: usize, has_handles: bool, random: &mut Random) -> String {
     let handles = [Kind::Node, Kind::Array].repeat(if has_handles { 3 } else { 0 });
-    let mut kinds: Vec<_> = SCALARS.iter().chain(&handles).copied().collect();
+    let mut kinds: Vec<_> = SCALARS.iter().chain(&WIDE).chain(&handles).copied().collect();
     kinds.retain(|kind| size.is_multiple_of(kind.bytes()));
     let (mut fields, mut make, mut test, mut end) = (String::new(), String::new(), String::new(), 0usize);
     for field in 0..12 {
         let kind = if has_handles && field == 0 { random.pick(&handles) } else { random.pick(&kinds) };
-        let next = end.next_multiple_of(kind.bytes()) + kind.bytes();
+        let next = end.next_multiple_of(kind.bytes().min(16)) + kind.bytes();
         if next <= size {
             let bits = format!("bits * {}", 2 * field + 3);
             fields += &format!("{} F{field}; ", kind.name());

@@ -5,7 +5,7 @@
 
 use std::fmt::Write as _;
 
-use super::data::{self, Datum, Kind, SCALARS};
+use super::data::{self, Datum, Kind, SCALARS, WIDE};
 use super::random::Random;
 use super::{Batch, C_PRELUDE, MAX_ARGUMENTS, list};
 
@@ -15,6 +15,8 @@ const TIERS: [&str; 2] = ["Slow", "Fast"];
 const PRELUDE: &str = "import System;
 enum Shade : i16 { Dark }
 class Node { public i64 Number; new(i64 Number); }
+record value Entry { public: i64[] Numbers; i8 Tag; new(i64[] Numbers, i8 Tag); }
+Grid(i64 number) : i64[,] { i64[,] grid = new i64[2, 1]; grid[1, 0] = number; return grid; }
 class Thrown { public i32 Id; new(i32 Id); }
 static class Tally
 {
@@ -44,9 +46,18 @@ impl Signature {
     fn new(id: usize, value_count: usize, random: &mut Random) -> Self {
         let only_scalars = id.is_multiple_of(4);
         let datum = |random: &mut Random| {
-            let kind = match random.below(if only_scalars { 1 } else { 8 }) {
+            let kind = match random.below(if only_scalars { 1 } else { 9 }) {
                 0..4 => random.pick(&SCALARS),
-                4 => random.pick(&[Kind::Node, Kind::Array]),
+                4 => random.pick(&[
+                    Kind::Node,
+                    Kind::Array,
+                    Kind::Node,
+                    Kind::Array,
+                    Kind::Tuple,
+                    Kind::Record,
+                    Kind::Grid,
+                ]),
+                5 => random.pick(&WIDE),
                 _ => Kind::Value(random.below(value_count)),
             };
             let is_optional = !only_scalars && kind != Kind::Pointer && random.below(5) == 0;

@@ -28,12 +28,18 @@ pub enum Effect {
     Opaque,
     /// A safepoint.
     Collects,
+    /// A safepoint after which every number is as it was, unless threads race. Only pointers, headers and the context
+    /// change. That helps only conservative frames, where no object that is in use moves.
+    Moves,
     /// It ends the program, with a trace from its caller.
     Panics,
 }
 
 /// The size of the 8-aligned record in which the runtime notes a call of C.
 pub const TRANSITION_BYTES: u32 = 104;
+
+/// How many arguments an intrinsic that blocks may have.
+pub const BLOCKING_WORDS: usize = 4;
 
 macro_rules! runtime_functions {
     ($($(#[$doc:meta])* $name:ident = $symbol:literal $context:literal [$($parameter:ident),*] $result:expr,
@@ -78,8 +84,13 @@ runtime_functions! {
     /// `(origin, line)`: the exception in flight came out of the call at this place.
     TRACE_CALL = "larva_trace_call" true [Pointer, I32] None, Opaque, true;
 
-    /// Called when the context's `poll` word is not zero.
+    /// Waits while the context's `poll` word is not zero.
     POLL = "larva_poll" true [] None, Collects, true;
+    /// `(service, arguments)`: calls an intrinsic that [blocks](crate::intrinsics::Provider::Blocks) with the
+    /// [`BLOCKING_WORDS`] at that address, and lets other threads collect meanwhile. What they point into stays in place.
+    BLOCKING = "larva_blocking" true [Pointer, Pointer] Some(I64), Collects, false;
+    /// `(target, source, bytes)`: as `memmove`, but no other thread sees half of a word. A null source gives zeros.
+    COPY_WORDS = "larva_copy_words" false [Pointer, Pointer, I64] None, Opaque, false;
 
     /// `(descriptor, length)`: as `ALLOCATE`, but the payload lies outside the heap and never moves. Until it is freed,
     /// the handles and borrows in it are roots, and stores to it need no barrier.
@@ -94,7 +105,7 @@ runtime_functions! {
     /// [`TRANSITION_BYTES`] of its frame. The caller is never inlined and holds no handle, so those of older frames
     /// are in memory, in its frame or still in callee-saved registers.
     CALL_OUT = "larva_call_out" true [Pointer] None, Opaque, false;
-    /// `(record)`: C has returned. It waits while another thread runs compiled code, which may collect.
+    /// `(record)`: C has returned. It waits while another thread collects.
     CALL_OUT_END = "larva_call_out_end" true [Pointer] None, Opaque, false;
     /// C has called the caller, whose frame starts a new segment of the stack. It gives the context. If the
     /// program has not started, as in a shared library, it starts the runtime and runs the entry wrapper first.
@@ -115,6 +126,15 @@ runtime_functions! {
 
     /// C's `fmod`.
     FLOAT_REMAINDER = "larva_math_fmod" false [F64, F64] Some(F64), Pure, false;
+    // These take two `larva_numbers::Bits` in memory, and leave a number in the first. A kind is `Kind::code`.
+    /// `(operands, kind, operation)`. An integer divisor is not zero.
+    WIDE_COMPUTE = "larva_wide_compute" false [Pointer, I32, I32] None, Opaque, false;
+    /// `(operand, from, to)`.
+    WIDE_CONVERT = "larva_wide_convert" false [Pointer, I32, I32] None, Opaque, false;
+    /// `(operands, kind)`: 1 for less, 2 for equal, 4 for greater and 8 for unordered.
+    WIDE_COMPARE = "larva_wide_compare" false [Pointer, I32] Some(I32), ReadsArguments, false;
+    /// `(operands, kind)`: 1 or 0.
+    WIDE_PRODUCT_OVERFLOWS = "larva_wide_product_overflows" false [Pointer, I32] Some(I32), ReadsArguments, false;
     /// `(left, right, bytes)`: the C library's own.
     COMPARE_BYTES = "memcmp" false [Pointer, Pointer, I64] Some(I32), ReadsArguments, false;
 }

@@ -35,6 +35,10 @@ pub enum Kind {
     Sequence,
     /// A handle to a class or interface.
     Object,
+    /// A handle, a raw pointer, an `i64` or a `u64`.
+    Word,
+    /// A `fn` without a result, which takes the call's [`Self::Word`].
+    Routine,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +49,9 @@ pub enum Provider {
     Unchecked,
     /// A function of the runtime. It takes the context first unless its effect is [`Effect::Pure`].
     Runtime(Effect),
+    /// A function of the runtime that may wait. It takes the context, then each argument as the bits of an integer. Where
+    /// there are threads it is called through [`BLOCKING`](crate::functions::BLOCKING), and so is a safepoint.
+    Blocks,
 }
 
 #[derive(Debug)]
@@ -60,8 +67,7 @@ const UNCHECKED: Provider = Provider::Unchecked;
 const PURE: Provider = Provider::Runtime(Effect::Pure);
 const SERVICE: Provider = Provider::Runtime(Effect::Opaque);
 const COLLECTS: Provider = Provider::Runtime(Effect::Collects);
-/// Other threads run meanwhile, and may collect.
-const WAITS: Provider = COLLECTS;
+const BLOCKS: Provider = Provider::Blocks;
 
 macro_rules! intrinsics {
     ($($(#[$doc:meta])* $variant:ident = $name:literal ($($parameter:ident),*) -> $result:ident, $provider:ident;)*) => {
@@ -110,24 +116,22 @@ impl Intrinsic {
 }
 
 /// The names that are reserved for a feature that the runtime lacks.
-pub const UNSUPPORTED: &[(&str, &[&str])] = &[
-    ("threads", &["thread.start", "thread.join", "thread.yield", "thread.detach"]),
-    ("threads", &["mutex.new", "mutex.lock", "mutex.trylock", "mutex.unlock", "mutex.free"]),
-    ("threads", &["cond.new", "cond.wait", "cond.signal", "cond.broadcast", "cond.free"]),
-    ("sockets", &["net.connect", "net.listen", "net.accept", "net.port"]),
-    ("custom collectors", &["gc.custom"]),
-];
+pub const UNSUPPORTED: &[(&str, &[&str])] = &[("custom collectors", &["gc.custom"])];
 
 intrinsics! {
-    PrintI64 = "print.i64" (I64) -> Unit, SERVICE;
-    PrintU64 = "print.u64" (U64) -> Unit, SERVICE;
-    PrintF64 = "print.f64" (F64) -> Unit, SERVICE;
-    PrintBool = "print.bool" (Bool) -> Unit, SERVICE;
-    PrintStr = "print.str" (Utf16) -> Unit, SERVICE;
-    PrintUtf8 = "print.utf8" (Bytes) -> Unit, SERVICE;
-    PrintLine = "print.line" () -> Unit, SERVICE;
+    PrintI64 = "print.i64" (I64) -> Unit, BLOCKS;
+    PrintU64 = "print.u64" (U64) -> Unit, BLOCKS;
+    PrintF64 = "print.f64" (F64) -> Unit, BLOCKS;
+    PrintBool = "print.bool" (Bool) -> Unit, BLOCKS;
+    PrintStr = "print.str" (Utf16) -> Unit, BLOCKS;
+    PrintUtf8 = "print.utf8" (Bytes) -> Unit, BLOCKS;
+    PrintLine = "print.line" () -> Unit, BLOCKS;
+    // These end the line too, before any other thread prints.
+    PrintLineI64 = "print.line.i64" (I64) -> Unit, BLOCKS;
+    PrintLineU64 = "print.line.u64" (U64) -> Unit, BLOCKS;
+    PrintLineUtf8 = "print.line.utf8" (Bytes) -> Unit, BLOCKS;
 
-    ReadLine = "read.line" () -> I64, SERVICE;
+    ReadLine = "read.line" () -> I64, BLOCKS;
     ReadUnit = "read.unit" (I64) -> I64, SERVICE;
     ArgsCount = "args.count" () -> I64, SERVICE;
     ArgsLength = "args.length" (I64) -> I64, SERVICE;
@@ -141,7 +145,7 @@ intrinsics! {
     /// Copies as much of the text buffer as fits into the bytes.
     TextTake = "text.take" (MutableBytes) -> Unit, SERVICE;
     /// Text: flushes standard output, then reads a line without its ending. Invalid UTF-8 becomes U+FFFD.
-    TextReadLine = "text.read_line" () -> I64, SERVICE;
+    TextReadLine = "text.read_line" () -> I64, BLOCKS;
     /// Text: the argument with this number, not counting the program's name.
     TextArgument = "text.argument" (I64) -> I64, SERVICE;
     /// Text: the value of the environment variable with this name.
@@ -161,27 +165,47 @@ intrinsics! {
     /// The `f64` nearest to a decimal number; NaN if the bytes are not one.
     ParseFloat = "parse.float" (Bytes) -> F64, SERVICE;
 
-    FileRead = "file.read" (Utf16) -> I64, SERVICE;
+    // These take an `f16`, `f128` or `f256` as its bytes.
+    /// Text: as `text.fixed`, `text.scientific` and `text.shortest.f64`.
+    WideFixed = "wide.fixed" (Bytes, I64) -> I64, SERVICE;
+    WideScientific = "wide.scientific" (Bytes, I64) -> I64, SERVICE;
+    WideShortest = "wide.shortest" (Bytes) -> I64, SERVICE;
+    /// `(text, float)`: sets the float to the nearest to a decimal number, if the text is one.
+    WideParse = "wide.parse" (Bytes, MutableBytes) -> Bool, SERVICE;
+    WideSqrt = "wide.sqrt" (MutableBytes) -> Unit, SERVICE;
+
+    /// A number that stands for the object's type, or for the type that it is a box of.
+    TypeOfObject = "type.of_object" (Object) -> U64, INLINE;
+    /// The same for the type of the elements. The array may be null.
+    TypeOfElements = "type.of_elements" (Sequence) -> U64, INLINE;
+    /// Text: the name of the type that one of those numbers stands for.
+    TypeName = "type.name" (U64) -> I64, SERVICE;
+
+    FileRead = "file.read" (Utf16) -> I64, BLOCKS;
     FileTake = "file.take" (MutableBytes) -> Unit, SERVICE;
-    FileWrite = "file.write" (Utf16, Bytes, I64) -> I64, SERVICE;
-    FileKind = "file.kind" (Utf16) -> I64, SERVICE;
-    FileDelete = "file.delete" (Utf16) -> I64, SERVICE;
-    FileTime = "file.time" (Utf16) -> I64, SERVICE;
-    DirCreate = "dir.create" (Utf16) -> I64, SERVICE;
-    DirList = "dir.list" (Utf16) -> I64, SERVICE;
+    FileWrite = "file.write" (Utf16, Bytes, I64) -> I64, BLOCKS;
+    FileKind = "file.kind" (Utf16) -> I64, BLOCKS;
+    FileDelete = "file.delete" (Utf16) -> I64, BLOCKS;
+    FileTime = "file.time" (Utf16) -> I64, BLOCKS;
+    DirCreate = "dir.create" (Utf16) -> I64, BLOCKS;
+    DirList = "dir.list" (Utf16) -> I64, BLOCKS;
     DirLength = "dir.length" (I64) -> I64, SERVICE;
     DirUnit = "dir.unit" (I64, I64) -> I64, SERVICE;
 
-    StreamOpen = "stream.open" (Utf16, I64) -> I64, SERVICE;
-    StreamClose = "stream.close" (I64) -> I64, SERVICE;
-    StreamRead = "stream.read" (I64, MutableBytes, I64, I64) -> I64, SERVICE;
-    StreamWrite = "stream.write" (I64, Bytes, I64, I64) -> I64, SERVICE;
-    StreamSeek = "stream.seek" (I64, I64, I64) -> I64, SERVICE;
-    StreamLength = "stream.length" (I64) -> I64, SERVICE;
-    StreamFlush = "stream.flush" (I64) -> I64, SERVICE;
-    ProcessRun = "process.run" (Utf16) -> I64, SERVICE;
-    ProcStart = "proc.start" (Utf16, Utf16) -> I64, SERVICE;
-    ProcWait = "proc.wait" (I64) -> I64, SERVICE;
+    StreamOpen = "stream.open" (Utf16, I64) -> I64, BLOCKS;
+    StreamClose = "stream.close" (I64) -> I64, BLOCKS;
+    StreamRead = "stream.read" (I64, MutableBytes, I64, I64) -> I64, BLOCKS;
+    StreamWrite = "stream.write" (I64, Bytes, I64, I64) -> I64, BLOCKS;
+    StreamSeek = "stream.seek" (I64, I64, I64) -> I64, BLOCKS;
+    StreamLength = "stream.length" (I64) -> I64, BLOCKS;
+    StreamFlush = "stream.flush" (I64) -> I64, BLOCKS;
+    ProcessRun = "process.run" (Utf16) -> I64, BLOCKS;
+    ProcStart = "proc.start" (Utf16, Utf16) -> I64, BLOCKS;
+    ProcWait = "proc.wait" (I64) -> I64, BLOCKS;
+    NetConnect = "net.connect" (Utf16, I64) -> I64, BLOCKS;
+    NetListen = "net.listen" (I64) -> I64, SERVICE;
+    NetAccept = "net.accept" (I64) -> I64, BLOCKS;
+    NetPort = "net.port" (I64) -> I64, SERVICE;
 
     /// Collects fully, at once.
     GcRequest = "gc.request" () -> Unit, COLLECTS;
@@ -197,7 +221,7 @@ intrinsics! {
     MemCopy = "mem.copy" (RawU8, RawU8, I64) -> Unit, SERVICE;
     MemCmp = "mem.cmp" (RawU8, RawU8, I64) -> I64, SERVICE;
 
-    NativeSymbol = "native.symbol" (Utf16, Utf16) -> U64, WAITS;
+    NativeSymbol = "native.symbol" (Utf16, Utf16) -> U64, COLLECTS;
     HandleNew = "handle.new" (RawU8) -> U64, SERVICE;
     HandleGet = "handle.get" (U64) -> RawU8, SERVICE;
     HandleFree = "handle.free" (U64) -> Unit, SERVICE;
@@ -207,19 +231,23 @@ intrinsics! {
     RuntimeLeave = "runtime.leave" () -> Unit, INLINE;
     RuntimeCallout = "runtime.callout" () -> Unit, INLINE;
     RuntimeCallin = "runtime.callin" () -> Unit, INLINE;
-    InitLock = "init.lock" () -> Unit, WAITS;
+    InitLock = "init.lock" () -> Unit, BLOCKS;
     InitUnlock = "init.unlock" () -> Unit, SERVICE;
 
-    AtomicLoadI64 = "atomic.load.i64" (RawI64) -> I64, SERVICE;
-    AtomicStoreI64 = "atomic.store.i64" (RawI64, I64) -> Unit, SERVICE;
-    AtomicAddI64 = "atomic.add.i64" (RawI64, I64) -> I64, SERVICE;
-    AtomicXchgI64 = "atomic.xchg.i64" (RawI64, I64) -> I64, SERVICE;
-    AtomicCasI64 = "atomic.cas.i64" (RawI64, I64, I64) -> I64, SERVICE;
-    AtomicLoadI32 = "atomic.load.i32" (RawI32) -> I32, SERVICE;
-    AtomicStoreI32 = "atomic.store.i32" (RawI32, I32) -> Unit, SERVICE;
-    AtomicAddI32 = "atomic.add.i32" (RawI32, I32) -> I32, SERVICE;
-    AtomicXchgI32 = "atomic.xchg.i32" (RawI32, I32) -> I32, SERVICE;
-    AtomicCasI32 = "atomic.cas.i32" (RawI32, I32, I32) -> I32, SERVICE;
+    AtomicLoadI64 = "atomic.load.i64" (RawI64) -> I64, INLINE;
+    AtomicStoreI64 = "atomic.store.i64" (RawI64, I64) -> Unit, INLINE;
+    AtomicAddI64 = "atomic.add.i64" (RawI64, I64) -> I64, INLINE;
+    AtomicXchgI64 = "atomic.xchg.i64" (RawI64, I64) -> I64, INLINE;
+    AtomicCasI64 = "atomic.cas.i64" (RawI64, I64, I64) -> I64, INLINE;
+    AtomicLoadI32 = "atomic.load.i32" (RawI32) -> I32, INLINE;
+    AtomicStoreI32 = "atomic.store.i32" (RawI32, I32) -> Unit, INLINE;
+    AtomicAddI32 = "atomic.add.i32" (RawI32, I32) -> I32, INLINE;
+    AtomicXchgI32 = "atomic.xchg.i32" (RawI32, I32) -> I32, INLINE;
+    AtomicCasI32 = "atomic.cas.i32" (RawI32, I32, I32) -> I32, INLINE;
+    /// `(at, expected, milliseconds)`: waits while the number is as expected, and perhaps less long.
+    AtomicWaitI32 = "atomic.wait.i32" (RawI32, I32, I64) -> Unit, BLOCKS;
+    /// `(at, count)`.
+    AtomicWakeI32 = "atomic.wake.i32" (RawI32, I32) -> Unit, SERVICE;
 
     /// Monotonic milliseconds.
     TimeNow = "time.now" () -> I64, SERVICE;
@@ -228,9 +256,24 @@ intrinsics! {
     /// Ticks of 100 ns since 1970.
     TimeUtc = "time.utc" () -> I64, SERVICE;
     TimeOffset = "time.offset" (I64) -> I64, SERVICE;
-    TimeSleep = "time.sleep" (I64) -> Unit, WAITS;
+    TimeSleep = "time.sleep" (I64) -> Unit, BLOCKS;
     /// 1 on the first thread.
     ThreadId = "thread.id" () -> I64, SERVICE;
+    ThreadStart = "thread.start" (Routine, Word) -> I64, SERVICE;
+    ThreadJoin = "thread.join" (I64, I64) -> I64, BLOCKS;
+    ThreadYield = "thread.yield" () -> Unit, BLOCKS;
+    /// It needs no code: a thread of C's holds nothing between its calls.
+    ThreadDetach = "thread.detach" () -> Unit, INLINE;
+    MutexNew = "mutex.new" () -> I64, SERVICE;
+    MutexLock = "mutex.lock" (I64) -> Unit, BLOCKS;
+    MutexTryLock = "mutex.trylock" (I64) -> I64, SERVICE;
+    MutexUnlock = "mutex.unlock" (I64) -> Unit, SERVICE;
+    MutexFree = "mutex.free" (I64) -> Unit, SERVICE;
+    CondNew = "cond.new" () -> I64, SERVICE;
+    CondWait = "cond.wait" (I64, I64, I64) -> I64, BLOCKS;
+    CondSignal = "cond.signal" (I64) -> Unit, SERVICE;
+    CondBroadcast = "cond.broadcast" (I64) -> Unit, SERVICE;
+    CondFree = "cond.free" (I64) -> Unit, SERVICE;
     CpuCount = "cpu.count" () -> I64, SERVICE;
 
     MathSqrt = "math.sqrt" (F64) -> F64, INLINE;
@@ -262,6 +305,12 @@ intrinsics! {
     ArrayCompare = "array.compare" (Sequence, I64, Sequence, I64, I64) -> I64, UNCHECKED;
     /// A promise that the array exists and has an element at this index, unless threads race.
     ArrayAssumeInside = "array.assume_inside" (Sequence, I64) -> Unit, UNCHECKED;
+
+    /// `(index, length)`: panics as an array of this length would.
+    ArrayCheckIndex = "array.check_index" (I64, I32) -> Unit, INLINE;
+
+    /// It is gone once the module is linked.
+    CoroutineSuspend = "coroutine.suspend" () -> Unit, INLINE;
 
     /// A hint that this block seldom runs.
     CodeRare = "code.rare" () -> Unit, INLINE;

@@ -1,8 +1,8 @@
 //! The crossings between compiled code and C, which cut a stack into segments.
 //!
 //! A segment is the frames from where C called in, or the program began, to the next call of C. One segment runs. Each
-//! other is suspended in a call of C, on this thread or another, and a record in its innermost frame keeps its state.
-//! Threads take turns: one holds [`TURN`] for as long as its segment runs, so they can all share one context.
+//! other of the thread is suspended, and a record in its innermost frame keeps its state. A wait in the runtime suspends
+//! the running one in the same way.
 
 use core::mem::MaybeUninit;
 use core::{iter, ptr};
@@ -10,13 +10,13 @@ use core::{iter, ptr};
 use larva_abi::functions::TRANSITION_BYTES;
 
 use crate::heap::{Pins, Roots};
-use crate::platform::{self, CalleeSaved, Frame, Frames, Safepoint, Turn};
+use crate::platform::{CalleeSaved, Frame, Frames, Safepoint};
+use crate::stack::FrameIndex;
+use crate::stopping;
 use crate::thread::Thread;
 
-pub static TURN: Turn = Turn::new();
-
 /// The base of a segment whose chain of frames ends by itself.
-const NO_BASE: usize = usize::MAX;
+pub const NO_BASE: usize = usize::MAX;
 
 #[derive(Clone, Copy)]
 pub struct Segment {
@@ -38,7 +38,7 @@ pub struct Suspension {
     registers: CalleeSaved,
     frame_pointer: usize,
     base: usize,
-    thread: usize,
+
     /// Pins are dropped in the reverse order of their making, which holds only within a segment.
     pins: Pins,
     older: *mut Suspension,
@@ -70,25 +70,31 @@ impl Segments {
         iter::successors(unsafe { self.newest_suspended.as_ref() }, |record| unsafe { record.older.as_ref() })
     }
 
-    /// Those of every thread, when the one that runs has stopped at `safepoint`.
-    pub fn all(&self, safepoint: Safepoint) -> impl Iterator<Item = Segment> {
-        iter::once(Segment { safepoint, base: self.base }).chain(self.suspended().map(Suspension::segment))
+    pub fn has_suspended(&self) -> bool {
+        !self.newest_suspended.is_null()
     }
 
-    pub fn scan_pins(&self, roots: &mut Roots) {
-        self.suspended().for_each(|record| record.pins.scan(roots));
+    pub fn running(&self, safepoint: Safepoint) -> Segment {
+        Segment { safepoint, base: self.base }
     }
 
-    /// This thread's compiled frames. `innermost` is where its own chain starts, and is ignored if it is in C.
-    pub fn frames(&self, innermost: Frames) -> impl Iterator<Item = Frame> + Clone {
-        let thread = platform::current_thread();
-        let running = TURN.is_held_by(thread).then(|| innermost.ending_at(self.base));
-        let suspended = self.suspended().filter(move |record| record.thread == thread);
-        running.into_iter().chain(suspended.map(|record| record.segment().frames())).flatten()
+    pub fn scan_suspended(&self, frames: &mut FrameIndex, roots: &mut Roots) {
+        for record in self.suspended() {
+            frames.scan(record.segment(), roots);
+            record.pins.scan(roots);
+        }
     }
 }
 
-/// Suspends the running segment. The context is a raw pointer, as another thread may have it before this returns.
+impl Thread {
+    /// Its compiled frames. `innermost` is where its own chain starts, and is ignored if it is stopped.
+    pub fn frames(&self, innermost: Frames) -> impl Iterator<Item = Frame> + Clone {
+        let running = self.presence.is_running().then(|| innermost.ending_at(self.segments.base));
+        running.into_iter().chain(self.segments.suspended().map(|record| record.segment().frames())).flatten()
+    }
+}
+
+/// Suspends the running segment. The context is a raw pointer, as a collector may use it before this returns.
 ///
 /// # Safety
 /// The record lies in the frame, has its registers and is later given to [`resume`].
@@ -99,36 +105,32 @@ pub unsafe fn suspend(thread: *mut Thread, record: *mut Suspension, frame_pointe
         // Field by field, since copying the registers onto themselves would stall on the stub's stores.
         (*record).frame_pointer = frame_pointer;
         (*record).base = segments.base;
-        (*record).thread = platform::current_thread();
+
         (&raw mut (*record).pins).write(mutator.take_pins());
         (*record).older = segments.newest_suspended;
         segments.newest_suspended = record;
+        stopping::stop(thread);
     }
-    TURN.give_up();
 }
 
 /// # Safety
 /// The two were given to [`suspend`] by this thread.
 pub unsafe fn resume(thread: *mut Thread, record: *mut Suspension) {
-    // SAFETY: the context is ours once we have the turn, and the record is in its list.
+    // SAFETY: the context is ours once it runs, and the record is its newest.
     unsafe {
-        TURN.take((*record).thread);
+        stopping::run(thread);
         let Thread { mutator, segments, .. } = &mut *thread;
-        let mut link = &raw mut segments.newest_suspended;
-        while *link != record {
-            link = &raw mut (**link).older;
-        }
         let Suspension { base, pins, older, .. } = record.read();
-        (*link, segments.base) = (older, base);
+        (segments.newest_suspended, segments.base) = (older, base);
         mutator.restore_pins(pins);
     }
 }
 
-/// Waits as a call of C would, so that other threads run meanwhile. They may collect.
+/// Waits as a call of C would, so that other threads may collect meanwhile.
 ///
 /// # Safety
 /// The context is ours, and a stub has just made the safepoint.
-pub unsafe fn without_turn<T>(thread: *mut Thread, safepoint: Safepoint, action: impl FnOnce() -> T) -> T {
+pub unsafe fn while_stopped<T>(thread: *mut Thread, safepoint: Safepoint, action: impl FnOnce() -> T) -> T {
     // It lies under the stub's frame, so the registers that the stub has saved are between the two.
     let mut record = MaybeUninit::<Suspension>::zeroed();
     // SAFETY: the caller's promise.

@@ -4,12 +4,14 @@
 use alloc::string::String;
 use core::ffi::CStr;
 use core::fmt::{Arguments, Write};
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+use core::time::Duration;
 
-use crate::crossings::TURN;
 use crate::heap::{Failure, Object};
 use crate::platform::{self, ErrorStream, Fault, FaultKind, OutputError, Safepoint};
 use crate::thread::Thread;
-use crate::{output, trace};
+use crate::{output, stopping, trace};
 
 const UNHANDLED_EXCEPTION: i32 = 1;
 const USAGE: i32 = 2;
@@ -18,13 +20,24 @@ const MISSING_FUNCTION: i32 = 102;
 
 pub const REACHED_C: &str = "  called from C, which no exception can cross";
 
+/// Only the first thread that gets here says how the program ends. Any other waits for that.
+fn claim_the_ending() {
+    static CLAIMANT: AtomicUsize = AtomicUsize::new(0);
+    let own = platform::current_thread();
+    while CLAIMANT.compare_exchange(0, own, Relaxed, Relaxed).is_err_and(|claimant| claimant != own) {
+        platform::time::sleep(Duration::from_secs(1));
+    }
+}
+
 /// Errors of both streams are ignored: the cause of the ending matters more, and there is nowhere else to report them.
 pub fn announce(message: Arguments) {
+    claim_the_ending();
     let _ = platform::flush_output();
     let _ = writeln!(ErrorStream, "{message}");
 }
 
 pub fn exit(thread: &mut Thread, code: i32) -> ! {
+    claim_the_ending();
     output::flush();
     exit_with_statistics(thread, code)
 }
@@ -35,12 +48,13 @@ fn exit_with_statistics(thread: &mut Thread, code: i32) -> ! {
     }
     // C's exit handlers may call back.
     thread.mutator.context.exception = 0;
-    TURN.give_up();
+    // SAFETY: the frames that are not on record never go on.
+    unsafe { stopping::stop(thread) };
     platform::exit(code)
 }
 
 fn write_trace(thread: &Thread, safepoint: Safepoint) {
-    let _ = trace::write_stack(&mut ErrorStream, thread.runtime.code, None, thread.segments.frames(safepoint.frames()));
+    let _ = trace::write_stack(&mut ErrorStream, thread.runtime.code, None, thread.frames(safepoint.frames()));
 }
 
 pub fn usage(message: Arguments) -> ! {
@@ -58,11 +72,12 @@ pub fn heap_failure(thread: &mut Thread, safepoint: Safepoint, failure: Failure)
     match &failure {
         Failure::OutOfMemory => announce(format_args!("larva: out of memory")),
         Failure::Corrupt(finding) => announce(format_args!("larva: heap verification failed: {finding}")),
+        Failure::OthersRun => internal_error(format_args!("a collection began while other threads ran")),
     }
     write_trace(thread, safepoint);
     match failure {
         Failure::OutOfMemory => exit_with_statistics(thread, PANIC),
-        Failure::Corrupt(_) => platform::abort(),
+        _ => platform::abort(),
     }
 }
 
@@ -133,7 +148,7 @@ pub fn fault(thread: &Thread, fault: Fault) {
         FaultKind::Access(address) => announce(format_args!("larva: fault: invalid memory access at {address:#x}")),
         FaultKind::Other(cause) => announce(format_args!("larva: fault: {cause}")),
     }
-    let frames = thread.segments.frames(fault.frames);
+    let frames = thread.frames(fault.frames);
     let _ = trace::write_stack(&mut ErrorStream, thread.runtime.code, Some(fault.instruction), frames);
     if fault.kind == FaultKind::StackOverflow {
         platform::exit(PANIC);

@@ -9,7 +9,7 @@ use larva_abi::entry::{Info, MAX_ARGUMENTS, Outcome};
 use larva_abi::intrinsics::{Intrinsic, Kind};
 
 use crate::exports::math;
-use crate::services::{Bytes, Utf16, files, foreign, memory, streams, text, threads, time, utf16};
+use crate::services::{Buffers, Bytes, Utf16, files, foreign, memory, streams, text, threads, time, utf16, wide};
 use crate::settings::Settings;
 use crate::thread::Thread;
 use crate::{endings, output, platform, start, trace};
@@ -18,6 +18,10 @@ pub struct Host {
     thread: &'static mut Thread,
     settings: Settings,
 }
+
+/// What the services have left for a thread that does not run at the moment.
+#[derive(Default)]
+pub struct Leftovers(String, Buffers);
 
 pub enum Argument {
     /// A number's bits, or an address that is not followed.
@@ -77,6 +81,17 @@ impl Host {
             trace::write_frame(out, &function, file, line)
         });
         text
+    }
+
+    /// For a change of threads.
+    pub fn swap(&mut self, Leftovers(text, buffers): &mut Leftovers) {
+        mem::swap(&mut self.thread.text, text);
+        mem::swap(&mut self.thread.buffers, buffers);
+    }
+
+    /// Whether the stream is a socket on which a write, or else a read or an `accept`, would wait.
+    pub fn would_wait(stream: i64, writes: bool) -> bool {
+        streams::would_wait(stream, writes)
     }
 
     /// Leaves text for `text.take`, and gives its length.
@@ -221,7 +236,18 @@ fn serve(thread: &mut Thread, intrinsic: Intrinsic, words: &[u64]) -> Option<u64
         TimePrecise => time::larva_time_precise, (thread);
         TimeUtc => time::larva_time_utc, (thread);
         TimeOffset => time::larva_time_offset, (thread 0);
-        ThreadId => threads::larva_thread_id, (thread);
+        PrintLineI64 => text::larva_print_line_i64, (thread 0);
+        PrintLineU64 => text::larva_print_line_u64, (thread 0);
+        PrintLineUtf8 => text::larva_print_line_utf8, (thread 0);
+        WideFixed => wide::larva_wide_fixed, (thread 0 1);
+        WideScientific => wide::larva_wide_scientific, (thread 0 1);
+        WideShortest => wide::larva_wide_shortest, (thread 0);
+        WideParse => wide::larva_wide_parse, (thread 0 1);
+        WideSqrt => wide::larva_wide_sqrt, (thread 0);
+        NetConnect => streams::larva_net_connect, (thread 0 1);
+        NetListen => streams::larva_net_listen, (thread 0);
+        NetAccept => streams::larva_net_accept, (thread 0);
+        NetPort => streams::larva_net_port, (thread 0);
         CpuCount => threads::larva_cpu_count, (thread);
         MathSin => math::larva_math_sin, (0);
         MathCos => math::larva_math_cos, (0);

@@ -24,9 +24,10 @@ mod services;
 mod settings;
 mod stack;
 mod start;
+mod stopping;
 mod thread;
 mod trace;
 
 #[cfg(feature = "hosted")]
-pub use host::{Argument, Host};
+pub use host::{Argument, Host, Leftovers};
 pub use start::{Program, run};

@@ -1,22 +1,22 @@
 //! Runs a program from its command line to its exit code, or starts a shared library at its first call.
 
-use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use core::sync::atomic::{AtomicPtr, AtomicUsize};
+use core::time::Duration;
 use core::{ptr, str};
 
 use larva_abi::entry::{Info, MAX_ARGUMENTS, Outcome};
 
 use crate::code::CodeTables;
-use crate::crossings::TURN;
+use crate::crossings::NO_BASE;
 use crate::heap::Heap;
-use crate::platform::{self, Lock, Stack};
+use crate::platform::{self, Stack};
 use crate::settings::Settings;
-use crate::stack::FrameIndex;
+
 use crate::thread::{Runtime, Thread};
-use crate::{endings, float_text, output};
+use crate::{endings, float_text, output, stopping};
 
 /// Room for millions of frames. Only what is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -32,9 +32,8 @@ pub struct Program {
     pub global_roots: &'static [usize],
 }
 
-/// Null until the runtime has started. Like the next, it changes only under [`TURN`].
-static THREAD: AtomicPtr<Thread> = AtomicPtr::new(ptr::null_mut());
-
+/// Null until it has started.
+static RUNTIME: AtomicPtr<Runtime> = AtomicPtr::new(ptr::null_mut());
 /// The thread that is initialising a shared library's statics, or 0.
 static INITIALIZER: AtomicUsize = AtomicUsize::new(0);
 
@@ -43,51 +42,54 @@ static INITIALIZER: AtomicUsize = AtomicUsize::new(0);
 /// # Safety
 /// The program's code and tables follow [`larva_abi`].
 pub unsafe fn run(program: Program, words: Vec<&'static [u8]>) -> ! {
-    TURN.take(platform::current_thread());
     let settings = settings();
     let arguments = entry_arguments_or_usage(program.info, &words);
     platform::buffer_output();
 
-    let stack_bytes = STACK_BYTES.min(platform::address_space_limit() / 8);
-    let stack = Stack::reserve(stack_bytes).unwrap_or_else(|| endings::out_of_memory());
-    // SAFETY: the caller's promise.
-    let thread = unsafe { start(program.code_tables, program.global_roots, settings, words) };
-    // SAFETY: the context is never freed, and the code that has faulted does not go on.
-    stack.report_faults(|fault| endings::fault(unsafe { &*THREAD.load(Relaxed) }, fault));
-
-    // SAFETY: the entry is the program's, and nothing else runs on this stack.
-    let result = unsafe { call_entry(thread, program, &arguments, Some(stack.top())) };
+    let stack = new_stack(1).unwrap_or_else(|| endings::out_of_memory());
+    // SAFETY: the caller's promise, and nothing else runs on this stack.
+    let (thread, result) = unsafe {
+        let thread = start(program.code_tables, program.global_roots, settings, words);
+        let result = call_entry(thread, program.entry, &arguments, Some(&stack));
+        (thread, result)
+    };
     let exit_code = report_result(program.info.result, result);
     endings::exit(thread, exit_code)
 }
 
-/// The context, for a call from C that has the turn. The first such call starts a shared library.
+/// This share of the first thread's.
+pub fn new_stack(divisor: usize) -> Option<Stack> {
+    Stack::reserve(STACK_BYTES.min(platform::address_space_limit() / 8) / divisor)
+}
+
+/// For a call from C. The first starts a shared library, and those of other threads wait for it.
 #[inline]
-pub fn started_thread() -> *mut Thread {
-    if THREAD.load(Relaxed).is_null() || INITIALIZER.load(Relaxed) != 0 {
-        start_or_wait();
+pub fn started_runtime() -> &'static Runtime {
+    loop {
+        // SAFETY: a runtime is never freed.
+        match (unsafe { RUNTIME.load(Acquire).as_ref() }, INITIALIZER.load(Acquire)) {
+            (Some(runtime), initializer) if initializer == 0 || runtime.own_context().is_some() => return runtime,
+            _ => start_or_wait(),
+        }
     }
-    THREAD.load(Relaxed)
 }
 
 /// A library is a guest: it takes no stack, signal or buffer from its host.
 #[cold]
 fn start_or_wait() {
-    let caller = platform::current_thread();
-    if THREAD.load(Relaxed).is_null() {
+    if INITIALIZER.compare_exchange(0, platform::current_thread(), AcqRel, Acquire).is_err() {
+        return platform::time::sleep(Duration::from_millis(1));
+    }
+    if RUNTIME.load(Acquire).is_null() {
         let Some(program) = library() else { endings::call_before_main() };
-        INITIALIZER.store(caller, Relaxed);
         // SAFETY: the program is the one that this runtime is linked with, and its entry only initialises.
         unsafe {
             let thread = start(program.code_tables, program.global_roots, settings(), Vec::new());
-            call_entry(thread, program, &[0; MAX_ARGUMENTS], None);
+            call_entry(thread, program.entry, &[0; MAX_ARGUMENTS], None);
+            Thread::leave(thread);
         }
-        INITIALIZER.store(0, Relaxed);
     }
-    // An initializer that calls C gives up the turn.
-    while ![0, caller].contains(&INITIALIZER.load(Relaxed)) {
-        TURN.pass(caller);
-    }
+    INITIALIZER.store(0, Release);
 }
 
 /// The program, if the runtime is part of a shared library.
@@ -114,28 +116,32 @@ pub unsafe fn start(
     let heap = Heap::new(settings, platform::address_space_limit() / 4 * 3).unwrap_or_else(|| endings::out_of_memory());
     // SAFETY: the caller's promise.
     let code = unsafe { CodeTables::new(code_tables) };
-    let runtime = Box::leak(Box::new(Runtime {
-        code,
-        global_roots,
-        words,
-        heap: Lock::new(heap),
-        frames: Lock::new(FrameIndex::new(code)),
-    }));
-    let thread = Box::leak(Box::new(Thread::new(runtime, 1)));
-    THREAD.store(thread, Relaxed);
-    thread
+    let runtime = Runtime::new(code, global_roots, words, heap);
+    let thread = runtime.attach(None);
+    RUNTIME.store(ptr::from_ref(runtime).cast_mut(), Release);
+    // SAFETY: the context is this thread's.
+    unsafe {
+        stopping::run(thread);
+        &mut *thread
+    }
 }
 
+/// Runs the outermost compiled function of a thread, which an exception may not leave.
+///
 /// # Safety
-/// As for [`run`], and the stack is unused.
-unsafe fn call_entry(
+/// The function takes a context and these arguments, and the stack is unused.
+pub unsafe fn call_entry(
     thread: &mut Thread,
-    program: Program,
+    entry: unsafe extern "C" fn(),
     arguments: &[u64; MAX_ARGUMENTS],
-    stack_top: Option<usize>,
+    stack: Option<&Stack>,
 ) -> u64 {
+    let context = &raw const *thread;
+    // SAFETY: no context is freed, and the code that has faulted does not go on.
+    stack.inspect(|stack| stack.report_faults(move |fault| endings::fault(unsafe { &*context }, fault)));
+    thread.segments.base = NO_BASE;
     // SAFETY: the entry takes a context, which a thread begins with.
-    let result = unsafe { platform::call_on_stack(thread, arguments, program.entry, stack_top) };
+    let result = unsafe { platform::call_on_stack(thread, arguments, entry, stack.map(Stack::top)) };
     if thread.mutator.context.exception != 0 {
         endings::unhandled_exception(thread);
     }

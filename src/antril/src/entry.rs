@@ -74,5 +74,7 @@ pub fn form(model: &Model, id: FunctionId) -> Option<Entry> {
     } else {
         return None;
     };
-    function.generics.is_empty().then_some(Entry { function: id, style, takes_words })
+    let is_emulated = |ty: &Ty| ty.as_primitive().is_some_and(|primitive| primitive.is_emulated());
+    let is_plain = function.generics.is_empty() && !function.params.iter().chain([&function.result]).any(is_emulated);
+    is_plain.then_some(Entry { function: id, style, takes_words })
 }

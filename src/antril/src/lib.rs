@@ -10,12 +10,16 @@ mod declare;
 pub mod diagnostic;
 mod emit;
 mod entry;
+mod library;
 mod model;
 pub mod parts;
+mod reference;
 pub mod source;
 pub mod syntax;
 mod tree;
+mod value;
 
+use crate::library::Sections;
 use std::fmt;
 
 use larva_ir::Module;
@@ -24,9 +28,6 @@ use crate::check::Bodies;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Model, Projects};
 use crate::source::Sources;
-
-/// The System library, as pairs of path and text.
-const LIBRARY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/system_files.rs"));
 
 /// How many errors are shown before the rest are only counted.
 const MAX_SHOWN: usize = 100;
@@ -126,12 +127,21 @@ pub fn system(modules: &mut [Module]) -> Result<Option<Module>, Failure> {
     if !modules.iter().any(emit::imports_system) || modules.iter().any(|module| &*module.name == "System") {
         return Ok(None);
     }
-    analyze(Vec::new(), |model| emit::system(model, &mut Bodies::new(model), modules).map(Some))
+    analyze(Vec::new(), Sections::ALL, |model| emit::system(model, &mut Bodies::new(model), modules).map(Some))
 }
 
 /// Checks and compiles every function of the System library, reached or not.
 pub fn compile_library() -> Result<Module, Failure> {
-    analyze(Vec::new(), |model| {
+    compile_sections(Sections::ALL)
+}
+
+/// The public declarations of the System library with their `///` comments, as Markdown.
+pub fn library_reference() -> Result<String, Failure> {
+    analyze(Vec::new(), Sections::ALL, |model| Ok(reference::write(model)))
+}
+
+fn compile_sections(sections: Sections) -> Result<Module, Failure> {
+    analyze(Vec::new(), sections, |model| {
         let mut bodies = Bodies::new(model);
         bodies.check(&model.contents_of(|_| true));
         Ok(if model.error_count() > 0 { Module::default() } else { emit::everything(model, &mut bodies) })
@@ -145,9 +155,9 @@ fn alone(name: &str, sources: Sources) -> Vec<Project> {
 fn check_and_emit(
     projects: Vec<Project>,
     start: Start<'_>,
-    emit: impl for<'m, 'a> FnOnce(&'m Model<'a>, &mut Bodies<'m, 'a>, Option<entry::Entry>) -> Module,
+    emit: impl for<'m, 'a> Fn(&'m Model<'a>, &mut Bodies<'m, 'a>, Option<entry::Entry>) -> Module,
 ) -> Result<Module, Failure> {
-    analyze(projects, |model| {
+    analyze(projects, Sections::CORE, |model| {
         let mut bodies = Bodies::new(model);
         bodies.check(&model.contents_of(|file| !model.is_library(file)));
         let entry = start.find(model)?;
@@ -172,20 +182,32 @@ fn gather(projects: Vec<Project>) -> (Sources, Projects) {
             sources.append(project.sources);
         }
     }
-    LIBRARY.iter().for_each(|&(path, text)| _ = sources.add(path, text));
+    library::FILES.iter().for_each(|&(path, text)| _ = sources.add(path, text));
     (sources, gathered)
 }
 
-/// Declares the projects and the library, and runs `work` on them. Its outcome counts only if no error was reported.
-fn analyze<T>(projects: Vec<Project>, work: impl FnOnce(&Model) -> Result<T, String>) -> Result<T, Failure> {
+/// Declares the projects and at least these sections of the library, and runs `work` on them. Its outcome counts only if
+/// no error was reported.
+fn analyze<T>(
+    projects: Vec<Project>,
+    least: Sections,
+    mut work: impl FnMut(&Model) -> Result<T, String>,
+) -> Result<T, Failure> {
     let (sources, projects) = gather(projects);
     let arena = syntax::Arena::new();
-    let parsed = syntax::parse_skipping(&sources, &arena, |file| projects.of(file) == projects.library());
-    let outcome = parsed.and_then(|files| {
-        let mut model = Model::new(&arena, &sources, projects);
-        declare::declare(&mut model, &files);
-        let outcome = work(&model);
-        if model.error_count() > 0 { Err(model.take_diagnostics()) } else { Ok(outcome) }
+    let (own, library) = sources.files().split_at(sources.files().len() - library::FILES.len());
+    let outcome = syntax::parse_files(own, &arena).and_then(|(own, mentioned)| {
+        let mut attempt = |sections| {
+            let library = library.iter().map(|file| syntax::parse_library(file, sections, &arena));
+            let files: Vec<_> = own.iter().copied().map(Ok).chain(library).collect::<Result<_, _>>()?;
+            let mut model = Model::new(&arena, &sources, projects.clone());
+            declare::declare(&mut model, &files);
+            let outcome = work(&model);
+            if model.error_count() > 0 { Err(model.take_diagnostics()) } else { Ok(outcome) }
+        };
+        attempt(least | mentioned).or_else(|errors| {
+            if least == Sections::CORE && !own.is_empty() { attempt(Sections::ALL) } else { Err(errors) }
+        })
     });
     match outcome {
         Ok(outcome) => outcome.map_err(Failure::Missing),

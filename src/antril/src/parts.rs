@@ -6,6 +6,7 @@
 //! Nothing here reports an error. It gives `None` for a program that has one or cannot be cut, and the caller then
 //! compiles that as a whole. Run it in a rayon pool with large stacks.
 
+use crate::library::Sections;
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -37,6 +38,7 @@ pub struct Parsed<'a> {
     program: &'a Program,
     start: Start<'a>,
     files: Vec<ast::File<'a>>,
+    sections: Sections,
     /// For each of [`Program::files`], unless it was known.
     pub new_outlines: Vec<Option<Outline>>,
 }
@@ -53,7 +55,7 @@ pub struct Worker<'m, 'a> {
 impl Program {
     pub fn new(projects: Vec<Project>) -> Self {
         let (sources, projects) = crate::gather(projects);
-        Self { file_count: sources.files().len() - crate::LIBRARY.len(), sources, projects }
+        Self { file_count: sources.files().len() - crate::library::FILES.len(), sources, projects }
     }
 
     /// Those of the library are left out.
@@ -75,8 +77,8 @@ impl Program {
         known: &[Option<Outline>],
         work: impl FnOnce(&Parsed<'_>) -> Option<T>,
     ) -> Option<T> {
-        let files = self.sources.files();
-        let groups = files.par_chunks(files.len().div_ceil(8 * rayon::current_num_threads()));
+        let files = self.files();
+        let groups = files.par_chunks(files.len().div_ceil(8 * rayon::current_num_threads()).max(1));
         let mut arenas: Vec<_> = (0..groups.len()).map(|_| Arena::new()).collect();
         let parsed = groups.zip(&mut arenas).flat_map_iter(|(files, arena)| {
             let arena = &*arena;
@@ -85,15 +87,24 @@ impl Program {
                 _ => syntax::parse_outline(file, arena).map(|(tree, outline)| (tree, Some(outline))),
             })
         });
-        let (files, mut new_outlines): (_, Vec<_>) = parsed.collect::<Option<Vec<_>>>()?.into_iter().unzip();
-        new_outlines.truncate(self.file_count);
-        work(&Parsed { program: self, start, files, new_outlines })
+        let (mut files, new_outlines): (Vec<_>, Vec<_>) = parsed.collect::<Option<Vec<_>>>()?.into_iter().unzip();
+        let sections = known.iter().chain(&new_outlines).flatten().fold(Sections::CORE, |all, it| all | it.sections);
+        let (arena, library) = (Arena::new(), &self.sources.files()[self.file_count..]);
+        for file in library {
+            files.push(syntax::parse_library(file, sections, &arena).ok()?);
+        }
+        work(&Parsed { program: self, start, files, sections, new_outlines })
     }
 }
 
 type Job<'j, T> = dyn Fn(&mut Worker<'_, '_>, usize) -> Option<T> + Sync + 'j;
 
 impl Parsed<'_> {
+    /// Which declarations of the library are in the model. Every part depends on that.
+    pub fn library(&self) -> impl serde::Serialize {
+        self.sections
+    }
+
     pub fn with_worker<T>(&self, work: impl FnOnce(&mut Worker<'_, '_>) -> Option<T>) -> Option<T> {
         let arena = Arena::new();
         let mut model = Model::new(&arena, &self.program.sources, self.program.projects.clone());
@@ -161,20 +172,24 @@ impl Worker<'_, '_> {
         let exports = self.check(file)?;
         let id = self.parsed.files[file].id;
         let (part, record) = emit::file_part(self.model, &mut self.bodies, id, &self.contents[file], self.entry)?;
-        Some((part, Record { exports, ..record }))
+        Some(self.with_threads((part, Record { exports, ..record })))
     }
 
     /// `files` has the record of every file.
     pub fn start(&mut self, files: &[&Record]) -> Option<(Part, Record)> {
         self.model.take_consulted();
         let entry = self.entry.filter(|_| are_distinct(files.iter().flat_map(|record| &record.exports)))?;
-        emit::start_part(self.model, &mut self.bodies, entry, files)
+        emit::start_part(self.model, &mut self.bodies, entry, files).map(|it| self.with_threads(it))
     }
 
     /// `others` has the record of every other part.
     pub fn library(&mut self, others: &[&Record]) -> Option<(Part, Record)> {
         self.model.take_consulted();
-        emit::library_part(self.model, &mut self.bodies, others)
+        emit::library_part(self.model, &mut self.bodies, others).map(|it| self.with_threads(it))
+    }
+
+    fn with_threads(&self, (part, record): (Part, Record)) -> (Part, Record) {
+        (Part { has_threads: self.parsed.sections.allow_threads(), ..part }, record)
     }
 }
 

@@ -8,6 +8,7 @@ pub use larva_ir::{BinaryOp, UnaryOp};
 
 use crate::model::{FieldId, FunctionId, Method, Ty};
 use crate::source::Span;
+pub use crate::value::Value;
 
 larva_ir::define_id!(LocalId);
 
@@ -47,6 +48,8 @@ pub struct Local<'a> {
     pub is_assigned: bool,
     /// It may change between two operands of one expression.
     pub is_volatile: bool,
+    /// A `const` of a value type.
+    pub is_constant: bool,
 }
 
 impl Local<'_> {
@@ -54,15 +57,6 @@ impl Local<'_> {
     pub fn needs_cell(&self) -> bool {
         self.is_captured && self.is_assigned
     }
-}
-
-/// A constant. An enum's is its number, and an `f32` is held exactly.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Value<'a> {
-    Bool(bool),
-    Int(i128),
-    Float(f64),
-    Str(&'a str),
 }
 
 /// How freely a constant changes its type.
@@ -106,6 +100,8 @@ pub enum ExprKind<'a> {
     Offset(&'a Expr<'a>, &'a Expr<'a>),
     /// On primitives of one type (but a shift's count may have any), objects by identity, or pointers.
     Binary(BinaryOp, &'a Expr<'a>, &'a Expr<'a>),
+    /// Whether `Add`, `Sub` or `Mul` of two integers wraps.
+    Overflows(BinaryOp, &'a Expr<'a>, &'a Expr<'a>),
     Unary(UnaryOp, &'a Expr<'a>),
     /// `&&`
     All(&'a [Expr<'a>]),
@@ -123,11 +119,13 @@ pub enum ExprKind<'a> {
     Call(&'a Call<'a>),
     /// Evaluates the arguments, makes an object and has the constructor fill it in.
     New(FunctionId, &'a [Expr<'a>]),
-    /// A zeroed object with a trailing array of this length.
-    Allocate(&'a Expr<'a>),
+    /// A zeroed object, with the length of its trailing array if it has one.
+    Allocate(Option<&'a Expr<'a>>),
     NewArray(&'a Expr<'a>),
     ArrayOf(&'a [Expr<'a>]),
     Lambda(&'a Lambda<'a>),
+    /// Leaves a coroutine, whose next call goes on from here.
+    Suspend,
     /// The `func*` of a static function.
     FunctionAddress(FunctionId),
 
@@ -196,6 +194,8 @@ pub struct Lambda<'a> {
     pub params: &'a [LocalId],
     /// The variables of the functions around it that it or its own lambdas use.
     pub captures: &'a [LocalId],
+    /// It is the body of an iterator or an async function.
+    pub is_coroutine: bool,
     pub statements: &'a [Stmt<'a>],
 }
 
@@ -296,6 +296,14 @@ impl<'a> Expr<'a> {
             ExprKind::Constant(Value::Int(value), Flavor::Literal | Flavor::Named) if self.ty.is_integer() => {
                 Some(value)
             }
+            _ => None,
+        }
+    }
+
+    /// The same for one of any size.
+    pub fn flexible_value(&self) -> Option<Value<'a>> {
+        match self.kind {
+            ExprKind::Constant(value, Flavor::Literal | Flavor::Named) if self.ty.is_integer() => Some(value),
             _ => None,
         }
     }

@@ -95,7 +95,7 @@ impl<'m> Machine<'m> {
     }
 
     /// What a function's address leads to. A cast may have changed its type, but not how its values are passed.
-    fn addressed(&mut self, address: Address, called_as: Type) -> Step<Callable<'m>> {
+    pub fn addressed(&mut self, address: Address, called_as: Type) -> Step<Callable<'m>> {
         let Some((callable, ty)) = self.code.at_address.get(&address).cloned() else {
             let fault = || Stop::Fault("call through an address that is not a function's".into());
             return Err(if address == 0 { Stop::null() } else { fault() });

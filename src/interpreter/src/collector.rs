@@ -103,11 +103,15 @@ impl Machine<'_> {
     fn roots(&mut self) -> Step<Vec<AllocationId>> {
         let is_root = |id: AllocationId| id.region() != Region::Collected;
         let mut roots: Vec<_> = self.memory.all_mut().map(|(id, _)| id).filter(|&id| is_root(id)).collect();
-        roots.extend(&self.pins);
+        let others = self.threads.others.iter();
+        roots.extend(others.clone().flat_map(|other| &other.pins).chain(&self.pins));
+        let waits = others.clone().flat_map(|other| &other.wait).flat_map(|wait| &wait.arguments);
+        roots.extend(waits.filter(|(_, ty)| is_reference(*ty)).map(|&(address, _)| AllocationId::of(address)));
         roots.extend(self.handles.values().copied().map(AllocationId::of));
-        for frame in &self.frames {
+        let stacks = others.map(|other| (&other.frames, &other.locals)).chain([(&self.frames, &self.locals)]);
+        for (frame, locals) in stacks.flat_map(|(frames, locals)| frames.iter().map(move |frame| (frame, locals))) {
             roots.push(AllocationId::of(frame.caught));
-            for (&ty, slot) in frame.instance.local_types.values().zip(&self.locals[frame.first_local..]) {
+            for (&ty, slot) in frame.instance.local_types.values().zip(&locals[frame.first_local..]) {
                 match slot {
                     Slot::Holds(Value::Scalar(address)) if is_reference(ty) => roots.push(AllocationId::of(*address)),
                     Slot::Holds(Value::Aggregate(bytes)) => find_references(&mut self.types, bytes, 0, ty, &mut roots)?,

@@ -23,6 +23,8 @@ pub enum Stop {
     Invalid(String),
     /// It completes "the interpreter cannot ...".
     Unsupported(String),
+    /// Only this thread's turn ends: its statement is to be run again.
+    Waiting,
 }
 
 impl Stop {
@@ -38,7 +40,7 @@ impl Stop {
         match self {
             Self::Unhandled { .. } | Self::Invalid(_) => 1,
             Self::Unsupported(_) => 2,
-            Self::Panic(_) | Self::OutOfMemory | Self::Fault(_) => 101,
+            Self::Panic(_) | Self::OutOfMemory | Self::Fault(_) | Self::Waiting => 101,
         }
     }
 }
@@ -59,6 +61,7 @@ impl Machine<'_> {
             Stop::Panic(cause) => format!("larva panic: {cause}"),
             Stop::OutOfMemory => "larva: out of memory".into(),
             Stop::Fault(cause) => format!("larva: fault: {cause}{}", self.place_in_ir()),
+            Stop::Waiting => unreachable!("it ends a turn, and never the program"),
             Stop::Invalid(cause) => format!("larva: {cause}"),
             Stop::Unsupported(what) => format!("larva: the interpreter cannot {what}"),
         };

@@ -39,10 +39,6 @@ impl Machine<'_> {
     fn run_function(&mut self, function: FunctionId, arguments: Vec<Value>) -> Step<Value> {
         let instance = self.instance(&function.into())?;
         self.enter(instance, arguments, Exit::Plain)?;
-        loop {
-            if let Some(result) = self.step()? {
-                return Ok(result);
-            }
-        }
+        self.run_threads()
     }
 }

@@ -1,8 +1,5 @@
 //! The intrinsics. Those that concern the program's memory are done here, and the rest by the runtime's own services.
 
-use std::thread;
-use std::time::Duration;
-
 use larva_abi::intrinsics::Kind;
 use larva_ir::{Intrinsic, Operand, Type};
 use larva_runtime::Argument;
@@ -39,8 +36,16 @@ impl Machine<'_> {
     /// Every intrinsic takes and gives scalars.
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Operand]) -> Step<u64> {
         use Intrinsic::*;
-        let operands = operands.iter().map(|operand| self.operand(operand).map(|(value, ty)| (value.bits(), ty)));
-        let arguments: Vec<(u64, Type)> = operands.collect::<Step<_>>()?;
+        let arguments: Vec<(u64, Type)> = match &self.threads.wait {
+            Some(wait) => wait.arguments.clone(),
+            None => operands
+                .iter()
+                .map(|operand| self.operand(operand).map(|(value, ty)| (value.bits(), ty)))
+                .collect::<Step<_>>()?,
+        };
+        if let Some(result) = self.threaded(intrinsic, &arguments)? {
+            return Ok(result);
+        }
         let word = |index: usize| arguments[index].0;
         let float = || f64::from_bits(word(0));
         let size = |index: usize| (word(index) as i64).max(0) as usize;
@@ -67,7 +72,32 @@ impl Machine<'_> {
                 }
             }
             ArrayAssumeInside => self.elements_behind(arguments[0])?.part(word(1), 1).map(|_| 0)?,
+            ArrayCheckIndex => match (word(0) as i64, (word(1) as i32).max(0)) {
+                (index, length) if (0..length.into()).contains(&index) => 0,
+                (index, length) => return Err(Stop::Panic(format!("index {index} out of bounds for length {length}"))),
+            },
             CodeRare => 0,
+            CoroutineSuspend => unreachable!("the module is linked"),
+            TypeOfObject => {
+                let ty = self.type_of(word(0))?;
+                self.types.number(ty)
+            }
+            TypeOfElements => {
+                let element = arguments[0]
+                    .1
+                    .as_pointer()
+                    .and_then(|(_, sequence)| self.module.element_type(sequence))
+                    .expect("it has elements");
+                let class = self.classes.object_class(element).filter(|_| element.as_optional().is_none());
+                self.types.number(class.unwrap_or(element))
+            }
+            TypeName => {
+                let ty = self
+                    .types
+                    .numbered(word(0))
+                    .ok_or_else(|| Stop::Fault("`type.name` of a number that stands for no type".into()))?;
+                self.host.yield_text(self.module.short_type_name(ty).to_string())
+            }
             TextTypeName => {
                 let name = self.module.short_type_name(self.type_of(word(0))?);
                 self.host.yield_text(name.to_string())
@@ -101,11 +131,7 @@ impl Machine<'_> {
             AtomicXchgI32 => self.update(word(0), 4, |_| word(1))?,
             AtomicCasI64 => self.update(word(0), 8, |old| if old == word(1) { word(2) } else { old })?,
             AtomicCasI32 => self.update(word(0), 4, |old| if old == word(1) { word(2) } else { old })?,
-            TimeSleep => {
-                thread::sleep(Duration::from_millis(size(0) as u64));
-                0
-            }
-            RuntimeEnter | RuntimeLeave | RuntimeCallout | RuntimeCallin | InitLock | InitUnlock => 0,
+            RuntimeEnter | RuntimeLeave | RuntimeCallout | RuntimeCallin => 0,
 
             _ => self.service(intrinsic, &arguments)?,
         })

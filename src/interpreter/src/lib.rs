@@ -7,6 +7,7 @@ mod bytes;
 mod calls;
 mod classes;
 mod collector;
+mod emulated;
 mod endings;
 mod entry;
 mod exceptions;
@@ -19,6 +20,7 @@ mod objects;
 mod places;
 mod requirements;
 mod rvalues;
+mod threads;
 mod types;
 
 use larva_ir::Module;

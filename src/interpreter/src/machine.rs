@@ -1,5 +1,6 @@
 //! The state of a running program, and one step of it.
 
+use crate::threads::Threads;
 use larva_ir::{BlockId, Module, Statement, StatementKind, TerminatorKind, Type};
 use larva_runtime::Host;
 use rustc_hash::FxHashMap;
@@ -12,7 +13,7 @@ use crate::endings::{Step, Stop};
 use crate::exceptions::Traces;
 use crate::frames::Frame;
 use crate::memory::{Address, AllocationId, Memory};
-use crate::numbers;
+
 use crate::places::{Absence, Slot, Statics};
 use crate::types::Types;
 
@@ -28,7 +29,9 @@ pub struct Machine<'m> {
     /// What `handle.new` has given out.
     pub handles: FxHashMap<u64, Address>,
 
-    // The rest belongs to the thread. Calls do not use Rust's stack, so all of its state is here.
+    pub threads: Threads<'m>,
+
+    // The rest belongs to the thread that runs. Calls do not use Rust's stack, so all of its state is here.
     pub frames: Vec<Frame<'m>>,
     /// Those of each frame in turn.
     pub locals: Vec<Slot>,
@@ -48,6 +51,7 @@ impl<'m> Machine<'m> {
             statics: Statics::default(),
             collector: Collector::new(&host),
             handles: FxHashMap::default(),
+            threads: Threads::default(),
             frames: Vec::new(),
             locals: Vec::new(),
             pins: Vec::new(),
@@ -113,8 +117,7 @@ impl<'m> Machine<'m> {
                 self.jump(if truth == 0 { *otherwise } else { *then });
             }
             TerminatorKind::Switch { value, targets, otherwise } => {
-                let (bits, ty) = self.scalar(value)?;
-                let index = usize::try_from(numbers::integer(ty, bits));
+                let index = usize::try_from(self.number(value)?.index());
                 self.jump(*index.ok().and_then(|index| targets.get(index)).unwrap_or(otherwise));
             }
             TerminatorKind::Call(call) => self.call(call)?,

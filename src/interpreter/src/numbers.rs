@@ -1,4 +1,4 @@
-//! Arithmetic. An integer operation is done exactly, in a wider type, and then wrapped.
+//! Arithmetic on the types that processors have. An integer operation is done exactly, in a wider type, and then wrapped.
 
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Rem, Sub};
@@ -61,9 +61,7 @@ pub fn unary(op: UnaryOp, ty: Primitive, bits: u64) -> u64 {
     }
 }
 
-/// The operation has the type of the left side, to which an integer on the right is converted.
-pub fn binary(op: BinaryOp, (left, ty): (u64, Primitive), (right, right_type): (u64, Primitive)) -> Step<u64> {
-    let right = if right_type == ty { right } else { cast(right_type, right, ty) };
+pub fn binary(op: BinaryOp, ty: Primitive, left: u64, right: u64) -> Step<u64> {
     Ok(match ty {
         _ if op.is_comparison() => compare(op, ty, left, right).into(),
         Primitive::F32 => real(op, f32::from_bits(left as u32), f32::from_bits(right as u32)).to_bits().into(),
@@ -72,17 +70,12 @@ pub fn binary(op: BinaryOp, (left, ty): (u64, Primitive), (right, right_type): (
     })
 }
 
-pub fn overflows(op: BinaryOp, ty: Primitive, left: u64, right: u64) -> Step<bool> {
-    let (least, most) = limits(ty);
-    Ok(!(least..=most).contains(&whole(op, integer(ty, left), integer(ty, right), 8 * ty.bytes())?))
-}
-
 fn whole(op: BinaryOp, left: i128, right: i128, width: u32) -> Step<i128> {
     let count = right as u32 % width;
     Ok(match op {
         BinaryOp::Add => left + right,
         BinaryOp::Sub => left - right,
-        // Only a product of two `u64` can wrap here. It becomes negative, so it is still out of their range.
+
         BinaryOp::Mul => left.wrapping_mul(right),
         BinaryOp::Div | BinaryOp::Rem if right == 0 => return Err(Stop::Panic("division by zero".into())),
         BinaryOp::Div => left / right,
@@ -115,6 +108,11 @@ fn compare(op: BinaryOp, ty: Primitive, left: u64, right: u64) -> bool {
         true => float(ty, left).partial_cmp(&float(ty, right)),
         false => Some(integer(ty, left).cmp(&integer(ty, right))),
     };
+    holds(op, order)
+}
+
+/// There is no order if either side is a NaN.
+pub fn holds(op: BinaryOp, order: Option<Ordering>) -> bool {
     let holds = match op {
         BinaryOp::Eq => Ordering::is_eq,
         BinaryOp::Ne => Ordering::is_ne,

@@ -1,5 +1,6 @@
 //! Locals, globals and constants, and reading and writing the places that start at them.
 
+use crate::emulated::Number;
 use std::mem;
 
 use larva_abi::WORD;
@@ -73,10 +74,15 @@ impl Machine<'_> {
         Ok((value, location.ty))
     }
 
-    /// An operand that is a number, a `bool` or an address.
+    /// An operand that fits in a word.
     #[inline(always)]
     pub fn scalar(&mut self, operand: &Operand) -> Step<(u64, Primitive)> {
         self.operand(operand).map(|(value, ty)| (value.bits(), numbers::scalar_type(ty)))
+    }
+
+    #[inline(always)]
+    pub fn number(&mut self, operand: &Operand) -> Step<Number> {
+        Number::of(self.operand(operand)?)
     }
 
     #[inline(always)]
@@ -129,7 +135,7 @@ impl Machine<'_> {
     }
 
     fn element(&mut self, array: Location, index: Location) -> Step<Location> {
-        let index = numbers::cast(numbers::scalar_type(index.ty), self.load(index)?.bits(), Primitive::U64);
+        let index = Number::of((self.load(index)?, index.ty))?.index() as u64;
         let length = self.length(array)?;
         if index >= length {
             return Err(Stop::Panic(format!("index {} out of bounds for length {}", index as i64, length as i64)));
@@ -253,6 +259,7 @@ impl Machine<'_> {
         let (ty, elements, stride) = match constant {
             Constant::Unit => return Ok(Value::UNIT),
             Constant::Primitive(_, bits) => return Ok(Value::Scalar(*bits)),
+            Constant::Wide(_, bytes) => return Ok(Bytes::from(&**bytes).into()),
             _ if let Some(&address) = self.statics.constants.get(constant) => return Ok(Value::Scalar(address)),
             Constant::Text(class, bytes) => (*class, bytes, 1),
             Constant::Array(element, bytes) => (Type::array((*element).into()), bytes, element.bytes() as usize),

@@ -1,5 +1,6 @@
 //! Meets a requirement by the four rules that [`Requirement`] lists.
 
+use crate::emulated::Number;
 use std::iter;
 
 use larva_ir::{BinaryOp, Bound, Function, FunctionRef, Primitive, Requirement, Type, TypeKind, UnaryOp};
@@ -9,7 +10,7 @@ use crate::calls::Callable;
 use crate::endings::{Step, Stop};
 use crate::frames::Exit;
 use crate::machine::Machine;
-use crate::numbers::{self, scalar_type};
+use crate::numbers::scalar_type;
 
 /// How far the requirements of an implementation's own bounds are followed, and how many of them in all.
 const MAX_DEPTH: u32 = 8;
@@ -48,19 +49,18 @@ impl<'m> Machine<'m> {
     }
 
     pub fn built_in(&mut self, operation: BuiltIn, mut arguments: Vec<Value>) -> Step<Value> {
-        Ok(Value::Scalar(match operation {
-            BuiltIn::Identity => return Ok(arguments.remove(0)),
-            BuiltIn::Unary(op, ty) => numbers::unary(op, ty, arguments[0].bits()),
-            BuiltIn::Count(op, ty) => numbers::binary(op, (arguments[0].bits(), ty), (1, Primitive::U8))?,
-            BuiltIn::Cast(from, to) => numbers::cast(from, arguments[0].bits(), to),
-            BuiltIn::Binary(op, left, right) => {
-                numbers::binary(op, (arguments[0].bits(), left), (arguments[1].bits(), right))?
-            }
+        let number = |index: usize, ty: Primitive| Number::of((arguments[index].clone(), ty.into()));
+        match operation {
+            BuiltIn::Identity => Ok(arguments.remove(0)),
+            BuiltIn::Unary(op, ty) => Ok(number(0, ty)?.unary(op).value()),
+            BuiltIn::Count(op, ty) => number(0, ty)?.binary(op, Number::one()),
+            BuiltIn::Cast(from, to) => Ok(number(0, from)?.cast(to).value()),
+            BuiltIn::Binary(op, left, right) => number(0, left)?.binary(op, number(1, right)?),
             BuiltIn::CompareFields(op, ty, field) => {
-                let mut side = |index: usize| self.types.field(&arguments[index], ty, 0).map(|it| (it.bits(), field));
-                numbers::binary(op, side(0)?, side(1)?)?
+                let mut side = |index: usize| Number::of((self.types.field(&arguments[index], ty, 0)?, field.into()));
+                side(0)?.binary(op, side(1)?)
             }
-        }))
+        }
     }
 
     fn try_meet(&mut self, wanted: &Requirement, search: &mut Search) -> Step<Option<Callable<'m>>> {

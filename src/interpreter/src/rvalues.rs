@@ -1,6 +1,7 @@
 //! The right-hand sides of assignments.
 
-use larva_ir::{Primitive, Rvalue, Type};
+use crate::emulated::Number;
+use larva_ir::{Rvalue, Type};
 
 use crate::bytes::Value;
 use crate::endings::{Step, Stop};
@@ -20,24 +21,16 @@ impl Machine<'_> {
                 Value::Scalar(if *is_end { numbers.end } else { numbers.start })
             }
 
-            Rvalue::Binary(op, left, right) => {
-                Value::Scalar(numbers::binary(*op, self.scalar(left)?, self.scalar(right)?)?)
-            }
-            Rvalue::Overflows(op, left, right) => {
-                let ((left, ty), (right, _)) = (self.scalar(left)?, self.scalar(right)?);
-                numbers::overflows(*op, ty, left, right)?.into()
-            }
-            Rvalue::Unary(op, operand) => {
-                let (bits, ty) = self.scalar(operand)?;
-                Value::Scalar(numbers::unary(*op, ty, bits))
-            }
+            Rvalue::Binary(op, left, right) => self.number(left)?.binary(*op, self.number(right)?)?,
+            Rvalue::Overflows(op, left, right) => self.number(left)?.overflows(*op, self.number(right)?)?.into(),
+            Rvalue::Unary(op, operand) => self.number(operand)?.unary(*op).value(),
             Rvalue::Cast(operand, to) => {
                 let ((value, from), to) = (self.operand(operand)?, self.concrete(*to));
                 let is_known_to_collector = |ty: Type| ty.as_pointer().is_some_and(|(kind, _)| !kind.is_raw());
                 if is_known_to_collector(from) && !is_known_to_collector(to) {
                     self.pin(value.bits());
                 }
-                Value::Scalar(numbers::cast(numbers::scalar_type(from), value.bits(), numbers::scalar_type(to)))
+                Number::of((value, from))?.cast(numbers::scalar_type(to)).value()
             }
 
             Rvalue::Borrow { place, .. } | Rvalue::RawAddress(place) => {
@@ -102,8 +95,7 @@ impl Machine<'_> {
                     (Rvalue::NewObject(..), ty) => (Region::Collected, ty),
                     (_, ty) => (Region::Raw, ty),
                 };
-                let (length, length_type) = self.scalar(length)?;
-                let length = numbers::cast(length_type, length, Primitive::I64) as i64;
+                let length = self.number(length)?.index();
                 Value::Scalar(self.allocate_sequence(region, ty, length)?)
             }
 

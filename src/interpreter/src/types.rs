@@ -47,7 +47,7 @@ impl Shape {
 pub fn scalar_size(ty: Type) -> Option<usize> {
     match ty.kind() {
         TypeKind::Unit => Some(0),
-        TypeKind::Primitive(primitive) => Some(primitive.bytes() as usize),
+        TypeKind::Primitive(primitive) => (!primitive.is_wide()).then_some(primitive.bytes() as usize),
         TypeKind::Function(..) => Some(WORD as usize),
         _ => ty.as_pointer().map(|_| WORD as usize),
     }
@@ -98,6 +98,10 @@ impl<'m> Types<'m> {
     pub fn number(&mut self, ty: Type) -> u64 {
         let next = self.numbers.len() as u64 + 1;
         *self.numbers.entry(ty).or_insert(next)
+    }
+
+    pub fn numbered(&self, number: u64) -> Option<Type> {
+        self.numbers.iter().find(|&(_, &known)| known == number).map(|(&ty, _)| ty)
     }
 
     pub fn zero(&mut self, ty: Type) -> Step<Value> {

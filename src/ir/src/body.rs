@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use larva_numbers::Bits;
+
 use crate::{
     BlockId, FunctionRef, GlobalId, Intrinsic, LocalId, MethodRef, Name, PointerKind, Primitive, StructId, Type,
 };
@@ -135,8 +137,10 @@ impl From<Constant> for Operand {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
     Unit,
-    /// The value's bits, with zeros above its width.
+    /// The bits of a value that is not wide, with zeros above its width.
     Primitive(Primitive, u64),
+    /// The little-endian bytes of a [wide](Primitive::is_wide) number.
+    Wide(Primitive, Arc<[u8]>),
     /// A handle to an immortal, read-only object of this class, whose only field is a `[u8]` of these bytes. The class
     /// is a struct type without type parameters in it. Equal constants are the same object.
     Text(Type, Arc<[u8]>),
@@ -147,7 +151,27 @@ pub enum Constant {
 impl Constant {
     /// An integer, wrapped to the width of its type.
     pub fn integer(primitive: Primitive, value: i128) -> Self {
-        Self::Primitive(primitive, value as u64 & primitive.mask())
+        if primitive.is_wide() {
+            Self::number(primitive, larva_numbers::wrapped(primitive.kind(), &value.into()))
+        } else {
+            Self::Primitive(primitive, value as u64 & primitive.mask())
+        }
+    }
+
+    /// The primitive that has these bits.
+    pub fn number(primitive: Primitive, bits: Bits) -> Self {
+        match primitive.is_wide() {
+            true => Self::Wide(primitive, bits.to_le_bytes::<32>()[..primitive.bytes() as usize].into()),
+            false => Self::Primitive(primitive, bits.wrapping_to()),
+        }
+    }
+
+    pub fn as_number(&self) -> Option<(Primitive, Bits)> {
+        match *self {
+            Self::Primitive(primitive, bits) => Some((primitive, Bits::from(bits))),
+            Self::Wide(primitive, ref bytes) => Some((primitive, Bits::try_from_le_slice(bytes)?)),
+            _ => None,
+        }
     }
 
     pub fn boolean(value: bool) -> Self {
@@ -165,7 +189,7 @@ impl Constant {
     pub fn ty(&self) -> Type {
         match *self {
             Self::Unit => Type::UNIT,
-            Self::Primitive(primitive, _) => primitive.into(),
+            Self::Primitive(primitive, _) | Self::Wide(primitive, _) => primitive.into(),
             Self::Text(class, _) => Type::handle(class),
             Self::Array(element, _) => Type::pointer(PointerKind::Borrow, Type::array(element.into())),
         }

@@ -1,6 +1,6 @@
 //! What a generic item demands of its type arguments.
 
-use crate::{Layout, Layouts, Module, Name, PointerKind, Primitive, Requirement, Type, TypeKind};
+use crate::{Layout, Layouts, Module, PointerKind, Primitive, Requirement, Type, TypeKind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bound {
@@ -23,8 +23,7 @@ pub enum Constraint {
     Group(Group),
     /// A type without parameters.
     Exact(Type),
-    /// A number type that is not supported yet, such as `f16`, and so is no argument.
-    Wide(Name),
+
     /// Padding does not count.
     AtMostBits(u64),
     All(Vec<Constraint>),
@@ -107,7 +106,7 @@ impl Constraint {
             Self::Any => true,
             Self::Group(group) => layouts.of(ty).is_ok_and(|layout| group.admits(ty, &layout)),
             Self::Exact(exact) => *exact == ty,
-            Self::Wide(_) => false,
+
             Self::AtMostBits(most) => layouts.of(ty).is_ok_and(|layout| layout.bits <= *most),
             Self::All(parts) => parts.iter().all(|part| part.admits(ty, layouts)),
             Self::OneOf(parts) => parts.iter().any(|part| part.admits(ty, layouts)),
@@ -119,7 +118,7 @@ impl Constraint {
         self.implies(|part| match part {
             Self::Group(group) => *group as u8 <= Group::Numeric as u8,
             Self::Exact(ty) => ty.as_primitive().is_some(),
-            _ => matches!(part, Self::Wide(_)),
+            _ => false,
         })
     }
 
@@ -141,7 +140,7 @@ impl Constraint {
             Self::Exact(ty) => visit(ty),
             Self::All(parts) | Self::OneOf(parts) => parts.iter_mut().for_each(|part| part.for_each_type(visit)),
             Self::Not(part) => part.for_each_type(visit),
-            Self::Any | Self::Group(_) | Self::Wide(_) | Self::AtMostBits(_) => {}
+            Self::Any | Self::Group(_) | Self::AtMostBits(_) => {}
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::{Module, PointerKind, Type, TypeKind};
 /// No type is larger than this, its elements aside.
 const MAX_TYPE_BYTES: u64 = 1 << 26;
 
+const MAX_ALIGNMENT: u32 = 16;
 /// How deeply values may lie in one another.
 const MAX_DEPTH: u32 = 600;
 
@@ -95,8 +96,12 @@ impl<'m> Layouts<'m> {
     }
 
     fn compute(&self, ty: Type, enclosing: u32) -> Result<Layout, Fault> {
-        let scalar =
-            |size: u32| Layout { size, alignment: size.max(1), bits: 8 * u64::from(size), ..Layout::default() };
+        let scalar = |size: u32| Layout {
+            size,
+            alignment: size.clamp(1, MAX_ALIGNMENT),
+            bits: 8 * u64::from(size),
+            ..Layout::default()
+        };
         Ok(match ty.kind() {
             TypeKind::Unit => scalar(0),
             TypeKind::Primitive(primitive) => scalar(primitive.bytes()),

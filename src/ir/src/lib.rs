@@ -7,6 +7,7 @@
 mod body;
 mod bounds;
 mod builder;
+mod coroutines;
 mod fault;
 mod hierarchy;
 mod ids;

@@ -31,12 +31,12 @@ pub enum LinkError {
 
 /// The result has the first module's name and the first entry. Initializers run in the order of the modules.
 pub fn link(modules: Vec<Module>) -> Result<Module, LinkError> {
-    join(modules, false)
+    join(modules, false).map(Module::without_coroutines)
 }
 
 /// As [`link`], but what is imported from a module that is not among these stays an import.
 pub fn link_apart(modules: Vec<Module>) -> Result<Module, LinkError> {
-    join(modules, true)
+    join(modules, true).map(Module::without_coroutines)
 }
 
 fn join(mut modules: Vec<Module>, keeps_imports: bool) -> Result<Module, LinkError> {

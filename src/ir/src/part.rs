@@ -14,14 +14,17 @@ pub struct Part {
     /// Instances of generic classes whose descriptors it defines for others, and those that it leaves to another.
     pub exported_classes: Vec<Type>,
     pub imported_classes: Vec<Type>,
+    /// Some part may start a thread, or be called by one of C's.
+    pub has_threads: bool,
 }
 
 impl Part {
     /// They are equal only for equal parts.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Self { module, main, exported_instances, exported_classes, imported_classes } = self;
+        let Self { module, main, exported_instances, exported_classes, imported_classes, has_threads } = self;
         let mut bytes = lvo::write(module);
         bytes.extend(format!("{main:?}{exported_instances:?}{exported_classes:?}{imported_classes:?}").as_bytes());
+        bytes.push((*has_threads).into());
         bytes
     }
 }

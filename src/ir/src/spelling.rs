@@ -6,9 +6,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{BinaryOp, Function, Group, Module, Name, Operand, Primitive, StructId, Type, TypeKind};
 
-/// Number types that the text may name only to exclude them in a constraint.
-pub(crate) const WIDE_NUMBERS: [&str; 7] = ["i128", "i256", "u128", "u256", "f16", "f128", "f256"];
-
 /// The attributes that stand for a property of their item. In quotes, such a name is a note like any other.
 pub(crate) mod attribute {
     pub const INLINE: &str = "larva.inline";
@@ -20,8 +17,7 @@ pub(crate) mod attribute {
     pub const EXPORT: &str = "Larva.Export";
     pub const IMPORT: &str = "Larva.Import";
     pub const NATIVE_CALL: &str = "Larva.NativeCall";
-    pub const COROUTINE: &str = "Larva.Coroutine";
-    pub const AWAIT: &str = "Larva.Await";
+
     pub const CALLER_REGION: &str = "larva.caller_region";
 
     /// The note that `#[reflect(level)]` is short for.
@@ -32,9 +28,8 @@ pub(crate) mod attribute {
     }
 
     #[rustfmt::skip]
-    pub const ALL: [&str; 12] = [
-        INLINE, NO_INLINE, RECEIVER, SOURCE, GENERATED, MESSAGE, EXPORT, IMPORT, NATIVE_CALL, COROUTINE, AWAIT,
-        CALLER_REGION,
+    pub const ALL: [&str; 10] = [
+        INLINE, NO_INLINE, RECEIVER, SOURCE, GENERATED, MESSAGE, EXPORT, IMPORT, NATIVE_CALL, CALLER_REGION,
     ];
 }
 
@@ -65,7 +60,7 @@ pub(crate) fn is_keyword(word: &str) -> bool {
     ) || binary_op(word.strip_suffix("Overflows").unwrap_or(word)).is_some()
         || primitive(word).is_some()
         || group(word).is_some()
-        || WIDE_NUMBERS.contains(&word)
+        
 }
 
 pub(crate) fn is_letter(letter: char) -> bool {

@@ -24,29 +24,41 @@ pub enum Primitive {
     U64,
     F32,
     F64,
+    I128,
+    I256,
+    U128,
+    U256,
+    F16,
+    F128,
+    F256,
 }
 
 impl Primitive {
-    pub const ALL: [Self; 11] = {
+    pub const ALL: [Self; 18] = {
         use Primitive::*;
-        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64]
+        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, I128, I256, U128, U256, F16, F128, F256]
     };
 
     pub fn name(self) -> &'static str {
-        ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64"][self as usize]
+        [
+            "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", "i128", "i256", "u128", "u256",
+            "f16", "f128", "f256",
+        ][self as usize]
     }
 
     pub fn bytes(self) -> u32 {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
+            Self::I16 | Self::U16 | Self::F16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
+            Self::I128 | Self::U128 | Self::F128 => 16,
+            Self::I256 | Self::U256 | Self::F256 => 32,
         }
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
+        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::F128 | Self::F256)
     }
 
     pub fn is_integer(self) -> bool {
@@ -55,12 +67,35 @@ impl Primitive {
 
     /// Whether this is a signed integer.
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::I128 | Self::I256)
     }
 
-    /// The bits that a value of this type occupies in a `u64`.
+    /// Whether it takes more than 64 bits.
+    pub fn is_wide(self) -> bool {
+        self.bytes() > 8
+    }
+
+    /// Whether processors lack it: it is wide, or `f16`.
+    pub fn is_emulated(self) -> bool {
+        self.is_wide() || self == Self::F16
+    }
+
+    /// The bits of a `u64` that a value of this type occupies.
     pub fn mask(self) -> u64 {
-        if self == Self::Bool { 1 } else { u64::MAX >> (64 - 8 * self.bytes()) }
+        if self == Self::Bool { 1 } else { u64::MAX >> 64u32.saturating_sub(8 * self.bytes()) }
+    }
+
+    /// A `bool` counts as a `u8`.
+    pub fn kind(self) -> larva_numbers::Kind {
+        use larva_numbers::Kind::{Float, Signed, Unsigned};
+        let kind = if self.is_float() {
+            Float
+        } else if self.is_signed() {
+            Signed
+        } else {
+            Unsigned
+        };
+        kind(8 * self.bytes() as u16)
     }
 }
 
@@ -232,9 +267,11 @@ impl Type {
         }
     }
 
-    /// Whether C can take or return it as a scalar: a primitive, a raw pointer or unit.
+    /// Whether C can take or return it as a scalar: a primitive that is not emulated, a raw pointer or unit.
     pub fn crosses_to_c(self) -> bool {
-        self == Self::UNIT || self.as_primitive().is_some() || self.as_pointer().is_some_and(|(kind, _)| kind.is_raw())
+        self == Self::UNIT
+            || self.as_primitive().is_some_and(|it| !it.is_emulated())
+            || self.as_pointer().is_some_and(|(kind, _)| kind.is_raw())
     }
 
     pub fn as_optional(self) -> Option<Self> {

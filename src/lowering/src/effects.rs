@@ -168,7 +168,8 @@ fn own_summary(types: &Types<'_>, instance: &Instance, has_polls: bool) -> Summa
                 types.boxed(types.operand(function, value)).is_some()
             }
             StatementKind::Assign(_, Rvalue::Intrinsic(intrinsic, _)) => {
-                intrinsic.signature().provider == Provider::Runtime(Effect::Collects)
+                let provider = intrinsic.signature().provider;
+                provider == Provider::Runtime(Effect::Collects) || has_polls && provider == Provider::Blocks
             }
             _ => false,
         });

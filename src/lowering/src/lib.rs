@@ -51,6 +51,8 @@ pub struct Options {
     pub inlines_accessors: bool,
     /// Polls even where the program is seen to have one thread.
     pub always_polls: bool,
+    /// Makes each poll a plain call, and gives every loop one.
+    pub has_opaque_polls: bool,
     /// Verifies every function instance, and Low IR after every pass.
     pub verify: bool,
     /// Runs an optional pass on a function only this many times in all, and lists those runs on standard error.
@@ -68,6 +70,7 @@ impl Default for Options {
             optimizations: Optimizations::NONE,
             inlines_accessors: false,
             always_polls: false,
+            has_opaque_polls: false,
             verify: false,
             pass_limit: None,
         }
@@ -154,7 +157,7 @@ pub fn lower_with_profile(
 }
 
 /// Lowers a verified part of a whole program. It assumes no more of the others than a module that is compiled apart does,
-/// except that they start no thread.
+/// except that it knows whether they have threads.
 pub fn lower_part(part: &Part, options: Options, timings: &Timings) -> Result<low::Program, Error> {
     let options = [Options { scope: Scope::Apart, ..options }; 2];
     lower_mixed_as_one(Types::new(&part.module, Some(part)), options, &|_| false, None, timings).map(|it| it.0)
@@ -186,8 +189,8 @@ fn lower_mixed_as_one(
     if options.verify {
         timings.time("verify instances", || verify_instances(module, &instances))?;
     }
-    // A whole program that only its own entry starts has one thread.
-    let has_polls = options.always_polls || stands_alone || module.entry.is_none() && types.part.is_none();
+    let has_threads = types.part.map_or(instances.has_threads || module.entry.is_none(), |part| part.has_threads);
+    let has_polls = options.always_polls || stands_alone || has_threads;
     let effects = timings.time("effects", || Effects::analyse(&types, &instances, has_polls));
     let optimizes = both_options.iter().any(|options| options.optimizations != Optimizations::NONE);
     let candidates = &if optimizes { instances.target_symbols() } else { Vec::new() };

@@ -64,14 +64,16 @@ impl Shape {
     }
 }
 
+/// A wide number is several of these, the least significant first. An `f16` is held as its bits.
 pub(crate) fn primitive_type(primitive: Primitive) -> ValueType {
     match primitive {
         Primitive::Bool | Primitive::I8 | Primitive::U8 => ValueType::I8,
-        Primitive::I16 | Primitive::U16 => ValueType::I16,
+        Primitive::I16 | Primitive::U16 | Primitive::F16 => ValueType::I16,
         Primitive::I32 | Primitive::U32 => ValueType::I32,
-        Primitive::I64 | Primitive::U64 => ValueType::I64,
+
         Primitive::F32 => ValueType::F32,
         Primitive::F64 => ValueType::F64,
+        _ => ValueType::I64,
     }
 }
 
@@ -95,6 +97,13 @@ impl<'m> Types<'m> {
         self.module.operand_type(function, operand).expect("the function is verified")
     }
 
+    /// The type of the elements of what an operand points to.
+    pub(crate) fn elements_behind(&self, function: &Function, operand: &Operand) -> Type {
+        let sequence =
+            self.operand(function, operand).as_pointer().and_then(|(_, target)| self.module.element_type(target));
+        sequence.expect("the function is verified")
+    }
+
     /// The type that goes into a box when a value of this type becomes an object; `None` if it is one already.
     pub(crate) fn boxed(&self, ty: Type) -> Option<Type> {
         let contents = std::iter::successors(Some(ty), |ty| ty.as_optional()).last()?;
@@ -105,6 +114,11 @@ impl<'m> Types<'m> {
     pub(crate) fn tested(&self, ty: Type) -> Type {
         let contents = std::iter::successors(Some(ty), |ty| ty.as_optional()).last().unwrap_or(ty);
         self.hierarchy.object_target(contents).unwrap_or(contents)
+    }
+
+    /// The type whose descriptor stands for this one, unless it is an optional or an interface, which no object is.
+    pub(crate) fn identified(&self, ty: Type) -> Option<Type> {
+        ty.as_optional().is_none().then(|| self.tested(ty)).filter(|&ty| !self.hierarchy.is_interface(ty))
     }
 
     /// The descriptor of a class or an array, of the box of any other type, or the identity of an interface.
@@ -177,7 +191,10 @@ impl<'m> Types<'m> {
             (Some(_), _) => return scalar(ValueType::Address, Fact::None),
             (_, TypeKind::Function(..)) => return scalar(ValueType::Address, Fact::None),
             (_, TypeKind::Primitive(Primitive::Bool)) => return scalar(ValueType::I8, Fact::AtMost(1)),
-            (_, TypeKind::Primitive(primitive)) => return scalar(primitive_type(primitive), Fact::None),
+            (_, TypeKind::Primitive(primitive)) => {
+                let word = |offset| Part { offset, ty: primitive_type(primitive), field_class: None, fact: Fact::None };
+                return Ok(Some((0..primitive.bytes()).step_by(size_of::<u64>()).map(word).collect()));
+            }
             _ if layout.elements.is_some() => return Ok(None),
             _ => {}
         }

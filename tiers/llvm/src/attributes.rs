@@ -66,7 +66,7 @@ pub fn of_call(context: ContextRef, effect: Effect) -> Vec<Attribute> {
         Effect::Pure => (&["willreturn"], Some(memory::NONE)),
         Effect::ReadsArguments => (&["willreturn"], Some(memory::READS_ARGUMENTS)),
         Effect::Remembers => (&["willreturn"], Some(memory::CHANGES_ARGUMENTS | memory::CHANGES_HIDDEN_STATE)),
-        Effect::Opaque | Effect::Collects => (&["nomerge"], None),
+        Effect::Opaque | Effect::Collects | Effect::Moves => (&["nomerge"], None),
         // Nothing sees what it writes, so a function that only reads and checks does not seem to write.
         Effect::Panics => {
             (&["nomerge", "noreturn", "cold"], Some(memory::READS_EVERYTHING | memory::CHANGES_HIDDEN_STATE))

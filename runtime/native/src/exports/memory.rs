@@ -2,14 +2,19 @@
 
 use larva_abi::descriptor::Descriptor;
 
+use super::native::poll;
 use crate::endings;
 use crate::heap::{Failure, Object};
-use crate::platform::{Safepoint, preserving_stub, safepoint_stub};
+use crate::platform::{self, Safepoint, preserving_stub, safepoint_stub};
 use crate::thread::Thread;
 
 safepoint_stub!(preserving fn larva_refill(&mut Thread, u64) -> *mut u8 = refill);
 extern "C" fn refill(safepoint: Safepoint, thread: &mut Thread, bytes: u64) -> *mut u8 {
-    thread.at_safepoint(safepoint, |heap, mutator, scan| heap.refill(mutator, scan, bytes as usize));
+    // Code that allocates often enough has no other polls.
+    poll(safepoint, thread);
+    if !thread.mutator.extend_limit(bytes as usize) {
+        thread.at_safepoint(safepoint, |heap, mutator, scan| heap.refill(mutator, scan, bytes as usize));
+    }
     thread.mutator.context.cursor as *mut u8
 }
 
@@ -22,6 +27,7 @@ extern "C" fn allocate(
 ) -> Object {
     let length = checked_length(safepoint, thread, if descriptor.stride == 0 { 0 } else { length });
     thread.mutator.try_allocate(descriptor, length).unwrap_or_else(|| {
+        poll(safepoint, thread);
         thread.at_safepoint(safepoint, |heap, mutator, scan| heap.allocate(mutator, scan, descriptor, length))
     })
 }
@@ -44,6 +50,12 @@ extern "C" fn remember(thread: &mut Thread, owner: Object, address: *const u8, b
 preserving_stub!(fn larva_remember_at(&mut Thread, *const u8, u64) = remember_at);
 extern "C" fn remember_at(thread: &mut Thread, address: *const u8, bytes: u64) {
     thread.mutator.remember_at(address as usize, bytes as usize);
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn larva_copy_words(target: *mut u64, source: *const u64, bytes: u64) {
+    // SAFETY: compiled code passes two ranges of values that hold pointers, and so of whole words.
+    unsafe { platform::copy_words(target, source, bytes as usize / size_of::<u64>()) }
 }
 
 #[unsafe(no_mangle)]

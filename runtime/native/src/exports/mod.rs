@@ -8,6 +8,7 @@ mod native;
 mod profile;
 #[cfg(test)]
 mod tests;
+mod wide;
 
 pub use memory::checked_length;
 pub use native::larva_find_native;

@@ -1,28 +1,31 @@
 //! The exports are exactly those that the ABI's tables name, with the same signatures and conventions.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicI32, AtomicI64};
+use std::sync::atomic::AtomicU32;
 
 use larva_abi::Scalar::{self, F32, F64, I32, I64, Pointer};
 use larva_abi::descriptor::Descriptor;
-use larva_abi::functions::{self, Effect};
+use larva_abi::functions::{self, BLOCKING_WORDS, Effect};
 use larva_abi::intrinsics::{Intrinsic, Kind, Provider};
+use larva_numbers::{Bits, Operation};
 
 use super::control::*;
 use super::math::*;
 use super::memory::*;
 use super::native::*;
 use super::profile::*;
+use super::wide::*;
 use crate::code::CodeTables;
 use crate::crossings::Suspension;
 use crate::exceptions::Origin;
 use crate::heap::{self, Heap, Object};
-use crate::platform::Lock;
+
 use crate::services::{
-    Bytes, Utf16, atomics::*, files::*, foreign::*, memory::*, streams::*, text::*, threads::*, time::*, utf16::*,
+    Bytes, Utf16, files::*, foreign::*, locks::*, memory::*, streams::*, text::*, threads::*, time::*, utf16::*,
+    wide::*,
 };
 use crate::settings::Settings;
-use crate::stack::FrameIndex;
+
 use crate::thread::{Runtime, Thread};
 
 /// The parameters, the context among them, and the result.
@@ -38,12 +41,13 @@ macro_rules! passed {
 
 passed! {
     None => ();
-    Some(I32) => i32;
+    Some(I32) => i32, u32, Operation;
     Some(I64) => i64, u64;
     Some(F32) => f32;
     Some(F64) => f64;
     Some(Pointer) => &mut Thread, &Descriptor, Object, Origin, Bytes, *const u8, *mut u8, *mut Thread, *mut Suspension;
-    Some(Pointer) => Utf16, &AtomicI32, &AtomicI64;
+    Some(Pointer) => Utf16, &AtomicU32, &mut Bits, &[Bits; 2], &mut [Bits; 2], *const u64, *mut u64;
+    Some(Pointer) => unsafe extern "C" fn(), Service, &[u64; BLOCKING_WORDS];
 }
 
 macro_rules! signature_readers {
@@ -81,12 +85,19 @@ fn exported() -> BTreeMap<String, Signature> {
             larva_file_delete larva_file_time larva_dir_create larva_dir_list larva_dir_length larva_stream_close
             larva_stream_length larva_stream_flush larva_process_run larva_proc_wait larva_gc_domain larva_mem_alloc
             larva_mem_free larva_free_raw larva_handle_new larva_handle_get larva_handle_free larva_time_offset
-            larva_time_sleep larva_atomic_load_i64 larva_atomic_load_i32;
+            larva_time_sleep ;
         three: larva_args_unit larva_dir_unit larva_stream_open larva_proc_start larva_native_symbol larva_allocate_raw
-            larva_atomic_store_i64 larva_atomic_add_i64 larva_atomic_xchg_i64 larva_atomic_store_i32
-            larva_atomic_add_i32 larva_atomic_xchg_i32;
-        four: larva_file_write larva_stream_seek larva_mem_copy larva_mem_cmp larva_atomic_cas_i64 larva_atomic_cas_i32;
+            ;
+        four: larva_file_write larva_stream_seek larva_mem_copy larva_mem_cmp ;
         five: larva_stream_read larva_stream_write;
+        one: larva_thread_yield larva_mutex_new larva_cond_new;
+        two: larva_mutex_lock larva_mutex_trylock larva_mutex_unlock larva_mutex_free larva_cond_signal
+            larva_cond_broadcast larva_cond_free larva_net_listen larva_net_accept larva_net_port larva_wide_shortest
+            larva_wide_sqrt larva_wide_compare larva_wide_product_overflows larva_type_name larva_print_line_i64
+            larva_print_line_u64 larva_print_line_utf8;
+        three: larva_thread_start larva_thread_join larva_atomic_wake_i32 larva_net_connect larva_wide_fixed
+            larva_wide_scientific larva_wide_parse larva_wide_compute larva_wide_convert larva_blocking larva_copy_words;
+        four: larva_atomic_wait_i32 larva_cond_wait;
     }
 }
 
@@ -94,11 +105,11 @@ fn scalar(kind: Kind) -> Option<Scalar> {
     match kind {
         Kind::Unit => None,
         Kind::Bool | Kind::I32 | Kind::U32 => Some(I32),
-        Kind::I64 | Kind::U64 => Some(I64),
+        Kind::I64 | Kind::U64 | Kind::Word => Some(I64),
         Kind::F32 => Some(F32),
         Kind::F64 => Some(F64),
         Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object => Some(Pointer),
-        Kind::RawU8 | Kind::RawI32 | Kind::RawI64 => Some(Pointer),
+        Kind::RawU8 | Kind::RawI32 | Kind::RawI64 | Kind::Routine => Some(Pointer),
     }
 }
 
@@ -112,12 +123,16 @@ fn the_exports_match_the_tables() {
     }
     for intrinsic in Intrinsic::ALL {
         let signature = intrinsic.signature();
-        if let Provider::Runtime(effect) = signature.provider {
-            let context = (effect != Effect::Pure).then_some(Pointer);
+        if let Provider::Runtime(_) | Provider::Blocks = signature.provider {
+            let context = (signature.provider != Provider::Runtime(Effect::Pure)).then_some(Pointer);
             let parameters = context.into_iter().chain(signature.parameters.iter().filter_map(|&kind| scalar(kind)));
             expected.insert(intrinsic.symbol(), (parameters.collect(), scalar(signature.result)));
         }
     }
+    // Compiled code knows a descriptor's address as a number.
+    expected.insert("larva_type_name".to_owned(), (vec![Pointer, Pointer], Some(I64)));
+    // What blocks takes a float as its bits.
+    expected.insert("larva_print_f64".to_owned(), (vec![Pointer, I64], None));
     assert_eq!(exported(), expected);
 }
 
@@ -125,10 +140,7 @@ fn the_exports_match_the_tables() {
 fn the_functions_that_promise_to_preserve_registers_do() {
     // SAFETY: no tables at all are valid tables.
     let code = unsafe { CodeTables::new(&[]) };
-    let heap = Lock::new(Heap::new(Settings::default(), 1 << 30).unwrap());
-    let runtime =
-        Runtime { code, global_roots: &[], words: Vec::new(), heap, frames: Lock::new(FrameIndex::new(code)) };
-    let mut thread = Thread::new(Box::leak(Box::new(runtime)), 1);
+    let thread = Runtime::new(code, &[], Vec::new(), Heap::new(Settings::default(), 1 << 30).unwrap()).attach(None);
     let descriptor = heap::tests::descriptor(16, &[8], 0, &[]);
     let mut old_object = [&raw const *descriptor as usize | larva_abi::object::UNLOGGED as usize, 0, 0];
     let handle = old_object.as_mut_ptr() as usize + 8;
@@ -143,7 +155,7 @@ fn the_functions_that_promise_to_preserve_registers_do() {
             "larva_poll" => (larva_poll as *const (), [1, 2, 3]),
             other => panic!("{other} is not tested"),
         };
-        let before = [&raw mut thread as usize, first, second, third, 4, 5, 6];
+        let before = [thread as usize, first, second, third, 4, 5, 6];
         let mut after = before;
         // SAFETY: the arguments suit each function, and too little is allocated for a collection to walk this stack.
         unsafe {

@@ -21,6 +21,11 @@ impl Borrowers {
         self.young.push(object.handle());
     }
 
+    pub fn append(&mut self, other: &mut Self) {
+        self.young.append(&mut other.young);
+        self.old.append(&mut other.old);
+    }
+
     /// Reports the borrows that may point into what is being collected. Nothing may be added until [`Self::sweep`].
     pub fn scan(&mut self, roots: &mut Roots, remembered: &[Object], is_full: bool) {
         let (old, remembered) = if is_full { (&mut self.old[..], &[][..]) } else { (&mut [][..], remembered) };

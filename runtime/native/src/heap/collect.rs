@@ -30,6 +30,9 @@ impl Heap {
         is_full: bool,
         wanted_bytes: usize,
     ) -> Result<(), Failure> {
+        if self.do_others_run {
+            return Err(Failure::OthersRun);
+        }
         mutator.hand_over_objects(&mut self.nursery);
         mutator.set_region(0..0);
         if self.settings.stats {
@@ -154,7 +157,10 @@ impl Heap {
     fn plan_next(&mut self, is_full: bool, moved_bytes: usize, wanted_bytes: usize) {
         self.allocated_bytes = 0;
         let burst_bytes = mem::take(&mut self.allocated_large_bytes).max(wanted_bytes) + moved_bytes;
-        self.pages.trim(self.pacer.spare_bytes(self.held_bytes(), burst_bytes));
+        self.pages.trim(
+            self.pacer.spare_bytes(self.held_bytes(), burst_bytes)
+                + (self.allocator_count - 1) * self.pacer.nursery_bytes,
+        );
         // The next minor collection would probably promote as much as this one.
         let expected_growth = if is_full { 0 } else { moved_bytes };
         self.is_full_due = self.held_bytes() + expected_growth > self.pacer.full_threshold();

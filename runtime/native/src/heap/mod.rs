@@ -66,6 +66,8 @@ pub enum Failure {
     OutOfMemory,
     /// What the verifier has found.
     Corrupt(String),
+    /// It takes a collection, and other threads have not been stopped. Nothing is lost by asking again.
+    OthersRun,
 }
 
 pub struct Heap {
@@ -86,6 +88,10 @@ pub struct Heap {
     surviving_young_bytes: usize,
     frame_count: usize,
     is_full_due: bool,
+    /// Whether a collection has to wait until other threads are stopped.
+    pub do_others_run: bool,
+    /// How many threads allocated before the last collection. Each has a nursery's worth until the next.
+    allocator_count: usize,
     /// The work of the verifier's last walk that has not been paid off.
     verifier_debt: usize,
 }
@@ -118,6 +124,8 @@ impl Heap {
             surviving_young_bytes: 0,
             frame_count: 0,
             is_full_due: false,
+            do_others_run: false,
+            allocator_count: 1,
             verifier_debt: 0,
         })
     }
@@ -126,12 +134,18 @@ impl Heap {
         Mutator::new(self.map)
     }
 
-    /// Makes room for a small object between the thread's cursor and limit.
+    /// Readies the other threads, which are stopped, for a collection by this one.
+    pub fn gather<'m>(&mut self, mutator: &mut Mutator, others: impl Iterator<Item = &'m mut Mutator>) {
+        let allocators = others.map(|other| usize::from(mutator.relieve(other, &mut self.nursery))).sum::<usize>();
+        self.allocator_count = if allocators == 0 { 1 } else { (allocators + 1).min(platform::cpu_count() as usize) };
+    }
+
+    /// Gives a thread a new region if its own lacks room for a small object, and sets its limit past that object.
     pub fn refill(&mut self, mutator: &mut Mutator, scan: RootScan, bytes: usize) -> Result<(), Failure> {
-        mutator.hand_over_objects(&mut self.nursery);
         if mutator.extend_limit(bytes) {
             return Ok(());
         }
+        mutator.hand_over_objects(&mut self.nursery);
         self.make_room(mutator, scan, 0)?;
         let mut region =
             self.take_or_collect(mutator, scan, |heap| heap.nursery.take_region(&heap.map, &mut heap.pages, bytes))?;
@@ -177,7 +191,11 @@ impl Heap {
 
     /// How much may be allocated between two collections.
     fn budget(&self) -> usize {
-        if self.settings.stress { self.frame_count.saturating_sub(STRESS_DEPTH) } else { self.pacer.nursery_bytes }
+        if self.settings.stress {
+            self.frame_count.saturating_sub(STRESS_DEPTH)
+        } else {
+            self.pacer.nursery_bytes * self.allocator_count
+        }
     }
 
     /// What the limit applies to: everything but the small objects allocated since the last collection.

@@ -44,7 +44,8 @@ impl Pins {
 pub struct Mutator {
     pub context: Context,
     map: Map,
-    /// The objects from here to the cursor have not been handed to the nursery.
+    /// The objects in these, and from `piece_start` to the cursor, have not been handed to the nursery.
+    pieces: Vec<Range<usize>>,
     piece_start: usize,
     /// The memory from the context's limit to here is this thread's too, but is not zeroed yet.
     region_end: usize,
@@ -61,6 +62,7 @@ impl Mutator {
         Self {
             context: Context { cursor: 0, limit: 0, exception: 0, heap_start, heap_bytes, pin_count: 0, poll: 0 },
             map,
+            pieces: Vec::new(),
             piece_start: 0,
             region_end: 0,
             remembered: Vec::new(),
@@ -90,10 +92,24 @@ impl Mutator {
 
     /// Tells the nursery of the objects allocated since the last time.
     pub(super) fn hand_over_objects(&mut self, nursery: &mut Nursery) {
-        let cursor = self.context.cursor as usize;
+        self.end_piece();
         // SAFETY: at a call of the runtime, every object under the cursor has its header and its length.
-        unsafe { nursery.add_piece(&self.map, self.piece_start..cursor) };
-        self.piece_start = cursor;
+        self.pieces.drain(..).for_each(|piece| unsafe { nursery.add_piece(&self.map, piece) });
+    }
+
+    fn end_piece(&mut self) {
+        let cursor = self.context.cursor as usize;
+        self.pieces.push(mem::replace(&mut self.piece_start, cursor)..cursor);
+    }
+
+    /// Takes over what a stopped thread has noted for the next collection, and tells whether that had a region.
+    pub(super) fn relieve(&mut self, other: &mut Self, nursery: &mut Nursery) -> bool {
+        let had_region = other.region_end != 0;
+        other.hand_over_objects(nursery);
+        other.set_region(0..0);
+        self.remembered.append(&mut other.remembered);
+        self.borrowers.append(&mut other.borrowers);
+        had_region
     }
 
     /// Gives up the rest of the current region. The objects in it have been handed over.
@@ -103,10 +119,11 @@ impl Mutator {
     }
 
     /// Raises the limit by a piece, if the region has room for this many bytes.
-    pub(super) fn extend_limit(&mut self, bytes: usize) -> bool {
+    pub fn extend_limit(&mut self, bytes: usize) -> bool {
         let (cursor, limit) = (self.context.cursor as usize, self.context.limit as usize);
         let has_room = cursor + bytes <= self.region_end;
         if has_room {
+            self.end_piece();
             let new_limit = (limit + PIECE_BYTES.max(bytes)).min(self.region_end);
             // SAFETY: the region is this thread's, and it has allocated nothing past the limit.
             unsafe { object::fill(limit..new_limit, 0) };
@@ -118,8 +135,7 @@ impl Mutator {
     /// The barrier's slow path: handles or borrows were stored in these bytes of the owner.
     #[inline]
     pub fn remember(&mut self, owner: Object, address: usize, bytes: usize) {
-        if owner.has(UNLOGGED) {
-            owner.remove_flags(UNLOGGED);
+        if owner.has(UNLOGGED) && owner.take_flag(UNLOGGED) {
             self.remembered.push(owner);
         }
         if owner.has(CARDED) {
@@ -168,7 +184,10 @@ impl Mutator {
     /// Keeps only the earliest pin of each object.
     pub(super) fn merge_pins(&mut self, mut find_object: impl FnMut(usize) -> Option<Object>) {
         self.pins.sort_unstable_by_key(|pin| pin.extent.start);
-        self.pins.retain_mut(|pin| find_object(pin.extent.start).map(|object| pin.extent = object.extent()).is_some());
+        // One that another thread has just made is not found yet.
+        for pin in &mut self.pins {
+            pin.extent = find_object(pin.extent.start).map_or(pin.extent.clone(), Object::extent);
+        }
         self.pins.dedup_by(|pin, kept| {
             let is_same = pin.extent == kept.extent;
             if is_same {
@@ -180,7 +199,7 @@ impl Mutator {
         self.pins_to_merge = MIN_PINS_TO_MERGE.max(2 * self.pins.len());
     }
 
-    pub(super) fn scan(&mut self, roots: &mut Roots) {
+    pub fn scan(&mut self, roots: &mut Roots) {
         // SAFETY: the exception is null or a handle, and the thread is stopped until the collection is over.
         roots.add_handle(unsafe { Slot::new(&raw mut self.context.exception as usize) });
         self.pins.iter().for_each(|pin| roots.add_address(pin.extent.start));

@@ -194,6 +194,11 @@ impl Object {
         self.set_header(self.header() & !flags);
     }
 
+    /// Removes it, and tells whether it was this thread that did.
+    pub fn take_flag(self, flag: usize) -> bool {
+        self.header_word().fetch_and(!flag, Relaxed) & flag != 0
+    }
+
     /// Makes it [`KEPT`] with this age, unless it is kept already.
     pub fn try_keep(self, age: usize) -> bool {
         let kept = |header| (header & KEPT == 0).then_some(header & !AGED | KEPT | age);

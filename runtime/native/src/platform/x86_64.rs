@@ -1,7 +1,7 @@
 //! x86-64 with the System V convention: the stubs between compiled code and the runtime, and the chain of frames.
 
 use core::arch::naked_asm;
-use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+use core::arch::x86_64::{__m128i, _MM_HINT_T0, _mm_prefetch};
 use core::ffi::c_void;
 use core::ops::Range;
 
@@ -228,6 +228,34 @@ macro_rules! entering_stub {
 }
 
 pub(crate) use {entering_stub, leaving_stub, preserving_stub, safepoint_stub};
+
+/// `memmove` of whole, aligned words, none of which is ever half written. A null source gives zeros.
+///
+/// # Safety
+/// Both ranges are mapped.
+pub unsafe fn copy_words(target: *mut u64, source: *const u64, count: usize) {
+    /// The processor moves each word of it whole, as none lies across two lines of the cache.
+    #[derive(Clone, Copy)]
+    #[repr(C, packed(8))]
+    struct Pair(__m128i);
+    // SAFETY: the caller's promise. The accesses are volatile, or they would become a call of `memmove`.
+    unsafe {
+        let pair = |index: usize| {
+            target.add(index).cast::<Pair>().write_volatile(source.add(index).cast::<Pair>().read_volatile())
+        };
+        let last =
+            || (count % 2 == 1).then(|| target.add(count - 1).write_volatile(source.add(count - 1).read_volatile()));
+        if source.is_null() {
+            (0..count).for_each(|index| target.add(index).write_volatile(0));
+        } else if target.cast_const() <= source {
+            (0..count / 2).for_each(|index| pair(2 * index));
+            last();
+        } else {
+            last();
+            (0..count / 2).rev().for_each(|index| pair(2 * index));
+        }
+    }
+}
 
 #[inline(always)]
 pub fn prefetch(address: usize) {

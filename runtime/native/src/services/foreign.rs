@@ -4,7 +4,7 @@ use alloc::ffi::CString;
 use alloc::string::String;
 
 use super::Utf16;
-use crate::crossings::without_turn;
+use crate::crossings::while_stopped;
 use crate::exports::larva_find_native;
 use crate::output;
 use crate::platform::{Safepoint, safepoint_stub};
@@ -19,7 +19,7 @@ unsafe extern "C" fn native_symbol(safepoint: Safepoint, thread: *mut Thread, li
     // A library's constructors may print, and call back.
     output::hand_over();
     // SAFETY: the first two come from the stub, and the names are strings.
-    unsafe { without_turn(thread, safepoint, || larva_find_native(thread, library, symbol)) as u64 }
+    unsafe { while_stopped(thread, safepoint, || larva_find_native(thread, library, symbol)) as u64 }
 }
 
 #[unsafe(no_mangle)]

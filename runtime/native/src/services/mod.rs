@@ -1,15 +1,16 @@
 //! The [intrinsics](larva_abi::intrinsics) that the runtime provides, those of the collector and mathematics aside.
 //! `docs/intrinsics.md` describes them. They trust their arguments to have the types of that table.
 
-pub mod atomics;
 pub mod files;
 pub mod foreign;
+pub mod locks;
 pub mod memory;
 pub mod streams;
 pub mod text;
 pub mod threads;
 pub mod time;
 pub mod utf16;
+pub mod wide;
 
 use alloc::string::String;
 use alloc::vec::Vec;

@@ -29,9 +29,9 @@ pub extern "C" fn larva_print_u64(_: &mut Thread, number: u64) {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn larva_print_f64(_: &mut Thread, number: f64) {
+pub extern "C" fn larva_print_f64(_: &mut Thread, bits: u64) {
     let mut text = String::new();
-    float_text::fifteen_digits(&mut text, number);
+    float_text::fifteen_digits(&mut text, f64::from_bits(bits));
     output::write(text.as_bytes());
 }
 
@@ -48,6 +48,28 @@ pub extern "C" fn larva_print_utf8(_: &mut Thread, bytes: Bytes) {
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_print_line(_: &mut Thread) {
     output::write(b"\n");
+}
+
+fn print_line(write: impl FnOnce()) {
+    platform::with_output_locked(|| {
+        write();
+        output::write(b"\n");
+    });
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_print_line_i64(_: &mut Thread, number: i64) {
+    print_line(|| output::write_signed(number));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_print_line_u64(_: &mut Thread, number: u64) {
+    print_line(|| output::write_unsigned(number));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_print_line_utf8(_: &mut Thread, bytes: Bytes) {
+    print_line(|| output::write(bytes.as_slice()));
 }
 
 #[unsafe(no_mangle)]
@@ -75,6 +97,12 @@ pub extern "C" fn larva_text_variable(thread: &mut Thread, name: Bytes) -> i64 {
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_text_type_name(thread: &mut Thread, object: Object) -> i64 {
     yield_text(thread, |text| text.push_str(&object.type_name()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_type_name(thread: &mut Thread, descriptor: &larva_abi::descriptor::Descriptor) -> i64 {
+    // SAFETY: a descriptor points to its name.
+    yield_bytes(thread, Some(unsafe { core::ffi::CStr::from_ptr(descriptor.name as *const _) }.to_bytes()))
 }
 
 #[unsafe(no_mangle)]

@@ -1,35 +1,71 @@
-//! What concerns threads in a program that starts none, but may be called on those of C.
+//! Starting threads and waiting for them.
 
-use core::sync::atomic::AtomicUsize;
-use core::sync::atomic::Ordering::Relaxed;
-use core::time::Duration;
+use alloc::collections::BTreeSet;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::crossings::without_turn;
-use crate::platform::{self, Safepoint, safepoint_stub, time};
+use super::FAILURE;
+use super::locks::Deadline;
+use crate::platform::{self, Lock};
 use crate::thread::Thread;
+use crate::{start, stopping};
 
-// The turn orders all accesses to these two.
-static INIT_HOLDER: AtomicUsize = AtomicUsize::new(0);
-static INIT_DEPTH: AtomicUsize = AtomicUsize::new(0);
+/// A thread's stack is this share of the first one's.
+const STACK_DIVISOR: usize = 4;
 
-const INIT_RETRY: Duration = Duration::from_millis(1);
+/// The ids of those that were started and have not ended.
+static ALIVE: Lock<BTreeSet<i64>> = Lock::new(BTreeSet::new());
+static ENDINGS: AtomicU32 = AtomicU32::new(0);
 
-safepoint_stub!(fn larva_init_lock(*mut Thread) = init_lock);
-unsafe extern "C" fn init_lock(safepoint: Safepoint, thread: *mut Thread) {
-    let caller = platform::current_thread();
-    while INIT_DEPTH.load(Relaxed) != 0 && INIT_HOLDER.load(Relaxed) != caller {
-        // SAFETY: both come from the stub.
-        unsafe { without_turn(thread, safepoint, || time::sleep(INIT_RETRY)) };
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn larva_thread_start(parent: &mut Thread, routine: unsafe extern "C" fn(), word: u64) -> i64 {
+    let (runtime, id) = (parent.runtime, parent.runtime.new_id());
+    let Some(stack) = start::new_stack(STACK_DIVISOR) else { return FAILURE };
+    // If the word is a handle, its object stays in place until the new thread runs.
+    let anchor = runtime.heap.lock().anchors.add(word as usize);
+    ALIVE.lock().insert(id);
+    let work = move || {
+        let thread = runtime.attach(Some(id));
+        // SAFETY: the context and the stack are this thread's, and the routine takes the word.
+        unsafe {
+            stopping::run(thread);
+            runtime.heap.lock().anchors.free(anchor);
+            start::call_entry(&mut *thread, routine, &[word, 0, 0, 0], Some(&stack));
+            Thread::leave(thread);
+            stack.free();
+        }
+        end(id);
+    };
+    if platform::start_thread(work) {
+        return id;
     }
-    INIT_HOLDER.store(caller, Relaxed);
-    INIT_DEPTH.fetch_add(1, Relaxed);
+    runtime.heap.lock().anchors.free(anchor);
+    end(id);
+    FAILURE
+}
+
+fn end(id: i64) {
+    ALIVE.lock().remove(&id);
+    ENDINGS.fetch_add(1, Release);
+    platform::wake(&ENDINGS, u32::MAX);
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn larva_init_unlock(_: &mut Thread) {
-    if INIT_HOLDER.load(Relaxed) == platform::current_thread() {
-        INIT_DEPTH.store(INIT_DEPTH.load(Relaxed).saturating_sub(1), Relaxed);
+pub extern "C" fn larva_thread_join(_: &mut Thread, id: i64, milliseconds: i64) -> i64 {
+    let deadline = Deadline::after(milliseconds);
+    loop {
+        let endings = ENDINGS.load(Acquire);
+        if !ALIVE.lock().contains(&id) {
+            return 1;
+        } else if !deadline.wait(&ENDINGS, endings) {
+            return 0;
+        }
     }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_thread_yield(_: &mut Thread) {
+    platform::let_others_run();
 }
 
 #[unsafe(no_mangle)]

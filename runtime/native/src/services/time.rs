@@ -2,8 +2,7 @@
 
 use core::time::Duration;
 
-use crate::crossings::without_turn;
-use crate::platform::{self, Safepoint, safepoint_stub, time};
+use crate::platform::{self, time};
 use crate::thread::Thread;
 
 #[unsafe(no_mangle)]
@@ -22,11 +21,9 @@ pub extern "C" fn larva_time_utc(_: &mut Thread) -> i64 {
     time.as_secs() as i64 * 10_000_000 + i64::from(time.subsec_nanos() / 100)
 }
 
-safepoint_stub!(fn larva_time_sleep(*mut Thread, i64) = sleep);
-unsafe extern "C" fn sleep(safepoint: Safepoint, thread: *mut Thread, milliseconds: i64) {
-    let time = Duration::from_millis(milliseconds.max(0) as u64);
-    // SAFETY: both come from the stub.
-    unsafe { without_turn(thread, safepoint, || time::sleep(time)) }
+#[unsafe(no_mangle)]
+pub extern "C" fn larva_time_sleep(_: &mut Thread, milliseconds: i64) {
+    time::sleep(Duration::from_millis(milliseconds.max(0) as u64));
 }
 
 #[unsafe(no_mangle)]

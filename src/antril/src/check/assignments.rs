@@ -247,7 +247,7 @@ impl<'a> Checker<'_, 'a> {
         } else if self.model.is_always(old.ty, Ty::is_number) || self.model.has_word(old.ty, crate::model::Word::Number)
         {
             let one = self.cast_number(Expr::constant(Value::Int(1), Ty::I32, span), old.ty);
-            self.primitive_binary(op, old, one)
+            self.arithmetic(op, old, one)
         } else if old.ty.pointee().is_some() {
             self.require_unsafe(2083, span, "pointer arithmetic");
             self.offset(old, Expr::constant(Value::Int(if op == BinaryOp::Add { 1 } else { -1 }), Ty::I64, span))

@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Checker;
 use super::calls::{Argument, Receiver, arguments};
-use super::{Checker, constants};
 use crate::model::{FieldId, FunctionBody, FunctionId, Method, Model, Ty, TypeId};
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident, Initializer};
 use crate::syntax::{self, Arena};
-use crate::tree::{Arm, Body, Call, Callee, Conversion, Expr, ExprKind, LocalId, Stmt, StmtKind, Value};
+use crate::tree::{Body, Call, Callee, Conversion, Expr, ExprKind, LocalId, Stmt, StmtKind};
 
 pub(super) fn check_function<'a>(model: &Model<'a>, id: FunctionId, arena: &'a Arena) -> Body<'a> {
     larva_ir::Fault::in_function(|| model.show_function(id), || checked_body(model, id, arena))
@@ -28,7 +28,7 @@ fn checked_body<'a>(model: &Model<'a>, id: FunctionId, arena: &'a Arena) -> Body
     let (mut out, span) = (Vec::new(), function.span);
     match function.body {
         FunctionBody::Abstract | FunctionBody::Import => {}
-        FunctionBody::Source(body) => checker.body(body, Ident { name: function.name, span }, &mut out),
+        FunctionBody::Source(body) => checker.function_body(id, body, &mut out),
         FunctionBody::Intrinsic(_) => {
             let args: Vec<_> = params.iter().map(|&param| checker.read_local(param, span)).collect();
             let call = checker.call_node(Callee::Direct(id, function.generics), None, &args, function.result, span);
@@ -52,7 +52,19 @@ fn checked_body<'a>(model: &Model<'a>, id: FunctionId, arena: &'a Arena) -> Body
                 checker.body(body, Ident { name: "new", span }, &mut out);
             }
         }
-        FunctionBody::EnumToString => checker.enum_to_string(function.owner, span, &mut out),
+        FunctionBody::EnumToString
+        | FunctionBody::FlagOperator
+        | FunctionBody::Record
+        | FunctionBody::FieldOperation(_) => {
+            let operands: Vec<_> = this.iter().chain(&params).map(|&local| checker.read_local(local, span)).collect();
+            let result = match function.body {
+                FunctionBody::FlagOperator => checker.flag_operator(function.name, &operands),
+                FunctionBody::Record => checker.record_member(id, &operands),
+                FunctionBody::FieldOperation(operation) => checker.field_operation(operation, &operands, span),
+                _ => checker.enum_text(function.owner, span),
+            };
+            checker.return_value(result, &mut out);
+        }
     }
     Body {
         statements: checker.slice(&out),
@@ -70,14 +82,9 @@ fn checked_body<'a>(model: &Model<'a>, id: FunctionId, arena: &'a Arena) -> Body
 impl<'a> Checker<'_, 'a> {
     /// The written body of the function or lambda of the current frame.
     pub(super) fn body(&mut self, body: ast::Body<'a>, name: Ident<'a>, out: &mut Vec<Stmt<'a>>) {
-        match body {
-            ast::Body::Skipped(span) => {
-                match syntax::parse_skipped(self.model.sources.file(span.file), span, self.arena) {
-                    Ok(body) => self.body(body, name, out),
-                    Err(errors) => errors.into_iter().for_each(|error| self.model.report(error)),
-                }
-            }
-            ast::Body::Block(block) => {
+        match self.parsed(body) {
+            None | Some(ast::Body::Skipped(_)) => {}
+            Some(ast::Body::Block(block)) => {
                 let can_end = self.statements(block.statements, out);
                 let result = *self.frame().result.get_or_insert(Ty::VOID);
                 if can_end && result != Ty::VOID && !result.is_error() {
@@ -86,7 +93,7 @@ impl<'a> Checker<'_, 'a> {
                     self.model.error_with_hint(2001, name.span, message, "end every path with 'return' or 'throw'");
                 }
             }
-            ast::Body::Expr(syntax) => self.with_pattern_variables(out, |this, out| {
+            Some(ast::Body::Expr(syntax)) => self.with_pattern_variables(out, |this, out| {
                 let value = match this.frame().result {
                     Some(result) if result == Ty::VOID => return out.push(this.expression_statement(syntax)),
                     Some(result) => this.expression_as(syntax, result),
@@ -98,7 +105,14 @@ impl<'a> Checker<'_, 'a> {
         }
     }
 
-    fn return_value(&self, value: Expr<'a>, out: &mut Vec<Stmt<'a>>) {
+    /// `None` once its syntax errors are reported.
+    pub(super) fn parsed(&self, body: ast::Body<'a>) -> Option<ast::Body<'a>> {
+        let ast::Body::Skipped(span) = body else { return Some(body) };
+        let parsed = syntax::parse_skipped(self.model.sources.file(span.file), span, self.arena);
+        parsed.map_err(|errors| errors.into_iter().for_each(|error| self.model.report(error))).ok()
+    }
+
+    pub(super) fn return_value(&self, value: Expr<'a>, out: &mut Vec<Stmt<'a>>) {
         let node = self.alloc(value);
         let kind = if value.ty == Ty::VOID { StmtKind::Expr(node) } else { StmtKind::Return(Some(node)) };
         out.push(Stmt { kind, span: value.span });
@@ -136,12 +150,8 @@ impl<'a> Checker<'_, 'a> {
                             syntax.span,
                             "a static field of a generic type takes only a constant initializer",
                         );
-                    } else if field.is_constant && !this.is_built_from_constants(&value, id) {
-                        model.error(
-                            1089,
-                            syntax.span,
-                            "a constant of a value type is 'new V(constants)', of values declared before it",
-                        );
+                    } else if field.is_constant {
+                        this.check_built_constant(&value, Some(id));
                     }
                     let place = this.own_field(id, field.span);
                     this.store(place, value, out);
@@ -162,13 +172,26 @@ impl<'a> Checker<'_, 'a> {
         constant.is_some()
     }
 
-    fn is_built_from_constants(&self, value: &Expr<'a>, built: FieldId) -> bool {
+    /// `built` is the field that holds it, unless a local does.
+    pub(super) fn check_built_constant(&self, value: &Expr<'a>, built: Option<FieldId>) {
+        if !self.is_built_from_constants(value, built) {
+            self.model.error(
+                1089,
+                value.span,
+                "a constant of a value type is 'new V(constants)', of values declared before it",
+            );
+        }
+    }
+
+    fn is_built_from_constants(&self, value: &Expr<'a>, built: Option<FieldId>) -> bool {
         match value.kind {
             ExprKind::Zero => true,
             ExprKind::Static(id, _) => {
                 let field = &self.model.fields[id];
-                field.is_constant && (id < built || field.owner != self.model.fields[built].owner)
+                field.is_constant
+                    && built.is_none_or(|built| id < built || field.owner != self.model.fields[built].owner)
             }
+            ExprKind::Local(id) => self.locals[id].is_constant,
             ExprKind::Call(&Call { callee: Callee::Direct(id, _), args, .. }) => {
                 matches!(self.model.functions[id].body, FunctionBody::Constructor(_))
                     && args.iter().all(|arg| self.is_built_from_constants(arg, built))
@@ -222,7 +245,7 @@ impl<'a> Checker<'_, 'a> {
             (Some(Initializer::Fixed { length, span }), true) => {
                 let length = self.expression_as(length, Ty::I32);
                 out.push(declare(Some(self.alloc(Expr {
-                    kind: ExprKind::Allocate(self.alloc(length)),
+                    kind: ExprKind::Allocate(Some(self.alloc(length))),
                     ty: def.this,
                     span,
                 }))));
@@ -293,26 +316,6 @@ impl<'a> Checker<'_, 'a> {
                 }
             }
         }
-    }
-
-    fn enum_to_string(&mut self, owner: TypeId, span: Span, out: &mut Vec<Stmt<'a>>) {
-        let (model, text) = (self.model, self.model.known().str);
-        let this = self.this_value(span);
-        let number = self.enum_to_integer(this);
-        let subject = self.new_local(None, number.ty);
-        out.push(Stmt { kind: StmtKind::Declare(subject, Some(self.alloc(number))), span });
-        let arms: Vec<_> = (model.types[owner].constants.iter())
-            .filter_map(|&member| match constants::value_of(model, member)? {
-                Value::Int(value) => Some(Arm {
-                    condition: Expr { kind: ExprKind::OneOf(subject, self.slice(&[value])), ty: Ty::BOOL, span },
-                    body: Expr::constant(Value::Str(model.constants[member].name), text, span),
-                }),
-                _ => None,
-            })
-            .collect();
-        let number = self.read_local(subject, span);
-        let digits = self.call_method(number, Ident { name: "ToString", span }, &[]);
-        self.return_value(Expr { kind: ExprKind::Choice(self.slice(&arms), self.alloc(digits)), ty: text, span }, out);
     }
 
     /// Calls a constructor of `ty`: to make something new, or else to fill in `object`.

@@ -78,7 +78,7 @@ impl<'a> Checker<'_, 'a> {
         let function = self.value_of(meaning, None, span);
         let code = function.ty.as_code_pointer().map(|(params, result)| TyKind::Function(params, result));
         if code.is_some() {
-            self.require_unsafe(2083, span, "a call through a 'func*'");
+            self.require_unsafe(2121, span, "a call through a 'func*'");
         }
         match code.unwrap_or(function.ty.kind()) {
             TyKind::Function(params, result) if params.len() == args.len() => {

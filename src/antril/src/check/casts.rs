@@ -39,7 +39,7 @@ impl<'a> Checker<'_, 'a> {
         let is_integral = |ty| model.is_always(ty, Ty::is_integer) || model.enum_base(ty).is_some();
         let is_address = |ty: Ty| ty.is_integer() || ty.as_pointer().is_some();
         if self.is_castable_number(from) && self.is_castable_number(target) {
-            return Some(self.cast_number(value, target));
+            return Some(self.written_cast(value, target));
         } else if self.converts(&value, target) {
             return Some(self.convert(value, target));
         } else if is_integral(from) && is_integral(target) {
@@ -70,7 +70,7 @@ impl<'a> Checker<'_, 'a> {
     /// A cast among integers and enums.
     fn cast_integral(&self, value: Expr<'a>, target: Ty<'a>) -> Expr<'a> {
         let base = self.model.enum_base(target).map(Ty::primitive);
-        let number = self.cast_number(self.enum_to_integer(value), base.unwrap_or(target));
+        let number = self.written_cast(self.enum_to_integer(value), base.unwrap_or(target));
         match number.kind {
             _ if base.is_none() => number,
             ExprKind::Constant(..) => Expr { ty: target, ..number },

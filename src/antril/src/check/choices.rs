@@ -6,7 +6,7 @@ use super::{Checker, Expected, constants};
 use crate::model::Ty;
 use crate::source::Span;
 use crate::syntax::ast::{self, PatternKind};
-use crate::tree::{Arm, Callee, Expr, ExprKind, Step, Value};
+use crate::tree::{Arm, Expr, ExprKind, Step, Value};
 
 impl<'a> Checker<'_, 'a> {
     pub(super) fn conditional(
@@ -121,9 +121,7 @@ impl<'a> Checker<'_, 'a> {
         }
         let ty = self.common_type(&arms.iter().map(|arm| arm.body).collect::<Vec<_>>(), expected);
 
-        let model = self.model;
-        let no_match = model.system_method(model.system_type(model.known().system, "Fail", 0), "NoMatch", 0);
-        let throw = self.call_node(Callee::Direct(no_match, &[]), None, &[], Ty::VOID, span);
+        let throw = self.helper(("Fail", "NoMatch"), &[], &[], span);
         let otherwise = self.sequence(&[Step::Do(throw)], Expr::zero(ty, span));
         self.sequence(&[Step::Let(subject, value)], self.choice(arms, otherwise, span))
     }

@@ -3,7 +3,7 @@
 use super::Checker;
 use super::evaluate::Fault;
 use super::literals::holds;
-use crate::model::{ConstantId, Definition, Evaluation, Model, Ty};
+use crate::model::{ConstantId, Definition, Evaluation, Model, Role, Ty};
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::{Expr, ExprKind, Flavor, Value};
@@ -13,12 +13,8 @@ const MAX_DEPTH: u32 = 10_000;
 
 /// `ty` if a constant can have it, and otherwise the error type.
 pub fn constant_type<'a>(model: &Model<'a>, ty: Ty<'a>, span: Span) -> Ty<'a> {
-    if ty.is_error() || ty.as_primitive().is_some() || ty == model.known().str || model.enum_base(ty).is_some() {
+    if ty.is_error() || model.is_value(ty) || ty == model.known().str {
         return ty;
-    }
-    if model.is_value(ty) {
-        model.unsupported(span, "local constants of a value type");
-        return Ty::ERROR;
     }
     let message = format!("a constant is a number, a 'bool', a 'str' or an enum, not '{}'", model.show(ty));
     model.error_with_hint(1087, span, message, "use a 'static readonly' field");
@@ -55,10 +51,16 @@ fn define<'a>(model: &Model<'a>, id: ConstantId) -> Option<Value<'a>> {
     let constant = &model.constants[id];
     let mut checker = Checker::new(model, model.type_scope(constant.owner, constant.span.file));
     let base = model.enum_base(model.types[constant.owner].this).map(Ty::primitive);
+    let is_flags = model.types[constant.owner].role == Role::Flags;
+    let counted = |start: i128, distance: u32| match start {
+        _ if !is_flags => Some(start + i128::from(distance)),
+        0 => 2i128.checked_pow(distance).map(|power| power / 2),
+        _ => start.checked_mul(2i128.checked_pow(distance)?),
+    };
     let value = match (constant.definition, base) {
         (Definition::Written(syntax), None) => return checker.constant_as(syntax, constant.ty),
         (Definition::Written(syntax), Some(base)) => {
-            checker.in_constant = true;
+            (checker.in_constant, checker.enum_member) = (true, Some(id));
             let expr = checker.expression(syntax, Some(base));
             match checker.evaluate(&expr) {
                 Ok(Value::Int(value)) if expr.ty.is_integer() => Some(value),
@@ -66,9 +68,9 @@ fn define<'a>(model: &Model<'a>, id: ConstantId) -> Option<Value<'a>> {
                 _ => None,
             }
         }
-        (Definition::Counted(None, distance), _) => Some(distance.into()),
+        (Definition::Counted(None, distance), _) => counted(is_flags.into(), distance),
         (Definition::Counted(Some(anchor), distance), _) => match value_of(model, anchor)? {
-            Value::Int(start) => Some(start + i128::from(distance)),
+            Value::Int(start) => counted(start, distance),
             _ => None,
         },
     };

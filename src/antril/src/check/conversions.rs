@@ -1,7 +1,7 @@
 //! Implicit conversions, and what each costs an overload.
 
+use super::Checker;
 use super::literals::holds;
-use super::{Checker, evaluate};
 use crate::model::{Primitive, Ty, TyKind, Word};
 use crate::tree::{Conversion, Expr, ExprKind, Flavor, Value};
 
@@ -24,7 +24,7 @@ impl<'a> Checker<'_, 'a> {
             (TyKind::Pointer(_), TyKind::Pointer(to)) => (to == Ty::VOID).then_some(4),
             (_, TyKind::Param(..)) => self.fits_every_choice(value, target).then_some(8),
             (TyKind::Primitive(from), TyKind::Primitive(to)) => {
-                let as_constant = value.flexible_integer().and_then(|value| constant_cost(value, to));
+                let as_constant = value.flexible_value().and_then(|value| constant_cost(value, to));
                 as_constant.or_else(|| widening_cost(from, to))
             }
             _ => self.upcast_cost(value.ty, target).or_else(|| self.boxing_cost(value.ty, target)),
@@ -119,7 +119,7 @@ impl<'a> Checker<'_, 'a> {
     pub(super) fn cast_number(&self, value: Expr<'a>, target: Ty<'a>) -> Expr<'a> {
         match (value.kind, target.kind()) {
             (ExprKind::Constant(constant, _), TyKind::Primitive(primitive)) if value.ty.as_primitive().is_some() => {
-                Expr::constant(evaluate::cast(constant, primitive), target, value.span)
+                Expr::constant(constant.cast(primitive, self.model.arena), target, value.span)
             }
             _ if value.ty == target => value,
             _ => self.converted(Conversion::Cast, value, target),
@@ -153,21 +153,32 @@ fn passed_on<'e, 'a>(value: &'e Expr<'a>) -> Option<&'e Expr<'a>> {
     }
 }
 
-fn constant_cost(value: i128, to: Primitive) -> Option<u32> {
+fn constant_cost(value: Value, to: Primitive) -> Option<u32> {
     match to {
         Primitive::F64 => Some(16),
         Primitive::F32 => Some(20),
-        _ if !holds(Ty::primitive(to), value) => None,
+        Primitive::F16 => Some(24),
+        Primitive::F128 => Some(28),
+        Primitive::F256 => Some(36),
+        _ if !value.fits(to) => None,
         Primitive::I32 => Some(4),
-        _ => Some(if to.is_signed() { 8 } else { 12 }),
+        _ => Some(if to.is_signed() { 8 } else { 12 } + width_cost(to)),
+    }
+}
+
+fn width_cost(to: Primitive) -> u32 {
+    match to.bytes() {
+        16 => 12,
+        32 => 20,
+        _ => 0,
     }
 }
 
 fn widening_cost(from: Primitive, to: Primitive) -> Option<u32> {
     if from.is_integer() && to.is_float() {
-        return Some(8);
+        return (!from.is_wide()).then_some(8);
     }
     let keeps_sign = from.is_integer() && to.is_integer() && (to.is_signed() || !from.is_signed());
     let is_wider = to.bytes() > from.bytes() && (keeps_sign || from.is_float() && to.is_float());
-    is_wider.then(|| 4 + (to.bytes() / from.bytes()).ilog2() - 1)
+    is_wider.then(|| 4 + ((to.bytes() / from.bytes()).ilog2() - 1).min(3) + width_cost(to))
 }

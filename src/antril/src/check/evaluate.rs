@@ -1,10 +1,14 @@
 //! The value of a typed expression at compile time. Arithmetic that overflows is a fault, but a cast wraps.
 
+use std::cmp::Ordering;
+
+use larva_numbers::{BigInt, Bits, Operation};
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use crate::model::{Model, Primitive, integer_range};
+use crate::model::{Model, Primitive};
 use crate::source::Span;
+use crate::syntax::Arena;
 use crate::tree::{BinaryOp, Conversion, Expr, ExprKind, LocalId, Step, UnaryOp, Value};
 
 /// The length of the longest constant string, in bytes. Constants that double each other would exhaust memory.
@@ -39,9 +43,11 @@ impl<'a> Evaluator<'_, 'a> {
             _ if expr.ty.as_param().is_some() => Err(unknown),
             ExprKind::Constant(value, _) => Ok(value),
             ExprKind::Local(id) => self.temporaries.get(&id).copied().ok_or(unknown),
-            ExprKind::Binary(op, left, right) => binary(op, self.value(left)?, self.value(right)?, primitive?, span),
-            ExprKind::Unary(op, operand) => unary(op, self.value(operand)?, primitive?, span),
-            ExprKind::Convert(Conversion::Cast, operand) => Ok(cast(self.value(operand)?, primitive?)),
+            ExprKind::Binary(op, left, right) => {
+                binary(op, [self.value(left)?, self.value(right)?], primitive?, span, self.model.arena)
+            }
+            ExprKind::Unary(op, operand) => unary(op, self.value(operand)?, primitive?, span, self.model.arena),
+            ExprKind::Convert(Conversion::Cast, operand) => Ok(self.value(operand)?.cast(primitive?, self.model.arena)),
             ExprKind::Convert(Conversion::EnumToInteger | Conversion::IntegerToEnum, operand) => self.value(operand),
             ExprKind::All(operands) => self.short_circuit(operands, false),
             ExprKind::Any(operands) => self.short_circuit(operands, true),
@@ -87,88 +93,100 @@ impl<'a> Evaluator<'_, 'a> {
     }
 }
 
-fn compare<T: PartialOrd>(op: BinaryOp, left: T, right: T) -> bool {
-    match op {
-        BinaryOp::Lt => left < right,
-        BinaryOp::Le => left <= right,
-        BinaryOp::Gt => left > right,
-        BinaryOp::Ge => left >= right,
-        BinaryOp::Ne => left != right,
-        _ => left == right,
-    }
+/// There is no order if either side is a NaN.
+fn holds(op: BinaryOp, order: Option<Ordering>) -> bool {
+    order.map_or(
+        op == BinaryOp::Ne,
+        match op {
+            BinaryOp::Lt => Ordering::is_lt,
+            BinaryOp::Le => Ordering::is_le,
+            BinaryOp::Gt => Ordering::is_gt,
+            BinaryOp::Ge => Ordering::is_ge,
+            BinaryOp::Ne => Ordering::is_ne,
+            _ => Ordering::is_eq,
+        },
+    )
 }
 
-fn binary<'a>(op: BinaryOp, left: Value<'a>, right: Value<'a>, ty: Primitive, span: Span) -> Result<Value<'a>, Fault> {
+pub(super) fn binary<'a>(
+    op: BinaryOp,
+    [left, right]: [Value<'a>; 2],
+    ty: Primitive,
+    span: Span,
+    arena: &'a Arena,
+) -> Result<Value<'a>, Fault> {
     Ok(match (left, right) {
-        (Value::Int(left), Value::Int(right)) if op.is_comparison() => Value::Bool(compare(op, left, right)),
-        (Value::Float(left), Value::Float(right)) if op.is_comparison() => Value::Bool(compare(op, left, right)),
-        (Value::Int(left), Value::Int(right)) => Value::Int(integer_binary(op, left, right, ty, span)?),
         (Value::Bool(left), Value::Bool(right)) => Value::Bool(match op {
             BinaryOp::And => left & right,
             BinaryOp::Or => left | right,
             BinaryOp::Xor => left ^ right,
-            _ => compare(op, left, right),
+            _ => holds(op, Some(left.cmp(&right))),
         }),
-        // An `f64` has more than twice the digits of an `f32`, so rounding its result again is exact for these.
-        (Value::Float(left), Value::Float(right)) => {
-            let exact = match op {
-                BinaryOp::Add => left + right,
-                BinaryOp::Sub => left - right,
-                BinaryOp::Mul => left * right,
-                BinaryOp::Div => left / right,
-                _ => left % right,
+        _ if let Some((left, right)) = left.integer().zip(right.integer()) => match op {
+            _ if op.is_comparison() => Value::Bool(holds(op, Some(left.cmp(&right)))),
+            BinaryOp::Div | BinaryOp::Rem if right == BigInt::ZERO => return Err(Fault::DivisionByZero(span)),
+            _ => {
+                let exact =
+                    integer_binary(op, left, right, 8 * ty.bytes()).map(|exact| Value::of_integer(&exact, arena));
+                exact.filter(|value| value.fits(ty)).ok_or(Fault::Overflow(span))?
+            }
+        },
+        (Value::Float(_) | Value::WideFloat(..), _) => {
+            let operation = match op {
+                BinaryOp::Add => Operation::Add,
+                BinaryOp::Sub => Operation::Sub,
+                BinaryOp::Mul => Operation::Mul,
+                BinaryOp::Div => Operation::Div,
+                BinaryOp::Rem => Operation::Rem,
+                _ => {
+                    let [left, right] = [left, right].map(|value| value.bits_as(Primitive::F256));
+                    return Ok(Value::Bool(holds(op, larva_numbers::compare(Primitive::F256.kind(), left, right))));
+                }
             };
-            cast(Value::Float(if exact.is_nan() { f64::NAN } else { exact }), ty)
+            Value::of_bits(ty, larva_numbers::compute(operation, ty.kind(), left.bits_as(ty), right.bits_as(ty)), arena)
         }
         _ => return Err(Fault::NotConstant(span)),
     })
 }
 
-pub(super) fn integer_binary(op: BinaryOp, left: i128, right: i128, ty: Primitive, span: Span) -> Result<i128, Fault> {
-    let width = i128::from(ty.bytes() * 8);
-    let exact = match op {
-        BinaryOp::Div | BinaryOp::Rem if right == 0 => return Err(Fault::DivisionByZero(span)),
-        BinaryOp::Add => Some(left + right),
-        BinaryOp::Sub => Some(left - right),
-        BinaryOp::Mul => left.checked_mul(right),
-        BinaryOp::Div => Some(left / right),
-        BinaryOp::Rem => Some(left % right),
-        BinaryOp::And => Some(left & right),
-        BinaryOp::Or => Some(left | right),
-        BinaryOp::Xor => Some(left ^ right),
-        BinaryOp::Shl if right >= width && left != 0 => None,
-        BinaryOp::Shl => left.checked_mul(1 << right.rem_euclid(width)),
-        BinaryOp::Shr => Some(left >> right.rem_euclid(width)),
-        _ => return Err(Fault::NotConstant(span)),
-    };
-    exact.filter(|value| integer_range(ty).contains(value)).ok_or(Fault::Overflow(span))
+/// The exact result, or `None` if it fits no type.
+fn integer_binary(op: BinaryOp, left: BigInt, right: BigInt, width: u32) -> Option<BigInt> {
+    let count = || u32::try_from(&right & BigInt::from(width - 1)).ok();
+    Some(match op {
+        BinaryOp::Add => left + right,
+        BinaryOp::Sub => left - right,
+        BinaryOp::Mul => left * right,
+        BinaryOp::Div => left / right,
+        BinaryOp::Rem => left % right,
+        BinaryOp::And => left & right,
+        BinaryOp::Or => left | right,
+        BinaryOp::Xor => left ^ right,
+        BinaryOp::Shl if right >= width.into() && left != BigInt::ZERO => return None,
+        BinaryOp::Shl => left << count()?,
+        _ => left >> count()?,
+    })
 }
 
-pub(super) fn unary(op: UnaryOp, operand: Value<'_>, ty: Primitive, span: Span) -> Result<Value<'_>, Fault> {
+pub(super) fn unary<'a>(
+    op: UnaryOp,
+    operand: Value<'a>,
+    ty: Primitive,
+    span: Span,
+    arena: &'a Arena,
+) -> Result<Value<'a>, Fault> {
     match (op, operand) {
         (UnaryOp::Not, Value::Bool(value)) => Ok(Value::Bool(!value)),
-        (UnaryOp::Not, Value::Int(value)) => Ok(cast(Value::Int(!value), ty)),
-        (UnaryOp::Neg, Value::Int(value)) => integer_binary(BinaryOp::Sub, 0, value, ty, span).map(Value::Int),
+        (UnaryOp::Not, Value::Int(_) | Value::Big(_)) => {
+            Ok(Value::of_bits(ty, operand.bits_as(ty) ^ ty.kind().mask(), arena))
+        }
+        (UnaryOp::Neg, Value::Int(_) | Value::Big(_)) => {
+            binary(BinaryOp::Sub, [Value::Int(0), operand], ty, span, arena)
+        }
         (UnaryOp::Neg, Value::Float(value)) => Ok(Value::Float(-value)),
+        (UnaryOp::Neg, Value::WideFloat(_, &bits)) => {
+            Ok(Value::of_bits(ty, bits ^ Bits::ONE << (ty.kind().width() - 1), arena))
+        }
         _ => Err(Fault::NotConstant(span)),
-    }
-}
-
-/// A number as another type, exactly as a cast at run time makes it.
-pub(super) fn cast(value: Value<'_>, target: Primitive) -> Value<'_> {
-    match (value, target) {
-        (Value::Int(value), Primitive::F32) => Value::Float((value as f32).into()),
-        (Value::Int(value), Primitive::F64) => Value::Float(value as f64),
-        (Value::Float(value), Primitive::F32) => Value::Float((value as f32).into()),
-        (Value::Float(_), Primitive::F64) | (Value::Bool(_) | Value::Str(_), _) => value,
-        (Value::Float(value), _) => {
-            let range = integer_range(target);
-            Value::Int((value as i128).clamp(*range.start(), *range.end()))
-        }
-        (Value::Int(value), _) => {
-            let lowest = *integer_range(target).start();
-            Value::Int(((value - lowest) & i128::from(target.mask())) + lowest)
-        }
     }
 }
 
@@ -183,6 +201,7 @@ mod tests {
             fn $name() {
                 let number = |(value, overflows): ($type, bool)| (!overflows).then_some(Value::Int(value.into()));
                 let truth = |holds| Some(Value::Bool(holds));
+                let arena = Arena::new();
                 let all = || <$type>::MIN..=<$type>::MAX;
                 for (a, b) in all().flat_map(|a| all().map(move |b| (a, b))) {
                     let shifted = a.wrapping_shl(b as u32);
@@ -208,7 +227,7 @@ mod tests {
                     ];
                     for (op, expected) in BinaryOp::ALL.into_iter().zip(expected) {
                         let folded =
-                            binary(op, Value::Int(a.into()), Value::Int(b.into()), $primitive, Span::default());
+                            binary(op, [a, b].map(|it| Value::Int(it.into())), $primitive, Span::default(), &arena);
                         assert!(folded.ok() == expected, "{op:?} of {a} and {b}");
                     }
                 }

@@ -1,4 +1,4 @@
-//! The kinds of expression, and those of them that make objects and arrays.
+//! The kinds of expression, and `new`.
 
 use super::calls::{Argument, arguments};
 use super::{Checker, Expected};
@@ -25,12 +25,13 @@ impl<'a> Checker<'_, 'a> {
                 let meaning = self.meaning(syntax);
                 self.value_of(meaning, expected, span)
             }
-            Syntax::Paren(operand) | Syntax::Checked { is_checked: false, operand } => {
-                self.expression(operand, expected)
+            Syntax::Paren(operand) => self.expression(operand, expected),
+            Syntax::Checked { is_checked, operand } => {
+                self.with_checking(is_checked, |this| this.expression(operand, expected))
             }
             Syntax::Array(items) => self.array_literal(items, expected, span),
             Syntax::New { ty, args } => self.new_object(ty, &arguments(args), span),
-            Syntax::NewArray { element, lengths: [length] } => self.new_array(element, length, span),
+            Syntax::NewArray { element, lengths } => self.new_array(element, lengths, span),
             Syntax::Lambda(lambda) => self.lambda_as(lambda, expected, span),
             Syntax::SizeOf(ty) => self.size_of(self.model.resolve_type(self.scope, ty), span),
             Syntax::Default(ty) => Expr::zero(self.model.resolve_type(self.scope, ty), span),
@@ -47,15 +48,15 @@ impl<'a> Checker<'_, 'a> {
             Syntax::Switch { subject, arms } => self.switch_expression(subject, arms, expected, span),
             Syntax::Conditional { arms, otherwise } => self.conditional(arms, otherwise, expected, span),
             Syntax::Range(_) => self.fail(2073, span, "a range belongs in the head of a loop or in a pattern"),
-            Syntax::NewArray { .. } => self.refuse(span, "rectangular arrays"),
-            Syntax::Tuple(_) => self.refuse(span, "tuples"),
-            Syntax::With { .. } => self.refuse(span, "records ('with')"),
-            Syntax::TypeOf(_) => self.refuse(span, "'typeof'"),
-            Syntax::NameOfType(_) | Syntax::NameOfExpr(_) => self.refuse(span, "'nameof'"),
-            Syntax::Checked { .. } => self.refuse(span, "checked arithmetic"),
+            Syntax::Tuple(items) => self.tuple(items, expected, span),
+            Syntax::With { target, fields } => self.changed_copy(target, fields, span),
+            Syntax::TypeOf(ty) => self.type_object(self.model.resolve_any(self.scope, ty), span),
+            Syntax::NameOfType(ty) => self.name_of_type(ty, span),
+            Syntax::NameOfExpr(operand) => self.name_of_expression(operand, span),
             Syntax::Effect(_) => self.refuse(span, "'effect' blocks"),
             Syntax::Resource(_) => self.refuse(span, "embedded resources"),
-            Syntax::DeclBits | Syntax::AllBits => self.refuse(span, "bitflag enums"),
+            Syntax::DeclBits => self.collective_bits(true, span),
+            Syntax::AllBits => self.collective_bits(false, span),
         };
         if self.model.check_size(checked.ty, span) { Expr { span, ..checked } } else { Expr::error(span) }
     }
@@ -84,34 +85,6 @@ impl<'a> Checker<'_, 'a> {
             Some(primitive) => Expr::constant(Value::Int(primitive.bytes().into()), Ty::U64, span),
             None => Expr { kind: ExprKind::SizeOf(ty), ty: Ty::U64, span },
         }
-    }
-
-    fn array_literal(&mut self, syntax: &[ast::Expr<'a>], expected: Expected<'a>, span: Span) -> Expr<'a> {
-        let mut items = Vec::new();
-        let element = match (expected.map(|ty| ty.non_null().kind()), syntax.first()) {
-            (Some(TyKind::Array(element)), _) => element,
-            (Some(TyKind::Error), _) => Ty::ERROR,
-            (_, Some(first)) => {
-                items.push(self.value(first, None));
-                items[0].ty
-            }
-            (_, None) => return self.fail_with_hint(2093, span, "'[]' has no element type here", "write 'new T[0]'"),
-        };
-        for item in &syntax[items.len()..] {
-            items.push(self.expression_as(item, element));
-        }
-        Expr { kind: ExprKind::ArrayOf(self.slice(&items)), ty: self.model.tys.array(element), span }
-    }
-
-    fn new_array(&mut self, syntax: &ast::Type<'a>, length: &ast::Expr<'a>, span: Span) -> Expr<'a> {
-        let (element, length) = (self.model.resolve_type(self.scope, syntax), self.expression_as(length, Ty::I32));
-        // `new T[n][]` exists to be filled row by row, so its rows may start unset.
-        if !self.model.has_zero(element) && !matches!(element.kind(), TyKind::Array(_)) {
-            let name = self.show(element);
-            let message = format!("a new array starts with zeros, and '{name}' has none");
-            self.model.error_with_hint(2022, span, message, format!("write 'new {name}?[n]', or use a 'List<{name}>'"));
-        }
-        Expr { kind: ExprKind::NewArray(self.alloc(length)), ty: self.model.tys.array(element), span }
     }
 
     fn new_object(&mut self, syntax: &ast::Type<'a>, args: &[Argument<'a>], span: Span) -> Expr<'a> {

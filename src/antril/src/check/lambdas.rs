@@ -58,7 +58,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// A lambda whose statements `inside` adds, in a new frame. It returns the parameters.
-    fn function_literal(
+    pub(super) fn function_literal(
         &mut self,
         result: Option<Ty<'a>>,
         span: Span,
@@ -75,7 +75,12 @@ impl<'a> Checker<'_, 'a> {
         let tys = &self.model.tys;
         let ty = tys.intern(TyKind::Function(tys.list(params.iter().map(|&id| self.locals[id].ty)), result));
         let captures = self.model.arena.alloc_slice_fill_iter(frame.captures);
-        let lambda = Lambda { params: self.slice(&params), captures, statements: self.slice(&statements) };
+        let lambda = Lambda {
+            params: self.slice(&params),
+            captures,
+            is_coroutine: frame.coroutine.is_some(),
+            statements: self.slice(&statements),
+        };
         Expr { kind: ExprKind::Lambda(self.alloc(lambda)), ty, span }
     }
 

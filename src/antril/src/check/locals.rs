@@ -44,7 +44,15 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn new_local(&mut self, name: Option<&'a str>, ty: Ty<'a>) -> LocalId {
         let depth = self.frames.len() - 1;
-        self.locals.push(Local { name, ty, depth, is_captured: false, is_assigned: false, is_volatile: false })
+        self.locals.push(Local {
+            name,
+            ty,
+            depth,
+            is_captured: false,
+            is_assigned: false,
+            is_volatile: false,
+            is_constant: false,
+        })
     }
 
     pub(super) fn add_variable(&mut self, name: Ident<'a>, ty: Ty<'a>, is_parameter: bool) -> LocalId {
@@ -88,8 +96,17 @@ impl<'a> Checker<'_, 'a> {
             return;
         }
         if matches!(local.ty.kind(), TyKind::Reference { .. }) {
-            let hint = "the lambda could outlive what it refers to; copy the value into a local";
-            return self.model.error_with_hint(2144, span, "a lambda cannot capture a reference", hint);
+            let (message, hint) = match self.frames[local.depth + 1].coroutine {
+                Some(_) => (
+                    "an iterator or an 'async' function cannot use a reference parameter",
+                    "it runs on after its call; pass the value",
+                ),
+                None => (
+                    "a lambda cannot capture a reference",
+                    "the lambda could outlive what it refers to; copy the value into a local",
+                ),
+            };
+            return self.model.error_with_hint(2144, span, message, hint);
         }
         local.is_captured = true;
         for frame in self.frames[local.depth + 1..].iter_mut().rev() {

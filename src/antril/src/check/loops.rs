@@ -149,9 +149,12 @@ impl<'a> Checker<'_, 'a> {
                 this.block_of(&pass, body.span)
             })
         };
-        if matches!(source.ty.kind(), TyKind::Array(_) | TyKind::Inline { .. }) || self.model.is_string(source.ty) {
+        if matches!(source.ty.kind(), TyKind::Array(_) | TyKind::Inline { .. })
+            || self.model.is_string(source.ty)
+            || self.rectangular_items(source).is_some()
+        {
             let (_, source) = self.keep(source, out);
-            let array = self.string_units(source).unwrap_or(source);
+            let array = self.string_units(source).or(self.rectangular_items(source)).unwrap_or(source);
             let (counter, index) = self.keep(Expr::constant(Value::Int(0), Ty::I32, span), out);
             let element = self.element(array, index, span);
             let (body, step) = (pass(self, element), self.advance(counter, span));

@@ -5,7 +5,7 @@ use super::calls::{Argument, Receiver};
 use super::inference::Inference;
 use super::names::{Meaning, PropertyUse, Usage};
 use super::overloads::Chosen;
-use crate::model::{Container, FieldId, FunctionId, Member, Method, Ty, TyKind};
+use crate::model::{Container, FieldId, FunctionId, Member, Method, Primitive, Ty, TyKind};
 use crate::source::Span;
 use crate::syntax::ast::{self, Access, Ident, MemberOp};
 use crate::tree::{Arm, Expr, ExprKind};
@@ -91,7 +91,17 @@ impl<'a> Checker<'_, 'a> {
             Usage::Callee => (2050, "static function"),
             _ => (2037, "static member"),
         };
-        Meaning::Value(self.fail(code, name.span, format!("'{described}' has no {what} named '{}'", name.name)))
+        let inner = if let Container::Namespace(id) = container { Some(model.names_in(id)) } else { None };
+        let hint = model.suggest(
+            name.name,
+            holder.into_iter().flat_map(|ty| model.member_names(ty)).chain(inner.into_iter().flatten()),
+        );
+        Meaning::Value(self.fail_with_guess(
+            code,
+            name.span,
+            format!("'{described}' has no {what} named '{}'", name.name),
+            hint,
+        ))
     }
 
     fn base_member(&mut self, this: Expr<'a>, name: Ident<'a>, type_args: &[ast::Type<'a>]) -> Meaning<'a> {
@@ -159,13 +169,24 @@ impl<'a> Checker<'_, 'a> {
         let message = format!("'{}' has no {what} named '{name}'", self.show(ty));
         match ty.kind() {
             TyKind::Nullable(_) => self.may_be_null(ty, span),
-            _ if name == "GetType" => self.refuse(span, "reflection ('GetType')"),
+            _ if let Some(hint) = self.model.suggest(name, self.model.member_names(ty)) => self.fail_with_hint(
+                if ty.as_param().is_some() && usage == Usage::Callee { 2092 } else { code },
+                span,
+                message,
+                hint,
+            ),
+            TyKind::Named(id, _) if Some(id) == self.model.library_type("Type", 0) => {
+                self.refuse(span, &format!("reflection ('Type.{name}')"))
+            }
             TyKind::Param(..) => {
                 let code = if usage == Usage::Callee { 2092 } else { code };
                 self.fail_with_hint(code, span, message, "a type parameter has only what its constraints promise")
             }
             TyKind::Pointer(_) => self.fail_with_hint(code, span, message, "write '->' after a pointer"),
             TyKind::Array(_) if name == "Count" => self.fail_with_hint(code, span, message, "write 'Length'"),
+            TyKind::Array(_) => {
+                self.fail_with_guess(code, span, message, self.model.suggest(name, ["Length"].into_iter()))
+            }
             _ => self.fail(code, span, message),
         }
     }
@@ -203,7 +224,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// The extension methods, or else the static extensions, of this name that apply to `object`.
-    fn extensions(&self, object: &Expr<'a>, name: &str, has_receiver: bool) -> Vec<Method<'a>> {
+    pub(super) fn extensions(&self, object: &Expr<'a>, name: &str, has_receiver: bool) -> Vec<Method<'a>> {
         let model = self.model;
         let applies = |&function: &FunctionId| {
             let declared = &model.functions[function];
@@ -321,14 +342,33 @@ impl<'a> Checker<'_, 'a> {
         Expr { kind: ExprKind::Length(self.alloc(array)), ty: Ty::I32, span }
     }
 
-    /// An element of an array of any kind, or of what a pointer leads to.
-    pub(super) fn element(&self, array: Expr<'a>, index: Expr<'a>, span: Span) -> Expr<'a> {
+    /// An index as a primitive integer that loses none of its bits.
+    pub(super) fn index_value(&self, index: Expr<'a>) -> Expr<'a> {
         if !index.is_error() && !self.model.is_always(index.ty, Ty::is_integer) {
             return self.fail(2044, index.span, format!("an index is an integer, not '{}'", self.show(index.ty)));
-        } else if array.ty.as_pointer().is_some() {
+        }
+        let widest = self
+            .model
+            .choices(index.ty)
+            .and_then(|all| all.iter().filter_map(|it| Some(it.as_primitive()?.bytes())).max());
+        widest.map_or(index, |bytes| {
+            self.cast_number(
+                index,
+                Ty::primitive(match bytes {
+                    32 => Primitive::I256,
+                    16 => Primitive::I128,
+                    _ => Primitive::I64,
+                }),
+            )
+        })
+    }
+
+    /// An element of an array of any kind, or of what a pointer leads to.
+    pub(super) fn element(&self, array: Expr<'a>, index: Expr<'a>, span: Span) -> Expr<'a> {
+        let index = self.index_value(index);
+        if array.ty.as_pointer().is_some() {
             return self.dereference(self.offset(array, index), span);
         }
-        let index = if index.ty.as_param().is_some() { self.cast_number(index, Ty::I64) } else { index };
         let ty = array.ty.kind().parts().next().unwrap_or(Ty::ERROR);
         Expr { kind: ExprKind::Index(self.alloc(array), self.alloc(index)), ty, span }
     }

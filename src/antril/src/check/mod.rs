@@ -3,6 +3,7 @@
 //! Checking is top-down: an expression may be given the type that its context expects. Each mistake is reported once.
 //! What has failed has the error type, which converts to and from everything, so nothing cascades.
 
+mod arrays;
 mod assignments;
 mod bodies;
 mod calls;
@@ -10,6 +11,8 @@ mod casts;
 mod choices;
 mod constants;
 mod conversions;
+mod coroutines;
+mod enums;
 mod evaluate;
 mod expressions;
 mod inference;
@@ -21,14 +24,18 @@ mod members;
 mod names;
 mod native;
 mod operators;
+mod overflow;
 mod overloads;
 mod patterns;
 mod places;
 mod program;
+mod records;
+mod reflection;
 mod statements;
 mod strings;
 mod unary;
 
+use crate::diagnostic::Diagnostic;
 use std::cell::RefCell;
 
 pub use constants::{constant_type, value_of};
@@ -37,9 +44,9 @@ use larva_ir::Table;
 pub use program::Bodies;
 use rustc_hash::FxHashMap;
 
-use crate::model::{FunctionId, Model, Scope, Ty};
+use crate::model::{ConstantId, FunctionId, Model, Scope, Ty};
 use crate::source::Span;
-use crate::tree::{Conversion, Expr, ExprKind, Local, LocalId, ReadonlyCall, Step};
+use crate::tree::{Arm, Callee, Conversion, Expr, ExprKind, Local, LocalId, ReadonlyCall, Step};
 
 /// The type that the context of an expression would like it to have.
 type Expected<'a> = Option<Ty<'a>>;
@@ -54,8 +61,12 @@ struct Checker<'m, 'a> {
     /// `None` in static code, and in a constructor until the object exists.
     this: Option<LocalId>,
     is_unsafe: bool,
+    /// It lies in `checked`.
+    is_checked: bool,
     /// The expression defines a constant.
     in_constant: bool,
+    /// The member of an enum that it defines.
+    enum_member: Option<ConstantId>,
 
     locals: Table<LocalId, Local<'a>>,
     names: FxHashMap<&'a str, locals::Binding<'a>>,
@@ -82,6 +93,7 @@ struct Frame<'a> {
     jump_targets: Vec<JumpTarget>,
     /// What the innermost `catch` has caught.
     caught: Option<LocalId>,
+    coroutine: Option<coroutines::Coroutine<'a>>,
 }
 
 struct JumpTarget {
@@ -98,7 +110,9 @@ impl<'m, 'a> Checker<'m, 'a> {
             function: None,
             this: None,
             is_unsafe: false,
+            is_checked: false,
             in_constant: false,
+            enum_member: None,
             locals: Table::new(),
             names: FxHashMap::default(),
             declared: Vec::new(),
@@ -138,6 +152,11 @@ impl<'m, 'a> Checker<'m, 'a> {
         Expr::error(span)
     }
 
+    fn fail_with_guess(&self, code: u16, span: Span, message: String, hint: Option<String>) -> Expr<'a> {
+        self.model.report(Diagnostic { hint, ..Diagnostic::new(code, span, message) });
+        Expr::error(span)
+    }
+
     fn refuse(&self, span: Span, feature: &str) -> Expr<'a> {
         self.model.unsupported(span, feature);
         Expr::error(span)
@@ -162,5 +181,33 @@ impl<'m, 'a> Checker<'m, 'a> {
 
     fn assign(&self, place: Expr<'a>, value: Expr<'a>) -> Expr<'a> {
         Expr { kind: ExprKind::Assign(self.alloc(place), self.alloc(value)), ty: Ty::VOID, span: place.span }
+    }
+
+    /// A call of a function of the library, whatever its access. The arguments must have the types of its parameters.
+    fn library_call(
+        &self,
+        owner: Ty<'a>,
+        name: &str,
+        own: &[Ty<'a>],
+        receiver: Option<Expr<'a>>,
+        args: &[Expr<'a>],
+        span: Span,
+    ) -> Expr<'a> {
+        let Some((id, outer)) = owner.as_named() else { return Expr::error(span) };
+        let (model, function) = (self.model, self.model.system_method(id, name, args.len()));
+        let type_args = model.tys.list(outer.iter().chain(own).copied());
+        let result = model.tys.substitute(model.functions[function].result, type_args);
+        self.call_node(Callee::Direct(function, type_args), receiver, args, result, span)
+    }
+
+    /// The same for a static function of a class without type parameters.
+    fn helper(&self, (owner, name): (&str, &str), own: &[Ty<'a>], args: &[Expr<'a>], span: Span) -> Expr<'a> {
+        self.library_call(self.model.library_instance(owner, &[], span), name, own, None, args, span)
+    }
+
+    /// Evaluates `effect` if the condition holds.
+    fn only_if(&self, condition: Expr<'a>, effect: Expr<'a>) -> Expr<'a> {
+        let (arms, span) = (self.slice(&[Arm { condition, body: effect }]), effect.span);
+        Expr { kind: ExprKind::Choice(arms, self.alloc(Expr::zero(Ty::VOID, span))), ty: Ty::VOID, span }
     }
 }

@@ -3,7 +3,7 @@
 use super::calls::{Argument, Receiver, arguments};
 use super::locals::Binding;
 use super::{Checker, Expected};
-use crate::model::{Container, Member, Method, NamespaceId, Property, Ty, TyKind, TypeKind};
+use crate::model::{Container, Member, Method, NamespaceId, Property, Role, Ty, TyKind, TypeKind};
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident};
 use crate::tree::Expr;
@@ -47,7 +47,7 @@ pub(super) enum Usage {
     Qualifier,
 }
 
-impl<'a> Checker<'_, 'a> {
+impl<'m, 'a> Checker<'m, 'a> {
     pub(super) fn meaning(&mut self, syntax: &ast::Expr<'a>) -> Meaning<'a> {
         self.meaning_as(syntax, Usage::Value, None)
     }
@@ -58,7 +58,7 @@ impl<'a> Checker<'_, 'a> {
         match syntax.kind {
             ast::ExprKind::Name { name, type_args } => self.name(Ident { name, span }, type_args, usage),
             ast::ExprKind::Primitive(primitive) => {
-                Meaning::Container(Container::Type(self.model.resolve_primitive(primitive, span)))
+                Meaning::Container(Container::Type(self.model.resolve_primitive(primitive)))
             }
             ast::ExprKind::Member(access) => self.member_access(access, usage),
             ast::ExprKind::Index { target, indices } => self.index(target, indices, span),
@@ -122,7 +122,7 @@ impl<'a> Checker<'_, 'a> {
         })
     }
 
-    fn unknown_name(&self, Ident { name, span }: Ident<'a>, usage: Usage) -> Expr<'a> {
+    pub(super) fn unknown_name(&self, Ident { name, span }: Ident<'a>, usage: Usage) -> Expr<'a> {
         let (code, what) =
             if usage == Usage::Callee { (2045, "function") } else { (2033, "variable, constant or type") };
         let message = format!("there is no {what} named '{name}'");
@@ -131,8 +131,16 @@ impl<'a> Checker<'_, 'a> {
                 self.fail_with_hint(code, span, message, format!("write 'new {name}(...)'"))
             }
             Some(hint) => self.fail_with_hint(code, span, message, hint),
-            None => self.fail(code, span, message),
+            None => self.fail_with_guess(code, span, message, self.model.suggest(name, self.names_in_scope())),
         }
+    }
+
+    fn names_in_scope(&self) -> impl Iterator<Item = &'a str> {
+        let model = self.model;
+        let modules = model.visible_namespaces(self.scope).flat_map(|id| model.modules_of(self.scope.file, id));
+        let members =
+            self.home_types().chain(modules.map(|id| model.types[id].this)).flat_map(|ty| model.member_names(ty));
+        self.names.keys().copied().chain(members).chain(model.type_names(self.scope))
     }
 
     pub(super) fn group(
@@ -171,18 +179,22 @@ impl<'a> Checker<'_, 'a> {
 
     /// A field, property or constant.
     fn named_value(&mut self, name: Ident<'a>) -> Option<Meaning<'a>> {
-        let model = self.model;
-        let is_value = |(member, _): &(&Member, Ty)| !matches!(member, Member::Functions(_));
-        let in_types = self.home_types().filter_map(|home| model.find_member(home, name.name));
-        let in_modules = self.namespaces(name.name).flat_map(|(id, name)| {
-            model.modules_of(self.scope.file, id).filter_map(move |id| model.find_member(model.types[id].this, name))
-        });
-        let found: Vec<_> = in_types.chain(in_modules).filter(is_value).collect();
-        let &(member, owner) = found.iter().find(|(member, _)| self.can_use(member)).or(found.first())?;
+        let (member, owner) = self.find_value(name.name)?;
         Some(self.use_member(member, owner, Receiver::Implicit, name))
     }
 
-    fn visible_functions(&self, name: &'a str) -> Vec<Method<'a>> {
+    pub(super) fn find_value(&self, name: &'a str) -> Option<(&'m Member, Ty<'a>)> {
+        let model = self.model;
+        let is_value = |(member, _): &(&Member, Ty)| !matches!(member, Member::Functions(_));
+        let in_types = self.home_types().filter_map(|home| model.find_member(home, name));
+        let in_modules = self.namespaces(name).flat_map(|(id, name)| {
+            model.modules_of(self.scope.file, id).filter_map(move |id| model.find_member(model.types[id].this, name))
+        });
+        let found: Vec<_> = in_types.chain(in_modules).filter(is_value).collect();
+        found.iter().find(|(member, _)| self.can_use(member)).or(found.first()).copied()
+    }
+
+    pub(super) fn visible_functions(&self, name: &'a str) -> Vec<Method<'a>> {
         let model = self.model;
         let non_empty = |methods: &Vec<Method>| !methods.is_empty();
         let methods = self.home_types().map(|home| model.find_methods(home, name)).find(non_empty);
@@ -207,6 +219,9 @@ impl<'a> Checker<'_, 'a> {
             (TyKind::Array(_) | TyKind::Inline { .. } | TyKind::Trailing(_) | TyKind::Pointer(_), _) => {
                 let message = format!("'{}' takes one index, not {}", self.show(receiver.ty), indices.len());
                 Meaning::Value(self.fail(2043, span, message))
+            }
+            _ if let Role::Rectangular(rank) = self.model.role_of(receiver.ty) => {
+                Meaning::Value(self.rectangular_element(receiver, rank, indices, span))
             }
             _ => Meaning::Indexer { receiver, indices: arguments(indices) },
         }

@@ -2,7 +2,7 @@
 
 use super::calls::Receiver;
 use super::{Checker, Expected};
-use crate::model::{Method, PromisedOperator, Ty, TyKind, Word};
+use crate::model::{Method, PromisedOperator, Role, Ty, TyKind, Word};
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::{BinaryOp, Callee, Conversion, Expr, ExprKind, UnaryOp};
@@ -170,6 +170,10 @@ impl<'a> Checker<'_, 'a> {
             return Some(self.not_if(op == BinaryOp::Ne, test));
         } else if left.ty.as_pointer().is_some() || right.ty.as_pointer().is_some() {
             return self.pointer_binary(op, left, right, span);
+        } else if is_bitwise(op) && left.ty == right.ty && self.model.role_of(left.ty) == Role::Flags {
+            return Some(self.flag_binary(op, left, right));
+        } else if let Some(call) = self.checked_through_constraint(symbol(op), &[left, right], span) {
+            return Some(call);
         } else if let Some(call) = self.user_binary(op, left, right, span) {
             return Some(call);
         } else if op == BinaryOp::Add && self.is_concatenation(left, right) {
@@ -199,7 +203,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn number_binary(
-        &self,
+        &mut self,
         op: BinaryOp,
         left: Expr<'a>,
         right: Expr<'a>,
@@ -229,8 +233,10 @@ impl<'a> Checker<'_, 'a> {
                 "cast one side, or give the result a type that holds both",
             ));
         };
-        let computed = || self.primitive_binary(op, self.convert(left, ty), self.convert(right, ty));
-        Some(self.fold(op, left, right, ty).unwrap_or_else(computed))
+        Some(
+            self.fold(op, left, right, ty)
+                .unwrap_or_else(|| self.arithmetic(op, self.convert(left, ty), self.convert(right, ty))),
+        )
     }
 
     /// The type of the operand to which the other one converts. If both could, a literal gives way, and else the
@@ -257,6 +263,15 @@ impl<'a> Checker<'_, 'a> {
             Some(self.primitive_binary(op, self.enum_to_integer(left), self.enum_to_integer(right)))
         } else if is_equality(op) && first == second && model.is_string(first) {
             let equal = self.strings_equal(left, right, span);
+            Some(self.not_if(op == BinaryOp::Ne, equal))
+        } else if is_equality(op)
+            && first == second
+            && model.is_class(first)
+            && model.definition(first).is_some_and(|id| model.types[id].is_record())
+        {
+            let equal = self.nullable_equality(left, right, span, |this, left, right| {
+                this.binary(BinaryOp::Eq, left, right, None, span)
+            });
             Some(self.not_if(op == BinaryOp::Ne, equal))
         } else if is_equality(op) && is_reference(first) && are_related {
             Some(self.primitive_binary(op, left, right))

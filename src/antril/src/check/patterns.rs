@@ -70,12 +70,14 @@ impl<'a> Checker<'_, 'a> {
                 }
                 self.all(&conditions)
             }
-            PatternKind::Positional { items, .. } => {
-                let refused = self.refuse(span, "positional patterns");
-                for item in items {
-                    self.matches(refused, item);
-                }
-                refused
+            PatternKind::Positional { ty, items } => {
+                let ty = ty.map_or(subject.ty.non_null(), |ty| self.model.resolve_type(self.scope, ty));
+                let ((condition, value), mut steps) = (self.narrow(subject, ty), Vec::new());
+                let parts = self.take_apart(value, items.len(), &mut steps);
+                let conditions: Vec<_> =
+                    parts.into_iter().zip(items).map(|(part, item)| self.matches(part, item)).collect();
+                let rest = self.all(&[&[Expr::boolean(true, span)], &conditions[..]].concat());
+                self.all(&[condition, self.sequence(&steps, rest)])
             }
             PatternKind::Not(inner) => {
                 let condition = self.pattern(id, inner);
@@ -162,7 +164,9 @@ impl<'a> Checker<'_, 'a> {
         let (has_type, value) = self.narrow(subject, if is_open { constant.ty } else { known });
         let constant = self.coerce(constant, value.ty);
         let number = match constant.kind {
-            ExprKind::Constant(Value::Int(number), _) => Some(number),
+            ExprKind::Constant(Value::Int(number), _) if !constant.ty.as_primitive().is_some_and(|it| it.is_wide()) => {
+                Some(number)
+            }
             ExprKind::Constant(Value::Bool(truth), _) => Some(truth.into()),
             _ => None,
         };

@@ -36,6 +36,7 @@ impl<'a> Checker<'_, 'a> {
     pub(super) fn writability(&self, place: &Expr<'a>) -> Writability {
         match place.kind {
             ExprKind::Static(id, _) if self.model.fields[id].is_constant => Writability::Constant,
+            ExprKind::Local(id) if self.locals[id].is_constant => Writability::Constant,
             ExprKind::Static(id, _) | ExprKind::Field(_, id) if self.is_frozen(id) => Writability::ReadonlyField(id),
             ExprKind::Deref(reference) if matches!(reference.ty.kind(), TyKind::Reference { is_mut: false, .. }) => {
                 Writability::SharedReference

@@ -62,8 +62,9 @@ impl<'m, 'a> Bodies<'m, 'a> {
         contents.constants.iter().for_each(|&id| _ = constants::value_of(model, id));
         let (mut calls, mut exports) = (Vec::new(), IndexSet::new());
         for (id, function) in contents.functions.iter().map(|&id| (id, &model.functions[id])) {
-            // The table of an enum's names is made only if it is used.
-            if !matches!(function.body, FunctionBody::EnumToString) {
+            // Generated members are made only if they are used.
+            if !matches!(function.body, FunctionBody::EnumToString | FunctionBody::FlagOperator | FunctionBody::Record)
+            {
                 let body = self.get(id);
                 calls.extend(&body.calls_on_readonly);
                 if let Some(Native::Export(symbol)) = &body.native

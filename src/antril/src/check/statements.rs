@@ -2,7 +2,7 @@
 
 use super::locals::Binding;
 use super::{Checker, JumpTarget, constant_type};
-use crate::model::{FunctionKind, Ty, TyKind};
+use crate::model::{FunctionKind, Ty, TyKind, TypeKind};
 use crate::source::Span;
 use crate::syntax::ast::{self, BlockMarker, PatternKind};
 use crate::tree::{Arm, Catch, Expr, Stmt, StmtKind, Try};
@@ -53,14 +53,15 @@ impl<'a> Checker<'_, 'a> {
             Syntax::Empty => return true,
             Syntax::Local { is_const, variables } => {
                 if is_const {
-                    self.local_constants(variables)
+                    self.local_constants(variables, out)
                 } else {
                     self.local_variables(variables, out)
                 };
                 return true;
             }
-            Syntax::Block(block) | Syntax::Marked { marker: BlockMarker::Unchecked, block } => {
-                self.block(block.statements, block.span)
+            Syntax::Block(block) => self.block(block.statements, block.span),
+            Syntax::Marked { marker: marker @ (BlockMarker::Checked | BlockMarker::Unchecked), block } => {
+                self.with_checking(marker == BlockMarker::Checked, |this| this.block(block.statements, block.span))
             }
             Syntax::Marked { marker: BlockMarker::Unsafe, block } => {
                 let was_unsafe = std::mem::replace(&mut self.is_unsafe, true);
@@ -90,10 +91,11 @@ impl<'a> Checker<'_, 'a> {
                 }
                 (Stmt { kind: StmtKind::Continue, span }, true)
             }
-            Syntax::Marked { marker: BlockMarker::Checked, .. } => refuse(self, "checked arithmetic"),
+
             Syntax::Marked { marker: BlockMarker::Region, .. } => refuse(self, "'region' blocks"),
             Syntax::Marked { marker: BlockMarker::Effect, .. } => refuse(self, "'effect' blocks"),
-            Syntax::Yield(_) | Syntax::YieldBreak => refuse(self, "iterators ('yield')"),
+            Syntax::Yield(value) => (self.yield_statement(Some(value), span), true),
+            Syntax::YieldBreak => (self.yield_statement(None, span), false),
             Syntax::Delete(_) => refuse(self, "'delete'"),
             Syntax::StaticLoop { .. } => refuse(self, "'static loop'"),
             Syntax::StaticIf { .. } => refuse(self, "'static if'"),
@@ -118,9 +120,16 @@ impl<'a> Checker<'_, 'a> {
         }
     }
 
-    fn local_constants(&mut self, variables: &ast::Variables<'a>) {
+    fn local_constants(&mut self, variables: &ast::Variables<'a>, out: &mut Vec<Stmt<'a>>) {
         let ty = constant_type(self.model, self.model.resolve_type(self.scope, &variables.ty), variables.ty.span);
         for &ast::Declarator { name, value } in variables.declarators {
+            if let Some(syntax) = value.filter(|_| self.model.kind_of(ty) == Some(TypeKind::Value)) {
+                let (value, id) = (self.expression_as(syntax, ty), self.add_variable(name, ty, false));
+                self.check_built_constant(&value, None);
+                self.locals[id].is_constant = true;
+                out.push(Stmt { kind: StmtKind::Declare(id, Some(self.alloc(value))), span: name.span });
+                continue;
+            }
             let constant = match value.map(|value| self.constant_as(value, ty)) {
                 Some(Some(value)) => Expr::constant(value, ty, name.span),
                 Some(None) => Expr::error(name.span),
@@ -243,7 +252,10 @@ impl<'a> Checker<'_, 'a> {
             }
             (Some(syntax), Some(result)) if result == Ty::VOID => {
                 self.expression(syntax, Some(Ty::ERROR));
-                let hint = "a result type follows the parameters: 'F() : i32'";
+                let hint = match self.frame().coroutine {
+                    Some(_) => "an iterator writes 'yield value;', and an 'async' function gives a 'Task<T>'",
+                    None => "a result type follows the parameters: 'F() : i32'",
+                };
                 self.fail_with_hint(2009, span, "'return' has a value, but the function has no result", hint)
             }
             (Some(syntax), Some(result)) => self.expression_as(syntax, result),

@@ -109,8 +109,21 @@ impl<'a> Checker<'_, 'a> {
             return Expr::boolean(left == right, span);
         }
         let equals = Callee::Direct(model.system_method(model.known().string, "Equals", 1), left.ty.non_null().args());
+        self.nullable_equality(left, right, span, |this, left, right| {
+            this.call_node(equals, Some(left), &[right], Ty::BOOL, span)
+        })
+    }
+
+    /// Null equals only null, and `compare` gets what is not.
+    pub(super) fn nullable_equality(
+        &mut self,
+        left: Expr<'a>,
+        right: Expr<'a>,
+        span: Span,
+        compare: impl FnOnce(&mut Self, Expr<'a>, Expr<'a>) -> Expr<'a>,
+    ) -> Expr<'a> {
         if left.ty.as_nullable().or(right.ty.as_nullable()).is_none() {
-            return self.call_node(equals, Some(left), &[right], Ty::BOOL, span);
+            return compare(self, left, right);
         }
         let mut steps = Vec::new();
         let (left, right) = (self.remember(left, &mut steps), self.remember(right, &mut steps));
@@ -118,7 +131,7 @@ impl<'a> Checker<'_, 'a> {
             Arm { condition: self.is_null(left), body: self.is_null(right) },
             Arm { condition: self.is_null(right), body: Expr::boolean(false, span) },
         ]);
-        let contents = self.call_node(equals, Some(self.unwrap(left)), &[self.unwrap(right)], Ty::BOOL, span);
+        let contents = compare(self, self.unwrap(left), self.unwrap(right));
         self.sequence(&steps, Expr { kind: ExprKind::Choice(arms, self.alloc(contents)), ty: Ty::BOOL, span })
     }
 

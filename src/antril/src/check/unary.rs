@@ -2,7 +2,7 @@
 
 use super::names::Meaning;
 use super::{Checker, Expected, evaluate};
-use crate::model::{Primitive, Ty};
+use crate::model::{Primitive, Role, Ty};
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::{Expr, ExprKind, Flavor, UnaryOp};
@@ -34,34 +34,41 @@ impl<'a> Checker<'_, 'a> {
                 };
                 return self.address_of(place, op == ast::UnaryOp::AddressOfMut, expected, span);
             }
-            _ => return self.refuse(span, "async functions ('await')"),
+            _ => return self.await_expression(operand, span),
         };
         let value = self.expression(operand, self.expected_of_operand(operand, expected));
         if value.is_error() {
             value
         } else if self.model.is_always(value.ty, applies) {
             self.folded_unary(built_in, value, span)
+        } else if op == ast::UnaryOp::Complement && self.model.role_of(value.ty) == Role::Flags {
+            self.flag_complement(value)
         } else {
-            self.user_operator(symbol, &[value], span).unwrap_or_else(|| {
-                let message = format!("'{symbol}' does not apply to '{}'", self.show(value.ty));
-                match value.ty.is_integer() && op == ast::UnaryOp::Negate {
-                    true => {
-                        self.fail_with_hint(code, span, message, "it is unsigned: cast it, or write '0 - x' to wrap")
+            self.checked_through_constraint(symbol, &[value], span)
+                .or_else(|| self.user_operator(symbol, &[value], span))
+                .unwrap_or_else(|| {
+                    let message = format!("'{symbol}' does not apply to '{}'", self.show(value.ty));
+                    match value.ty.is_integer() && op == ast::UnaryOp::Negate {
+                        true => self.fail_with_hint(
+                            code,
+                            span,
+                            message,
+                            "it is unsigned: cast it, or write '0 - x' to wrap",
+                        ),
+                        false => self.fail(code, span, message),
                     }
-                    false => self.fail(code, span, message),
-                }
-            })
+                })
         }
     }
 
-    fn folded_unary(&self, op: UnaryOp, operand: Expr<'a>, span: Span) -> Expr<'a> {
+    fn folded_unary(&mut self, op: UnaryOp, operand: Expr<'a>, span: Span) -> Expr<'a> {
         let (ExprKind::Constant(value, flavor), Some(primitive)) = (operand.kind, operand.ty.as_primitive()) else {
-            return self.primitive_unary(op, operand);
+            return self.arithmetic_unary(op, operand);
         };
-        match evaluate::unary(op, value, primitive, span) {
+        match evaluate::unary(op, value, primitive, span, self.model.arena) {
             Ok(value) => Expr { kind: ExprKind::Constant(value, flavor), ..operand },
             Err(_) if flavor == Flavor::Literal => self.does_not_fit(operand.ty, span),
-            Err(_) => self.primitive_unary(op, operand),
+            Err(_) => self.arithmetic_unary(op, operand),
         }
     }
 

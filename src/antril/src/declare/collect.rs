@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Declarer, Pending};
-use crate::model::{Known, Namespace, NamespaceId, Primitive, Ty, TypeDef, TypeId, TypeKind};
+use crate::model::{Known, Namespace, NamespaceId, Primitive, Role, Ty, TypeDef, TypeId, TypeKind};
 use crate::source::Span;
 use crate::syntax::ast::{self, Access, MemberKind, Modifier, TypeDeclKind};
 
@@ -79,12 +79,16 @@ impl<'a> Declarer<'_, 'a> {
             (Some(path), Some(_)) => self.model.error(1003, path[0].span, "a nested type stays in its outer type"),
             _ => home.namespace = self.placed(home.namespace, into),
         }
-        let id = self.new_type(home, name, kind, params);
+        if let Some(id) = self.reopened(home, name, kind) {
+            return self.types.push(Pending { id, member });
+        }
+        let (id, role) = (self.new_type(home, name, kind, params), self.role(member));
         self.check_type_modifiers(member, id);
         let primitive = self.type_attributes(member, id);
         let def = &mut self.model.types[id];
         def.access = member.access().unwrap_or(Access::Internal);
-        def.is_final = member.modifiers.has(Modifier::Final);
+        def.role = role;
+        def.is_final = member.modifiers.has(Modifier::Final) || def.is_record() && def.is_class();
         def.is_unsafe |= member.modifiers.has(Modifier::Unsafe);
         if let Some(primitive) = primitive {
             def.this = Ty::primitive(primitive);
@@ -103,6 +107,30 @@ impl<'a> Declarer<'_, 'a> {
         }
     }
 
+    /// A section of the library may add members to a static class of its core, or to `Any`.
+    fn reopened(&self, home: Home, name: ast::Ident<'a>, kind: TypeKind) -> Option<TypeId> {
+        let may_reopen = self.model.is_library(name.span.file) && (kind == TypeKind::StaticClass || name.name == "Any");
+        let namesakes = self.model.namespaces[home.namespace].types.get(name.name).filter(|_| may_reopen)?;
+        namesakes.iter().copied().find(|&id| self.model.types[id].kind == kind)
+    }
+
+    fn role(&self, member: &ast::Member<'a>) -> Role {
+        let is_library = self.model.is_library(member.span.file);
+        match member.kind {
+            MemberKind::Enum(decl) if decl.is_bitflag => Role::Flags,
+            MemberKind::Type(decl) => match (decl.kind, decl.name.name) {
+                (_, "Tuple" | "ValueTuple") if is_library => Role::Tuple,
+                (TypeDeclKind::RecordClass | TypeDeclKind::RecordValue, _) => Role::Record,
+                (_, name) => name
+                    .strip_prefix("Array")
+                    .and_then(|rank| rank.parse().ok())
+                    .filter(|_| is_library)
+                    .map_or(Role::Plain, Role::Rectangular),
+            },
+            _ => Role::Plain,
+        }
+    }
+
     fn type_name(&self, decl: &ast::TypeDecl<'a>) -> ast::Ident<'a> {
         if decl.kind == TypeDeclKind::Exception { self.exception_name(decl.name) } else { decl.name }
     }
@@ -115,10 +143,8 @@ impl<'a> Declarer<'_, 'a> {
     }
 
     fn type_kind(&self, decl: &ast::TypeDecl<'a>, member: &ast::Member<'a>) -> TypeKind {
-        match decl.kind {
-            TypeDeclKind::RecordClass | TypeDeclKind::RecordValue => self.model.unsupported(decl.name.span, "records"),
-            TypeDeclKind::Attribute => self.model.unsupported(decl.name.span, "declared attributes"),
-            _ => {}
+        if decl.kind == TypeDeclKind::Attribute {
+            self.model.unsupported(decl.name.span, "declared attributes");
         }
         match decl.kind {
             TypeDeclKind::Class if member.modifiers.has(Modifier::Static) => TypeKind::StaticClass,
@@ -138,6 +164,7 @@ impl<'a> Declarer<'_, 'a> {
             name: name.name,
             span: name.span,
             kind,
+            role: Role::Plain,
             access: Access::Public,
             is_final: false,
             is_unsafe,

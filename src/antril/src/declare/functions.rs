@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::Declarer;
 use super::modifiers::attribute_name;
 use crate::model::{
-    Function, FunctionBody, FunctionId, FunctionKind, Member, Primitive, Property, Scope, Ty, TyKind, TypeId, TypeKind,
+    FieldOperation, Function, FunctionBody, FunctionId, FunctionKind, Member, Primitive, Property, Scope, Ty, TyKind,
+    TypeId, TypeKind,
 };
 use crate::syntax::ast::{self, Access, Ident, MemberKind, Modifier};
 
@@ -36,6 +37,7 @@ impl<'a> Declarer<'_, 'a> {
             is_override: false,
             is_final: false,
             is_unsafe: self.model.types[owner].is_unsafe,
+            is_async: false,
             inlining: Inlining::Default,
             native: None,
             slot: None,
@@ -59,6 +61,9 @@ impl<'a> Declarer<'_, 'a> {
         };
         if matches!(member.kind, MemberKind::Function(_)) {
             allowed.push(Extern);
+            if matches!(member.kind, MemberKind::Function(function) if function.body.is_some()) {
+                allowed.push(Modifier::Async);
+            }
         }
         self.check_modifiers(&member.modifiers, &allowed, what);
         let holds = |modifier| has(modifier) && allowed.contains(&modifier);
@@ -69,6 +74,7 @@ impl<'a> Declarer<'_, 'a> {
             is_override: holds(Override),
             is_final: holds(Final),
             is_unsafe: def.is_unsafe || has(Unsafe),
+            is_async: holds(Modifier::Async),
             inlining: self.function_attributes(member),
             ..self.plain_function(owner, name, FunctionBody::Abstract)
         }
@@ -219,7 +225,10 @@ impl<'a> Declarer<'_, 'a> {
 
     fn intrinsic_body(&self, function: &Function<'a>, name: &str) -> FunctionBody<'a> {
         let model = &*self.model;
-        let Some(intrinsic) = Intrinsic::from_name(name) else {
+        if let Some(operation) = FieldOperation::of_requirement(name).filter(|_| model.is_library(function.span.file)) {
+            return FunctionBody::FieldOperation(operation);
+        }
+        let Some(intrinsic) = Intrinsic::from_name(name).filter(|&it| it != Intrinsic::CoroutineSuspend) else {
             model.error(1051, function.span, Intrinsic::refusal(name).replace('`', "'"));
             return FunctionBody::Abstract;
         };
@@ -250,17 +259,15 @@ impl<'a> Declarer<'_, 'a> {
             Kind::MutableBytes => (is_library || is_array(ty)) && element(ty) == Some(Ty::U8),
             Kind::Sequence => first_element.is_some() && element(ty) == first_element,
             Kind::Object => model.is_object(ty),
+            Kind::Word => ty == model.tys.intern(TyKind::Function(&[], Ty::VOID)),
+            Kind::Routine => false,
         };
-        if signature.parameters.len() != function.params.len()
-            || !signature
-                .parameters
-                .iter()
-                .zip(function.params)
-                .chain([(&signature.result, &function.result)])
-                .all(fits)
+        // Antril has no bare addresses of functions. It passes a `func` as the word, and the routine that calls one.
+        let parameters = signature.parameters.strip_prefix(&[Kind::Routine]).unwrap_or(signature.parameters);
+        if parameters.len() != function.params.len()
+            || !parameters.iter().zip(function.params).chain([(&signature.result, &function.result)]).all(fits)
         {
-            let message =
-                format!("the service '{name}' takes {:?} and gives {:?}", signature.parameters, signature.result);
+            let message = format!("the service '{name}' takes {parameters:?} and gives {:?}", signature.result);
             model.error(1051, function.span, message);
         } else if !is_library && !function.generics.is_empty() {
             model.error(1051, function.span, "an 'extern' function cannot be generic");

@@ -1,5 +1,6 @@
 //! Type parameters and their constraints.
 
+use super::generated::FLAG_OPERATORS;
 use rustc_hash::FxHashSet;
 
 use super::{Declarer, Pending};
@@ -93,7 +94,10 @@ impl<'a> Declarer<'_, 'a> {
     fn add_word(&self, param: &mut TypeParam<'a>, generic: Ty<'a>, word: ConstraintWord, syntax: &ast::Constraint) {
         let model = &*self.model;
         let numbers = |name, test: fn(Primitive) -> bool| {
-            let choices = Primitive::ALL.into_iter().filter(|&primitive| test(primitive)).map(Ty::primitive);
+            let choices = Primitive::ALL
+                .into_iter()
+                .filter(|&it| test(it) && (!it.is_emulated() || it.is_integer() && it.bytes() == 16))
+                .map(Ty::primitive);
             Some((model.tys.list(choices), Some(name)))
         };
         let instance = |interface| model.tys.named(interface, model.tys.list([generic]));
@@ -110,7 +114,15 @@ impl<'a> Declarer<'_, 'a> {
             ConstraintWord::Plain => param.words.push(Word::Plain),
             ConstraintWord::Enum => param.words.push(Word::Enum),
             ConstraintWord::Exception => param.bounds.push(model.known().exception),
-            ConstraintWord::BitflagEnum => model.unsupported(syntax.span, "bitflag enums"),
+            ConstraintWord::BitflagEnum => {
+                param.words.extend([Word::Enum, Word::Flags]);
+                let promise = |(symbol, arity)| PromisedOperator {
+                    symbol,
+                    params: model.tys.list(vec![generic; arity]),
+                    result: generic,
+                };
+                param.operators.extend(FLAG_OPERATORS.map(promise));
+            }
             ConstraintWord::Attribute => model.unsupported(syntax.span, "declared attributes"),
             ConstraintWord::Copy | ConstraintWord::FixedSize => {
                 model.unsupported(syntax.span, "the constraints 'copy' and 'fixedsize'");

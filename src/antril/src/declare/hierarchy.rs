@@ -57,6 +57,9 @@ impl<'a> Declarer<'_, 'a> {
                 _ if def.kind == TypeKind::StaticClass => complain("a static class has no base or interfaces".into()),
                 Some(base) if base.kind == TypeKind::Interface => written.push((ty, syntax.span)),
                 _ if !has_base => complain(format!("'{name}' is not an interface, and only a class has a base")),
+                _ if def.is_record() => {
+                    complain(format!("a record has no base class, and '{name}' is not an interface"))
+                }
                 Some(base) if base.is_class() && index > 0 => {
                     complain(format!("a class has one base class, listed first, so '{name}' cannot stand here"));
                 }
@@ -68,6 +71,13 @@ impl<'a> Declarer<'_, 'a> {
                 }
                 _ => complain(format!("a class cannot derive from '{name}'")),
             }
+        }
+        if def.is_record() {
+            let given = [
+                model.library_instance("IToString", &[], def.span),
+                model.library_instance("IHashable", &[def.this], def.span),
+            ];
+            written.extend(given.map(|interface| (interface, def.span)));
         }
         written
     }
@@ -85,12 +95,12 @@ impl<'a> Declarer<'_, 'a> {
     }
 
     fn resolve_enum_base(&mut self, id: TypeId, decl: &ast::EnumDecl<'a>, scope: Scope<'a>) {
-        if decl.is_bitflag {
-            self.model.unsupported(decl.name.span, "bitflag enums");
-        }
         let Some(syntax) = decl.base else { return };
         let base = self.model.resolve_type(scope, syntax);
         match base.as_primitive() {
+            Some(primitive) if primitive.is_integer() && primitive.is_wide() => {
+                self.model.unsupported(syntax.span, "enums wider than 64 bits")
+            }
             Some(primitive) if primitive.is_integer() => self.model.types[id].underlying = primitive,
             _ if base.is_error() => {}
             _ if base == self.model.known().str || self.model.kind_of(base) == Some(TypeKind::Value) => {

@@ -1,11 +1,12 @@
 //! The imports of each file.
 
 use super::Declarer;
+use crate::diagnostic::Diagnostic;
 use crate::model::{Imports, NamespaceId};
 use crate::syntax::ast::{self, Ident, MemberKind};
 
 /// Namespaces of `System` that the library does not offer yet.
-const MISSING_NAMESPACES: [&str; 7] = ["Data", "IO", "Net", "Reactive", "Reflection", "Runtime", "Threading"];
+const MISSING_NAMESPACES: [&str; 3] = ["Data", "Reactive", "Reflection"];
 
 impl<'a> Declarer<'_, 'a> {
     pub(super) fn resolve_imports(&mut self, files: &[ast::File<'a>]) {
@@ -59,7 +60,11 @@ impl<'a> Declarer<'_, 'a> {
                 if parent == self.model.known().system && MISSING_NAMESPACES.contains(&part.name) {
                     self.model.unsupported(span, format_args!("the namespace '{name}'"));
                 } else {
-                    self.model.error(1084, span, format!("there is no namespace named '{name}'"));
+                    let hint = self.model.suggest(part.name, self.model.namespaces[parent].children.keys().copied());
+                    self.model.report(Diagnostic {
+                        hint,
+                        ..Diagnostic::new(1084, span, format!("there is no namespace named '{name}'"))
+                    });
                 }
             }
             found

@@ -5,8 +5,8 @@ use std::collections::hash_map::Entry;
 
 use super::{Declarer, Pending};
 use crate::model::{
-    Constant, Definition, Evaluation, Field, FieldId, Function, FunctionBody, FunctionKind, Member, Scope, Ty, TyKind,
-    TypeId, TypeKind,
+    Constant, Definition, Evaluation, Field, FieldId, Function, FunctionBody, FunctionKind, Member, Role, Scope, Ty,
+    TyKind, TypeId, TypeKind,
 };
 use crate::syntax::ast::{self, Access, Ident, MemberKind, Modifier};
 
@@ -16,6 +16,9 @@ impl<'a> Declarer<'_, 'a> {
             MemberKind::Type(decl) => {
                 decl.members.iter().for_each(|member| self.declare_member(id, member));
                 self.add_implicit_functions(id);
+                if self.model.types[id].is_record() {
+                    self.add_record_members(id);
+                }
             }
             MemberKind::Enum(decl) => self.declare_enum_members(id, decl),
             MemberKind::Extension(extension) => {
@@ -100,6 +103,8 @@ impl<'a> Declarer<'_, 'a> {
         let (access, scope) = (self.member_access(owner, member), self.model.type_scope(owner, member.span.file));
         let def = &self.model.types[owner];
         let (kind, is_static) = (def.kind, def.is_static() || member.modifiers.has(Static));
+        let is_frozen = def.role == Role::Record || def.role == Role::Tuple && def.is_class();
+        let is_readonly = member.modifiers.has(Readonly) || is_frozen && !is_static;
         let ty = match member.modifiers.has(Fixed) {
             true => self.fixed_type(scope, &variables.ty),
             false => self.model.resolve_type(scope, &variables.ty),
@@ -112,7 +117,7 @@ impl<'a> Declarer<'_, 'a> {
             }
             let id = self.new_field(owner, name, ty, is_static);
             let field = &mut self.model.fields[id];
-            (field.access, field.is_readonly, field.initializer) = (access, member.modifiers.has(Readonly), value);
+            (field.access, field.is_readonly, field.initializer) = (access, is_readonly, value);
             self.add_member(owner, name, Member::Field(id));
         }
     }
@@ -147,7 +152,7 @@ impl<'a> Declarer<'_, 'a> {
         let access = self.member_access(owner, member);
         let ty = self.model.resolve_type(self.model.type_scope(owner, member.span.file), &variables.ty);
         let is_built = self.model.kind_of(ty) == Some(TypeKind::Value);
-        let ty = if is_built { ty } else { crate::check::constant_type(self.model, ty, variables.ty.span) };
+        let ty = crate::check::constant_type(self.model, ty, variables.ty.span);
         for &ast::Declarator { name, value } in variables.declarators {
             match value {
                 Some(_) if is_built => {
@@ -190,6 +195,9 @@ impl<'a> Declarer<'_, 'a> {
         let function = self.plain_function(owner, name, FunctionBody::EnumToString);
         let id = self.model.functions.push(Function { result: self.model.known().str, ..function });
         self.model.types[owner].members.entry(name.name).or_insert(Member::Functions([id].into_iter().collect()));
+        if decl.is_bitflag {
+            self.add_flag_operators(owner);
+        }
     }
 
     fn add_implicit_functions(&mut self, owner: TypeId) {

@@ -3,6 +3,7 @@
 mod collect;
 mod dispatch;
 mod functions;
+mod generated;
 mod generics;
 mod hierarchy;
 mod imports;

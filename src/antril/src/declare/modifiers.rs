@@ -17,7 +17,6 @@ impl<'a> Declarer<'_, 'a> {
                 _ => 1104,
             };
             match modifier {
-                Modifier::Async => self.model.unsupported(span, "async functions"),
                 Modifier::Derive => self.model.unsupported(span, "'derive' functions"),
                 Modifier::Reactive | Modifier::Computed | Modifier::Reacts => {
                     self.model.unsupported(span, "reactive members");

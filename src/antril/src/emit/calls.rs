@@ -5,7 +5,7 @@ use larva_ir::{self as ir, Operand, PointerKind, Rvalue, Type};
 
 use super::body::BodyEmitter;
 use super::reach::Demand;
-use crate::model::{FunctionBody, FunctionId, Method, Ty};
+use crate::model::{FieldOperation, FunctionBody, FunctionId, Method, Ty};
 use crate::tree::{Call, Callee, Expr};
 
 /// The library joins up to this many strings without an array.
@@ -21,6 +21,9 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             Callee::Direct(id, type_args) => match self.emitter.model.functions[id].body {
                 FunctionBody::Intrinsic(intrinsic) => {
                     self.is_unsafe |= intrinsic.signature().provider == Provider::Unchecked;
+                    if intrinsic == ir::Intrinsic::ThreadStart {
+                        arguments.insert(0, self.invoker().into());
+                    }
                     return self.builder.assign(destination, Rvalue::Intrinsic(intrinsic, arguments));
                 }
                 _ => ir::Callee::Direct(self.emitter.function_ref(id, type_args)),
@@ -31,6 +34,9 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
                 ir::Callee::Static(self.emitter.lower(subject), self.dispatched(slot))
             }
             Callee::Required(name) => {
+                if FieldOperation::of_requirement(name).is_some() {
+                    self.emitter.use_as_type_argument(call.args[0].ty);
+                }
                 let parameters = call.args.iter().map(|argument| self.emitter.lower(argument.ty)).collect();
                 self.emitter.requirement(name, parameters, self.builder.local_type(destination))
             }
@@ -45,6 +51,14 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             }
         };
         self.emit_call(destination, callee, arguments);
+    }
+
+    /// The address of the library's function that calls a `func`.
+    fn invoker(&mut self) -> ir::LocalId {
+        let model = self.emitter.model;
+        let id = model.system_method(model.system_type(model.known().system, "Native", 0), "Invoke", 1);
+        let ty = Type::function(&self.emitter.lower_all(model.functions[id].params), Type::UNIT);
+        self.builder.temporary(ty, Rvalue::FunctionAddress(self.emitter.instance(id, &[], false)))
     }
 
     fn call_native(

@@ -1,5 +1,5 @@
 //! Lambdas. Each is a final class that holds a copy of each captured variable that never changes, and the cell of each
-//! other one.
+//! other one. That of a coroutine is also its frame.
 
 use larva_ir::{self as ir, Operand, Place, Rvalue, StructKind, Type};
 
@@ -12,7 +12,12 @@ use crate::tree::Lambda;
 impl<'a> BodyEmitter<'_, '_, '_, 'a> {
     pub(super) fn closure(&mut self, lambda: &Lambda<'a>, ty: Ty<'a>, span: Span) -> Rvalue {
         self.lambda_count += 1;
-        let name: ir::Name = format!("{}.$Lambda{}", self.name, self.lambda_count).into();
+        let name: ir::Name = if lambda.is_coroutine {
+            format!("{}.$Steps", self.name)
+        } else {
+            format!("{}.$Lambda{}", self.name, self.lambda_count)
+        }
+        .into();
         let generics = self.emitter.model.functions[self.function].generics;
         let (mut fields, mut contents) = (Vec::new(), Vec::<Operand>::new());
         for (position, id) in lambda.captures.iter().enumerate() {
@@ -64,6 +69,11 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         code.linkage = self.linkage.clone();
         code.receive(lambda.params, true);
         for (&id, position) in lambda.captures.iter().zip(0..) {
+            // A copy in a local would only move back to the frame.
+            if lambda.is_coroutine && !self.cells.contains_key(&id) {
+                code.places.insert(id, Place::from(ir::LocalId(1)).deref().field(position));
+                continue;
+            }
             let ty = code.emitter.module.field_type(class, position).expect("each capture has a field");
             let local = code.builder.new_local(ty, self.body.locals[id].name.map(ir::Name::from));
             code.builder.assign(local, Rvalue::Use(Place::from(ir::LocalId(1)).deref().field(position).into()));
@@ -75,6 +85,9 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         }
         code.end(lambda.statements, Some(span));
         let mut function = ir::Function { has_receiver: true, ..code.finish(span) };
+        function
+            .attributes
+            .extend(lambda.is_coroutine.then(|| ir::Attribute::with_texts(ir::Attribute::COROUTINE, [])));
         // To the user, `this` is that of the method around the lambda.
         function.locals[ir::LocalId(1)].name = None;
         function

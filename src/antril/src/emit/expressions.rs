@@ -157,6 +157,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
                 self.generic(op.requirement(), &[*left, *right], expr)
             }
             ExprKind::Binary(op, left, right) => Rvalue::Binary(op, self.operand(left), self.operand(right)),
+            ExprKind::Overflows(op, left, right) => Rvalue::Overflows(op, self.operand(left), self.operand(right)),
             ExprKind::Unary(op, operand) if operand.ty.as_param().is_some() => {
                 let name = if op == UnaryOp::Neg {
                     "op-"
@@ -178,11 +179,16 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             ExprKind::New(constructor, args) => self.new_object(constructor, args, expr),
             ExprKind::Allocate(length) => {
                 self.emitter.instantiate(expr.ty);
-                Rvalue::NewObject(self.emitter.structure(expr.ty), Some(self.operand(length)))
+                Rvalue::NewObject(self.emitter.structure(expr.ty), length.map(|length| self.operand(length)))
             }
             ExprKind::NewArray(length) => Rvalue::NewArray(self.element_type(expr.ty), self.operand(length)),
             ExprKind::ArrayOf(items) => Rvalue::Use(self.array_of(items, expr.ty).into()),
             ExprKind::Lambda(lambda) => self.closure(lambda, expr.ty, expr.span),
+            ExprKind::Suspend => {
+                self.at(expr.span);
+                self.builder.assign(ir::LocalId::RESULT, Rvalue::Zeroed(self.builder.local_type(ir::LocalId::RESULT)));
+                Rvalue::Intrinsic(ir::Intrinsic::CoroutineSuspend, Vec::new())
+            }
             ExprKind::FunctionAddress(id) => Rvalue::NativeAddress(self.emitter.c_entry(id).into()),
             ExprKind::Assign(..) => {
                 self.effect(expr);

@@ -8,12 +8,12 @@ use super::types::parameters;
 use crate::model::{FunctionId, Method, TypeId};
 use crate::source::Span;
 
-fn start(name: String, parameters: &[Type], result: Type) -> BodyBuilder {
+pub(super) fn start(name: String, parameters: &[Type], result: Type) -> BodyBuilder {
     BodyBuilder::new(name.into(), parameters.iter().map(|&ty| ir::Local { ty, name: None }), result)
 }
 
 /// Calls, and gives the result.
-fn call(builder: &mut BodyBuilder, callee: Callee, arguments: Vec<Operand>, result: Type) -> Operand {
+pub(super) fn call(builder: &mut BodyBuilder, callee: Callee, arguments: Vec<Operand>, result: Type) -> Operand {
     let destination = builder.new_local(result, None);
     builder.call(destination, callee, arguments, Vec::new());
     destination.into()
@@ -26,7 +26,13 @@ fn giving(mut builder: BodyBuilder, result: Operand) -> ir::Function {
 }
 
 impl<'a> Emitter<'_, '_, 'a> {
-    fn add(&mut self, builder: BodyBuilder, result: Operand, generics: Vec<ir::Name>, origin: Span) -> ir::FunctionId {
+    pub(super) fn add(
+        &mut self,
+        builder: BodyBuilder,
+        result: Operand,
+        generics: Vec<ir::Name>,
+        origin: Span,
+    ) -> ir::FunctionId {
         let function = giving(builder, result);
         let (name, linkage) = self.identity(function.name.to_string(), origin, true);
         self.functions.push(Some(ir::Function { name, generics, linkage, ..function }))

@@ -122,8 +122,14 @@ impl<'a> Emitter<'_, '_, 'a> {
     pub(super) fn constant(&mut self, value: Value<'a>, ty: Ty<'a>) -> Constant {
         match value {
             Value::Bool(truth) => Constant::boolean(truth),
+            _ if let Some(primitive) = ty.as_primitive().filter(|it| it.is_emulated()) => {
+                Constant::number(primitive, value.bits_as(primitive))
+            }
+            Value::Big(_) | Value::WideFloat(..) => unreachable!("only a wide type holds it"),
             Value::Int(number) => {
-                Constant::integer(ty.as_primitive().or(self.model.enum_base(ty)).unwrap_or(Primitive::I64), number)
+                // One of a type parameter is converted from a type that holds it.
+                let carrier = if value.fits(Primitive::I64) { Primitive::I64 } else { Primitive::I128 };
+                Constant::integer(ty.as_primitive().or(self.model.enum_base(ty)).unwrap_or(carrier), number)
             }
             Value::Float(number) if ty == Ty::F32 => Constant::f32(number as f32),
             Value::Float(number) => Constant::f64(number),

@@ -9,6 +9,7 @@ mod calls;
 mod closures;
 mod debugging;
 mod expressions;
+mod fields;
 mod generated;
 mod initializers;
 mod items;

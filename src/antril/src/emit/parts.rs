@@ -122,8 +122,11 @@ impl<'a> Emitter<'_, '_, 'a> {
     fn finish_part(mut self, statics: &[TypeId]) -> Option<(Part, Record)> {
         self.run_jobs();
         let (model, Sharing { requests, classes, is_ambiguous, .. }) = (self.model, std::mem::take(&mut self.sharing));
-        let part =
-            Part { module: self.finish_with(statics), imported_classes: Vec::from_iter(classes), ..Part::default() };
+        let part = Part {
+            module: self.finish_with(statics).without_coroutines(),
+            imported_classes: Vec::from_iter(classes),
+            ..Part::default()
+        };
         let record = Record { consulted: model.take_consulted(), requests, ..Record::default() };
         (model.error_count() == 0 && !is_ambiguous).then_some((part, record))
     }

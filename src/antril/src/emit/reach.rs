@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::parts::Home;
 use super::record::Use;
 use super::{Emitter, Job, Mode};
-use crate::model::{Answer, FunctionId, FunctionKind, Ty, TypeId, TypeKind};
+use crate::model::{Answer, FieldOperation, FunctionId, FunctionKind, Ty, TypeId, TypeKind};
 use crate::syntax::ast::Access;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -30,6 +30,8 @@ pub(super) enum Offer {
     Function(FunctionId),
     /// The casts between the numbers and a type that implements `INumber`.
     NumberCasts(TypeId),
+    /// What a record does with a field of this type, or else with those of the types that no declaration stands for.
+    Field(FieldOperation, Option<TypeId>),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -147,7 +149,10 @@ impl<'a> Emitter<'_, '_, 'a> {
             Demand::Requirement(name, count) => Use::Requirement(name.to_string(), *count),
         });
         if self.reach.note(Node::Demand(demand.clone())) {
-            let offers = self.reach.waiting.remove(&demand).unwrap_or_default();
+            let mut offers = self.reach.waiting.remove(&demand).unwrap_or_default();
+            if let Demand::Requirement(name, _) = &demand {
+                offers.extend(FieldOperation::of_requirement(name).map(|operation| Offer::Field(operation, None)));
+            }
             self.jobs.extend(offers.into_iter().map(|offer| Job::Offer(demand.clone(), offer)));
         }
     }
@@ -233,6 +238,12 @@ impl<'a> Emitter<'_, '_, 'a> {
             };
             self.offer(Demand::Requirement(name, function.params.len()), Offer::Function(offered));
         }
+        for (&class, operation) in classes.iter().flat_map(|class| FieldOperation::ALL.map(|it| (class, it))) {
+            self.offer(
+                Demand::Requirement(operation.requirement().into(), operation.arity()),
+                Offer::Field(operation, Some(class)),
+            );
+        }
         if id == model.known().string {
             self.offer(Demand::Requirement("op==".into(), 2), Offer::Function(model.system_method(id, "Equals", 1)));
             self.offer(Demand::Requirement("op+".into(), 2), Offer::Function(model.system_method(id, "Concat", 2)));
@@ -248,6 +259,8 @@ impl<'a> Emitter<'_, '_, 'a> {
         self.reach.current = self.reach.nodes.get_index_of(&Node::Demand(demand.clone()));
         let functions = match offer {
             Offer::Answer(id, position) => return self.answer(id, model.types[id].answers[position]),
+            Offer::Field(operation, Some(id)) => Vec::from_iter(self.own_field_operation(operation, id)),
+            Offer::Field(operation, None) => self.common_field_operations(operation),
             Offer::NumberCasts(id) => self.number_casts(id),
             Offer::Function(id) => {
                 let function = &model.functions[id];

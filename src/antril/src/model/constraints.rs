@@ -1,6 +1,6 @@
 //! Whether type arguments meet the constraints of their parameters.
 
-use super::{Model, Primitive, PromisedOperator, Ty, TyKind, TypeKind, TypeParam, Word};
+use super::{Model, Primitive, PromisedOperator, Role, Ty, TyKind, TypeKind, TypeParam, Word};
 use crate::source::Span;
 use crate::syntax::ast::Access;
 
@@ -91,6 +91,7 @@ impl<'a> Model<'a> {
             }
             Word::Plain => (self.is_plain(ty), "be free of references"),
             Word::Enum => (self.enum_base(ty).is_some() || has(Word::Enum), "be an enum"),
+            Word::Flags => (self.role_of(ty) == Role::Flags || has(Word::Flags), "be a bitflag enum"),
             Word::Number => return None,
         };
         (!is_met).then_some(demand)
@@ -116,7 +117,7 @@ impl<'a> Model<'a> {
             }
     }
 
-    fn has_exact_operator(&self, wanted: PromisedOperator<'a>) -> bool {
+    pub fn has_exact_operator(&self, wanted: PromisedOperator<'a>) -> bool {
         let declares = |&operand: &Ty<'a>| match operand.kind() {
             TyKind::Param(id, _) => self.params[id].operators.contains(&wanted),
             TyKind::Named(id, args) => self.types[id].operators.iter().any(|&operator| {

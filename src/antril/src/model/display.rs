@@ -1,6 +1,6 @@
 //! Types and functions as text: short for messages, and qualified for names in the IR.
 
-use super::{FunctionId, FunctionKind, Model, NamespaceId, Ty, TyKind, TypeId, TypeKind};
+use super::{FunctionId, FunctionKind, Model, NamespaceId, Role, Ty, TyKind, TypeId, TypeKind};
 
 impl<'a> Model<'a> {
     /// A type as the user would write it.
@@ -30,6 +30,12 @@ impl<'a> Model<'a> {
             TyKind::Null => "null".into(),
             TyKind::Primitive(primitive) => primitive.name().into(),
             TyKind::Named(id, args) if qualified => self.qualified_name(id) + &bracketed(args),
+            TyKind::Named(_, args @ [_, _, ..]) if self.role_of(ty) == Role::Tuple && self.is_value(ty) => {
+                format!("({})", self.show_all(args))
+            }
+            TyKind::Named(_, &[element]) if let Role::Rectangular(rank) = self.role_of(ty) => {
+                format!("{}[{}]", part(element), ",".repeat(rank - 1))
+            }
             TyKind::Named(id, args) => {
                 let def = &self.types[id];
                 format!("{}{}", def.name, bracketed(&args[args.len() - def.own_generics..]))

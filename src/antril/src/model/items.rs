@@ -68,10 +68,24 @@ pub enum TypeKind {
     Extension,
 }
 
+/// What the language knows of a type beyond its members.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    Record,
+    /// A record of the library that prints without names. One that is a value can be written to.
+    Tuple,
+    /// A `bitflag enum`.
+    Flags,
+    /// The library's class for `T[,]` and its kin, by their rank.
+    Rectangular(usize),
+}
+
 pub struct TypeDef<'a> {
     pub name: &'a str,
     pub span: Span,
     pub kind: TypeKind,
+    pub role: Role,
     pub access: Access,
     pub is_final: bool,
     pub is_unsafe: bool,
@@ -109,6 +123,10 @@ pub struct TypeDef<'a> {
 impl<'a> TypeDef<'a> {
     pub fn is_class(&self) -> bool {
         matches!(self.kind, TypeKind::Class | TypeKind::AbstractClass)
+    }
+
+    pub fn is_record(&self) -> bool {
+        matches!(self.role, Role::Record | Role::Tuple)
     }
 
     /// Whether all its members are static without saying so.
@@ -180,6 +198,7 @@ pub enum Word {
     Value,
     Plain,
     Enum,
+    Flags,
     /// Casts to and from numbers. What it asks of an argument is a bound.
     Number,
 }
@@ -217,6 +236,36 @@ pub enum FunctionBody<'a> {
     /// With the body of `static new()`.
     StaticInitializers(Option<ast::Body<'a>>),
     EnumToString,
+    /// The built-in operator of its name, for code that reaches it through a constraint.
+    FlagOperator,
+    /// The `==`, `Equals`, `Hash` or `ToString` that a record is given.
+    Record,
+    /// The library's way to what a record does with a field of any type.
+    FieldOperation(FieldOperation),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FieldOperation {
+    Equal,
+    Hash,
+    Text,
+}
+
+impl FieldOperation {
+    pub const ALL: [Self; 3] = [Self::Equal, Self::Hash, Self::Text];
+
+    /// The name of its requirement in the IR.
+    pub fn requirement(self) -> &'static str {
+        ["Records.Equal", "Records.Hash", "Records.Text"][self as usize]
+    }
+
+    pub fn of_requirement(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|it| it.requirement() == name)
+    }
+
+    pub fn arity(self) -> usize {
+        if self == Self::Equal { 2 } else { 1 }
+    }
 }
 
 pub struct Function<'a> {
@@ -238,6 +287,7 @@ pub struct Function<'a> {
     pub is_override: bool,
     pub is_final: bool,
     pub is_unsafe: bool,
+    pub is_async: bool,
     pub inlining: Inlining,
     /// Its `[Import]` or `[Export]`, whose arguments are checked with the body.
     pub native: Option<&'a ast::Attribute<'a>>,
@@ -283,7 +333,7 @@ pub struct Constant<'a> {
 #[derive(Clone, Copy)]
 pub enum Definition<'a> {
     Written(&'a ast::Expr<'a>),
-    /// An enum member that lies this far after another, or after zero.
+    /// An enum member that comes this many places after another, or after the start.
     Counted(Option<ConstantId>, u32),
 }
 

@@ -10,6 +10,7 @@ mod lookup;
 mod projects;
 mod relations;
 mod resolve;
+mod suggest;
 mod types;
 
 use std::cell::{Cell, RefCell};
@@ -99,6 +100,36 @@ impl<'a> Model<'a> {
         let candidates = self.namespaces[system].types.get(name).into_iter().flatten();
         let mut declared = candidates.filter(|&&id| self.types[id].own_generics == arity);
         *declared.next().unwrap_or_else(|| panic!("the library declares System.{name}"))
+    }
+
+    /// A type of the library by its path below `System`, unless its section was left out.
+    pub fn library_type(&self, path: &str, arity: usize) -> Option<TypeId> {
+        let mut names = path.split('.');
+        let name = names.next_back()?;
+        let namespace =
+            names.try_fold(self.known().system, |id, name| self.namespaces[id].children.get(name).copied())?;
+        let is_wanted =
+            |id: &TypeId| self.types[*id].own_generics == arity && self.is_library(self.types[*id].span.file);
+        self.namespaces[namespace].types.get(name)?.iter().copied().find(is_wanted)
+    }
+
+    /// An instance of such a type, which the program needs here.
+    pub fn library_instance(&self, path: &str, args: &[Ty<'a>], span: Span) -> Ty<'a> {
+        let Some(id) = self.library_type(path, args.len()) else {
+            self.unsupported(span, format_args!("'System.{path}' with {} type argument(s)", args.len()));
+            return Ty::ERROR;
+        };
+        self.tys.named(id, self.tys.list(args.iter().copied()))
+    }
+
+    /// `T[,]` and its kin.
+    pub fn rectangular(&self, element: Ty<'a>, rank: usize, span: Span) -> Ty<'a> {
+        const MAX_RANK: usize = 8;
+        if rank > MAX_RANK {
+            self.error(2043, span, format!("an array has at most {MAX_RANK} dimensions"));
+            return Ty::ERROR;
+        }
+        self.library_instance(&format!("Array{rank}"), &[element], span)
     }
 
     /// The library's method of this name that takes this many parameters.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{FieldId, Model, Primitive, Ty, TyKind, TypeId, TypeKind, Word};
+use super::{FieldId, Model, Primitive, Role, Ty, TyKind, TypeId, TypeKind, Word};
 
 #[derive(Clone, Copy)]
 pub(super) struct Properties {
@@ -16,6 +16,10 @@ pub(super) struct Properties {
 impl<'a> Model<'a> {
     pub fn kind_of(&self, ty: Ty<'a>) -> Option<TypeKind> {
         ty.as_named().map(|(id, _)| self.types[id].kind)
+    }
+
+    pub fn role_of(&self, ty: Ty<'a>) -> Role {
+        ty.as_named().map_or(Role::Plain, |(id, _)| self.types[id].role)
     }
 
     pub fn is_class(&self, ty: Ty<'a>) -> bool {

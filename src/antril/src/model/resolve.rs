@@ -1,6 +1,7 @@
 //! Types as written, to types as meant. A failure is reported once and gives the error type.
 
 use super::{Container, Found, Model, Primitive, Scope, Ty, TyKind, TypeId, TypeKind};
+use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident};
 
@@ -8,27 +9,8 @@ use crate::syntax::ast::{self, Ident};
 const MAX_TYPE_SIZE: u32 = 2000;
 
 /// Types of `System` that the library does not offer yet.
-const MISSING_TYPES: &[&str] = &[
-    "DateTime",
-    "Float16",
-    "Float128",
-    "Float256",
-    "Int128",
-    "Int256",
-    "Iterator",
-    "LinkedList",
-    "LinkedListNode",
-    "PriorityQueue",
-    "SortedDictionary",
-    "SortedSet",
-    "Span",
-    "Spans",
-    "Task",
-    "Tuple",
-    "UInt128",
-    "UInt256",
-    "ValueTuple",
-];
+const MISSING_TYPES: &[&str] =
+    &["Activator", "Attribute", "DateTime", "DayOfWeek", "HttpClient", "JsonValue", "Process", "Regex"];
 
 impl<'a> Model<'a> {
     /// Reports a type that is past the limit, and says whether it is within it.
@@ -41,10 +23,11 @@ impl<'a> Model<'a> {
 
     /// Reports a type that C can neither take nor give, and says whether it can.
     pub fn check_crosses_to_c(&self, code: u16, ty: Ty<'a>, span: Span) -> bool {
-        let crosses = matches!(ty.kind(), TyKind::Error | TyKind::Void | TyKind::Primitive(_) | TyKind::Pointer(_))
+        let crosses = matches!(ty.kind(), TyKind::Error | TyKind::Void | TyKind::Pointer(_))
+            || ty.as_primitive().is_some_and(|it| !it.is_emulated())
             || self.kind_of(ty) == Some(TypeKind::Enum);
         if !crosses {
-            let hint = "numbers, 'bool', enums, pointers and 'func*' can; an import also takes 'str', 'str?' and 'String<u16>'";
+            let hint = "integers of up to 64 bits, 'f32', 'f64', 'bool', enums, pointers and 'func*' can; an import also takes 'str', 'str?' and 'String<u16>'";
             self.error_with_hint(code, span, format!("'{}' cannot cross to C", self.show(ty)), hint);
         }
         crosses
@@ -93,15 +76,13 @@ impl<'a> Model<'a> {
 
     /// A type that may be `void` or a static class.
     pub fn resolve_any(&self, scope: Scope<'a>, syntax: &ast::Type<'a>) -> Ty<'a> {
-        let refuse = |feature| {
-            self.unsupported(syntax.span, feature);
-            Ty::ERROR
-        };
         match syntax.kind {
-            ast::TypeKind::Primitive(primitive) => self.resolve_primitive(primitive, syntax.span),
+            ast::TypeKind::Primitive(primitive) => self.resolve_primitive(primitive),
             ast::TypeKind::Void => Ty::VOID,
             ast::TypeKind::Named { path, args } => self.resolve_path(scope, path, args),
-            ast::TypeKind::Tuple(_) => refuse("tuples"),
+            ast::TypeKind::Tuple(items) => {
+                self.library_instance("ValueTuple", self.resolve_types(scope, items), syntax.span)
+            }
             ast::TypeKind::Function { is_pointer: true, params, result } => {
                 let crossing = |ty, span| if self.check_crosses_to_c(1057, ty, span) { ty } else { Ty::ERROR };
                 let params = self.tys.list(params.iter().map(|it| crossing(self.resolve_type(scope, it), it.span)));
@@ -113,7 +94,9 @@ impl<'a> Model<'a> {
                 self.tys.intern(TyKind::Function(self.resolve_types(scope, params), result))
             }
             ast::TypeKind::Array { element, rank: 1 } => self.tys.array(self.resolve_type(scope, element)),
-            ast::TypeKind::Array { .. } => refuse("rectangular arrays"),
+            ast::TypeKind::Array { element, rank } => {
+                self.rectangular(self.resolve_type(scope, element), rank as usize, syntax.span)
+            }
             ast::TypeKind::InlineArray { .. } => {
                 let hint = "an ordinary array is declared as 'T[] a = new T[n];'";
                 self.error_with_hint(1096, syntax.span, "only a 'fixed' field has a length in its type", hint);
@@ -127,7 +110,10 @@ impl<'a> Model<'a> {
                 inner => self.tys.nullable(inner),
             },
             ast::TypeKind::Pointer(target) => self.tys.intern(TyKind::Pointer(self.resolve_result(scope, target))),
-            ast::TypeKind::Reference { .. } => refuse("references other than parameters and locals"),
+            ast::TypeKind::Reference { .. } => {
+                self.unsupported(syntax.span, "references other than parameters and locals");
+                Ty::ERROR
+            }
         }
     }
 
@@ -135,7 +121,7 @@ impl<'a> Model<'a> {
         self.tys.list(syntax.iter().map(|ty| self.resolve_type(scope, ty)))
     }
 
-    pub fn resolve_primitive(&self, primitive: ast::Primitive, span: Span) -> Ty<'a> {
+    pub fn resolve_primitive(&self, primitive: ast::Primitive) -> Ty<'a> {
         use ast::Primitive as Written;
         Ty::primitive(match primitive {
             Written::Bool => Primitive::Bool,
@@ -149,14 +135,13 @@ impl<'a> Model<'a> {
             Written::U64 | Written::Uptr => Primitive::U64,
             Written::F32 => Primitive::F32,
             Written::F64 => Primitive::F64,
-            Written::F16 => {
-                self.unsupported(span, "'f16'");
-                return Ty::ERROR;
-            }
-            Written::I128 | Written::I256 | Written::U128 | Written::U256 | Written::F128 | Written::F256 => {
-                self.unsupported(span, "numbers wider than 64 bits");
-                return Ty::ERROR;
-            }
+            Written::I128 => Primitive::I128,
+            Written::I256 => Primitive::I256,
+            Written::U128 => Primitive::U128,
+            Written::U256 => Primitive::U256,
+            Written::F16 => Primitive::F16,
+            Written::F128 => Primitive::F128,
+            Written::F256 => Primitive::F256,
         })
     }
 
@@ -164,12 +149,13 @@ impl<'a> Model<'a> {
         let mut container = None;
         for (index, &name) in path.iter().enumerate() {
             let args = if index + 1 == path.len() { args } else { &[] };
-            container = self.resolve_name(scope, container, name, args);
+            let outer = container;
+            container = self.resolve_name(scope, outer, name, args);
             match container {
                 Some(Container::Type(ty)) if ty.is_error() => return ty,
                 Some(_) => {}
                 None => {
-                    self.report_unknown_type(name);
+                    self.report_unknown_type(scope, outer, name);
                     return Ty::ERROR;
                 }
             }
@@ -264,12 +250,12 @@ impl<'a> Model<'a> {
         Some(format!("add 'import {};' at the top of the file", self.namespace_name(id)))
     }
 
-    fn report_unknown_type(&self, name: Ident<'a>) {
+    fn report_unknown_type(&self, scope: Scope<'a>, outer: Option<Container<'a>>, name: Ident<'a>) {
         if self.refuse_missing_type(name) {
             return;
         }
         let hint = match name.name {
-            "var" => Some("a local states its type".into()),
+            "var" => Some("a local states its type: write 'i32 count = 0;'".into()),
             "int" => Some("write 'i32'".into()),
             "long" => Some("write 'i64'".into()),
             "float" => Some("write 'f32'".into()),
@@ -277,12 +263,15 @@ impl<'a> Model<'a> {
             "string" => Some("write 'str'".into()),
             "object" => Some("write 'any'".into()),
             "byte" | "char" => Some("a 'str' is made of 'u8' units".into()),
-            other => self.import_hint(other),
+            other => match outer {
+                None => self.import_hint(other).or_else(|| self.suggest(other, self.type_names(scope))),
+                Some(Container::Namespace(id)) => self.suggest(other, self.names_in(id)),
+                Some(Container::Type(ty)) => self.suggest(other, self.member_names(ty)),
+            },
         };
-        let message = format!("there is no type named '{}'", name.name);
-        match hint {
-            Some(hint) => self.error_with_hint(1014, name.span, message, hint),
-            None => self.error(1014, name.span, message),
-        }
+        self.report(Diagnostic {
+            hint,
+            ..Diagnostic::new(1014, name.span, format!("there is no type named '{}'", name.name))
+        });
     }
 }

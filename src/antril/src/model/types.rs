@@ -155,6 +155,11 @@ impl<'a> Ty<'a> {
         self.as_nullable().unwrap_or(self)
     }
 
+    /// `T` for both `T` and `&T`.
+    pub fn referent(self) -> Ty<'a> {
+        if let TyKind::Reference { target, .. } = self.kind() { target } else { self }
+    }
+
     /// The type arguments of a named type, and none for any other.
     pub fn args(self) -> &'a [Ty<'a>] {
         self.as_named().map_or(&[], |(_, args)| args)
@@ -187,10 +192,15 @@ impl Hash for Ty<'_> {
     }
 }
 
-/// The smallest and the largest value of an integer type.
+/// The values of an integer type, as far as an `i128` holds them.
 pub fn integer_range(primitive: Primitive) -> std::ops::RangeInclusive<i128> {
     let mask = i128::from(primitive.mask());
-    if primitive.is_signed() { -(mask / 2) - 1..=mask / 2 } else { 0..=mask }
+    match (primitive.is_signed(), primitive.is_wide()) {
+        (true, true) => i128::MIN..=i128::MAX,
+        (false, true) => 0..=i128::MAX,
+        (true, false) => -(mask / 2) - 1..=mask / 2,
+        (false, false) => 0..=mask,
+    }
 }
 
 pub struct Interner<'a> {

@@ -647,12 +647,21 @@ pub enum ExprKind<'a> {
     },
 }
 
+/// Where a number's digits lie in its file, without the prefix and the suffix. The widest types are read from them.
+#[derive(Clone, Copy, Debug)]
+pub struct Digits {
+    pub start: u32,
+    pub end: u32,
+    pub radix: u8,
+}
+
 /// An integer literal, with the `-` that was directly applied to it.
 #[derive(Clone, Copy, Debug)]
 pub struct IntLiteral {
     pub is_negative: bool,
     /// `None` if it needs more than 128 bits.
     pub magnitude: Option<u128>,
+    pub digits: Digits,
     /// An integer type: a float suffix makes a [`FloatLiteral`].
     pub suffix: Option<Primitive>,
     /// The signed value, rounded once to each float type.
@@ -663,6 +672,7 @@ pub struct IntLiteral {
 /// A float literal, with the `-` that was directly applied to it, rounded once to each type. Too large is infinite.
 #[derive(Clone, Copy, Debug)]
 pub struct FloatLiteral {
+    pub digits: Digits,
     pub as_f32: f32,
     pub as_f64: f64,
     pub suffix: Option<Primitive>,

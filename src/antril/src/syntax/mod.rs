@@ -6,6 +6,7 @@
 pub mod ast;
 mod codes;
 mod lexer;
+mod mentions;
 mod outline;
 mod parser;
 #[cfg(test)]
@@ -16,7 +17,8 @@ pub use bumpalo::Bump as Arena;
 pub use outline::{Outline, parse_declarations, parse_outline, parse_skipped};
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::source::{FileId, Sources};
+use crate::library::Sections;
+use crate::source::{SourceFile, Sources};
 
 /// How deeply constructs of one kind (blocks, parentheses, type arguments, ...) may nest.
 pub const MAX_NESTING: u32 = 900;
@@ -26,23 +28,38 @@ pub const MAX_TOTAL_NESTING: u32 = 4000;
 
 /// Parses every file of `sources`. The trees are in the order of their file ids; the errors are in source order.
 pub fn parse<'a>(sources: &'a Sources, arena: &'a Arena) -> Result<Vec<ast::File<'a>>, Vec<Diagnostic>> {
-    parse_skipping(sources, arena, |_| false)
+    parse_files(sources.files(), arena).map(|(files, _)| files)
 }
 
-/// The same, but leaves the bodies of some files for [`parse_skipped`].
-pub fn parse_skipping<'a>(
-    sources: &'a Sources,
+/// A file of the library, whose bodies are left for [`parse_skipped`]. It is empty unless it lies in one of the sections.
+pub(crate) fn parse_library<'a>(
+    file: &'a SourceFile,
+    sections: Sections,
     arena: &'a Arena,
-    skips_bodies: impl Fn(FileId) -> bool,
-) -> Result<Vec<ast::File<'a>>, Vec<Diagnostic>> {
+) -> Result<ast::File<'a>, Vec<Diagnostic>> {
+    if !sections.has_file(file.path()) {
+        return Ok(ast::File { id: file.id(), imports: &[], members: &[] });
+    }
     let mut errors = Vec::new();
+    let tokens = lexer::lex(file, arena, &mut errors);
+    let (tree, ..) = parser::parse(file, tokens, true, arena, &mut errors);
+    if errors.is_empty() { Ok(tree) } else { Err(errors) }
+}
+
+/// The trees, and the sections of the library that they call for.
+pub(crate) fn parse_files<'a>(
+    files: &'a [SourceFile],
+    arena: &'a Arena,
+) -> Result<(Vec<ast::File<'a>>, Sections), Vec<Diagnostic>> {
+    let (mut errors, mut sections) = (Vec::new(), Sections::CORE);
     let parse_file = |file| {
         let tokens = lexer::lex(file, arena, &mut errors);
-        parser::parse(file, tokens, skips_bodies(file.id()), arena, &mut errors).0
+        sections = sections | mentions::sections(file.text(), &tokens.list);
+        parser::parse(file, tokens, false, arena, &mut errors).0
     };
-    let files = sources.files().iter().map(parse_file).collect();
+    let files = files.iter().map(parse_file).collect();
     if errors.is_empty() {
-        return Ok(files);
+        return Ok((files, sections));
     }
     // A new operator symbol changes the grammar of every file, so other complaints may be about its uses.
     if errors.iter().any(|error| error.code == Code::UNSUPPORTED) {

@@ -1,11 +1,12 @@
 //! Parses a file without its function bodies, each of which is parsed when it is checked.
 
+use crate::library::Sections;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::token::Token;
-use super::{Arena, ast, codes, lexer, parser};
+use super::{Arena, ast, codes, lexer, mentions, parser};
 use crate::diagnostic::Diagnostic;
 use crate::source::{SourceFile, Span};
 
@@ -14,6 +15,7 @@ use crate::source::{SourceFile, Span};
 pub struct Outline {
     /// A hash of the tokens outside the bodies. Comments and line numbers have no part in it.
     pub declarations: [u8; 32],
+    pub(crate) sections: Sections,
     /// What lies between `{` and `}`, or `=>` and `;`, in ascending order.
     bodies: Vec<Range<u32>>,
 }
@@ -22,8 +24,11 @@ pub struct Outline {
 pub fn parse_outline<'a>(file: &'a SourceFile, arena: &'a Arena) -> Option<(ast::File<'a>, Outline)> {
     let mut errors = Vec::new();
     let tokens = lexer::lex(file, arena, &mut errors);
+    let sections = mentions::sections(file.text(), &tokens.list);
     let (tree, tokens, bodies) = parser::parse(file, tokens, true, arena, &mut errors);
-    errors.is_empty().then(|| (tree, Outline { declarations: hash_outside(file.text(), &tokens, &bodies), bodies }))
+    errors
+        .is_empty()
+        .then(|| (tree, Outline { declarations: hash_outside(file.text(), &tokens, &bodies), sections, bodies }))
 }
 
 /// Gives the same tree, without reading the bodies.

@@ -23,7 +23,7 @@ macro_rules! records {
 
 /// A choice is a tag, and then the fields of that alternative.
 macro_rules! choices {
-    ($($(#[$guard:ident])? $ty:ident { $($tag:literal $variant:ident $([$fields:tt])?),* $(,)? })*) => {$(
+    ($($(#[$guard:ident])? $ty:ident { $($tag:literal $variant:ident $([$fields:tt])?),* $(,)? $(; $old:literal => $upgrade:ident)? })*) => {$(
         impl Stored for $ty {
             fn write(&self, writer: &mut Writer) {
                 match self {
@@ -40,6 +40,7 @@ macro_rules! choices {
                         $(read_fields!(reader, $fields);)?
                         Ok(Self::$variant $($fields)?)
                     })*
+                    $($old => $upgrade(reader),)?
                     tag => Err(unknown_tag(tag, stringify!($ty))),
                 };
                 $(let read = |reader: &mut Reader<'_>| reader.$guard(read);)?
@@ -96,7 +97,10 @@ records! {
 }
 
 choices! {
-    Primitive { 0 Bool, 1 I8, 2 I16, 3 I32, 4 I64, 5 U8, 6 U16, 7 U32, 8 U64, 9 F32, 10 F64 }
+    Primitive {
+        0 Bool, 1 I8, 2 I16, 3 I32, 4 I64, 5 U8, 6 U16, 7 U32, 8 U64, 9 F32, 10 F64,
+        11 I128, 12 I256, 13 U128, 14 U256, 15 F16, 16 F128, 17 F256,
+    }
     PointerKind { 0 Handle, 1 Borrow, 2 BorrowMut, 3 Raw, 4 RawMut }
     Linkage { 0 Internal, 1 Export, 2 Import[(symbol)], 3 LinkOnce }
     StructKind { 0 Value, 1 Root, 2 Class[(class)], 3 Interface }
@@ -107,14 +111,18 @@ choices! {
     AttributeArgument { 0 Constant[(constant)], 1 Text[(text)], 2 Type[(ty)] }
     #[nested]
     Constraint {
-        0 Any, 1 Group[(group)], 2 Exact[(ty)], 3 Wide[(name)], 4 AtMostBits[(bits)], 5 All[(parts)], 6 OneOf[(parts)],
-        7 Not[(part)],
+        0 Any, 1 Group[(group)], 2 Exact[(ty)], 4 AtMostBits[(bits)], 5 All[(parts)], 6 OneOf[(parts)],
+        7 Not[(part)];
+        3 => number_type_by_name
     }
     Group {
         0 Int, 1 Uint, 2 Integer, 3 Float, 4 Numeric, 5 Unmanaged, 6 Managed, 7 FixedSize, 8 Copy, 9 Plain, 10 Object,
         11 Value, 12 Unborrowed,
     }
-    Constant { 0 Unit, 1 Primitive[(primitive, bits)], 2 Text[(class, bytes)], 3 Array[(element, bytes)] }
+    Constant {
+        0 Unit, 1 Primitive[(primitive, bits)], 2 Text[(class, bytes)], 3 Array[(element, bytes)],
+        4 Wide[(primitive, bytes)],
+    }
     PlaceBase { 0 Local[(local)], 1 Global[(global, type_arguments)] }
     Projection { 0 Deref, 1 Field[(index)], 2 Index[(local)] }
     Operand { 0 Copy[(place)], 1 Move[(place)], 2 Constant[(constant)] }
@@ -169,6 +177,13 @@ choices! {
         0 Direct[(function)], 1 Method[(method)], 2 Static[(subject, method)], 3 Required[(requirement)],
         4 Indirect[(code)], 5 Native[(code)],
     }
+}
+
+/// A second spelling of `Exact`, which is read and never written.
+fn number_type_by_name(reader: &mut Reader<'_>) -> Read<Constraint> {
+    let name = Name::read(reader)?;
+    let primitive = spelling::primitive(&name).ok_or_else(|| format!("there is no type {name:?}"))?;
+    Ok(Constraint::Exact(primitive.into()))
 }
 
 impl Stored for Intrinsic {

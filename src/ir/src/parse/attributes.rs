@@ -98,8 +98,7 @@ impl Parser<'_> {
                 [library, symbol] => attributes.import = Some((library.clone(), Some(symbol.clone()))),
                 _ => return Err(Problem::new(at, format!("`{property}` takes a library and a symbol"))),
             },
-            attribute::CALLER_REGION => return Err(Problem::no_regions(at)),
-            _ => return Err(Problem::unsupported(at, format_args!("coroutines (`{property}`)"))),
+            _ => return Err(Problem::no_regions(at)),
         }
         Ok(())
     }

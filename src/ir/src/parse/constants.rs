@@ -1,35 +1,44 @@
 //! Constants and static data.
 
+use larva_numbers::{BigInt, Bits, Kind};
+
 use super::cursor::shown;
 use super::names::unknown;
-use super::types::wide_number;
+
 use super::{Parsed, Parser, Problem};
-use crate::spelling::{self, WIDE_NUMBERS};
+use crate::spelling;
 use crate::{Constant, Primitive, Type};
 
-fn integer(digits: &str) -> Option<i128> {
+fn integer(digits: &str) -> Option<BigInt> {
+    /// More digits than this fit no type, and are not worth reading.
+    const MOST_DIGITS: usize = 80;
     let (sign, magnitude) = digits.strip_prefix('-').map_or((1, digits), |magnitude| (-1, magnitude));
     let (radix, magnitude) = magnitude.strip_prefix("0x").map_or((10, magnitude), |hex| (16, hex));
     let is_number = !magnitude.is_empty() && magnitude.chars().all(|it| it.is_digit(radix));
-    // What is too large even for this fits no type either.
-    is_number.then(|| sign * i128::from_str_radix(magnitude, radix).unwrap_or(i128::MAX))
+    let significant = magnitude.trim_start_matches('0').bytes().take(MOST_DIGITS);
+    is_number.then(|| {
+        significant.fold(BigInt::ZERO, |sum, digit| sum * radix + char::from(digit).to_digit(radix).unwrap_or(0)) * sign
+    })
+}
+
+fn float(digits: &str, kind: Kind) -> Option<Bits> {
+    // A word such as `NaN` means the same at every width.
+    let word = || digits.replace('∞', "inf").parse().ok().map(|it: f64| Bits::from(it.to_bits()));
+    larva_numbers::parse(kind, digits).or_else(|| Some(larva_numbers::convert(Kind::Float(64), kind, word()?)))
 }
 
 /// The bits of a number. A float is given by its bits in hexadecimal and, if it `is_bare` of a suffix, in decimal too.
-fn bits(digits: &str, primitive: Primitive, is_bare: bool) -> Result<u64, &'static str> {
+fn bits(digits: &str, primitive: Primitive, is_bare: bool) -> Result<Bits, &'static str> {
     const TOO_LARGE: &str = "does not fit";
     const MALFORMED: &str = "is not a number of type";
-    let mask = i128::from(primitive.mask());
-    let range = match integer(digits) {
-        Some(_) if primitive.is_signed() => -(mask / 2) - 1..=mask / 2,
-        Some(_) if !primitive.is_float() || digits.starts_with("0x") => 0..=mask,
-        Some(_) if is_bare => -(mask / 2) - 1..=mask,
+    let (kind, width) = (primitive.kind(), 8 * primitive.bytes() as u16);
+    let (number, readings): (_, &[Kind]) = match integer(digits) {
+        Some(number) if !primitive.is_float() => (number, &[kind]),
+        Some(number) if digits.starts_with("0x") => (number, &[Kind::Unsigned(width)]),
+        Some(number) if is_bare => (number, &[Kind::Unsigned(width), Kind::Signed(width)]),
         _ if primitive.is_float() => {
-            let (bits, is_infinite) = match (primitive, digits.replace('∞', "inf")) {
-                (Primitive::F32, digits) => digits.parse().map(|it: f32| (it.to_bits().into(), it.is_infinite())),
-                (_, digits) => digits.parse().map(|it: f64| (it.to_bits(), it.is_infinite())),
-            }
-            .map_err(|_| MALFORMED)?;
+            let bits = float(digits, kind).ok_or(MALFORMED)?;
+            let is_infinite = [float("inf", kind), float("-inf", kind)].contains(&Some(bits));
             return if is_infinite && digits.contains(|it: char| it.is_ascii_digit()) {
                 Err(TOO_LARGE)
             } else {
@@ -38,7 +47,9 @@ fn bits(digits: &str, primitive: Primitive, is_bare: bool) -> Result<u64, &'stat
         }
         _ => return Err(MALFORMED),
     };
-    integer(digits).filter(|value| range.contains(value)).map(|value| value as u64 & primitive.mask()).ok_or(TOO_LARGE)
+    let bits = larva_numbers::wrapped(kind, &number);
+    let fits = readings.iter().any(|&reading| larva_numbers::exact(reading, bits) == number);
+    if fits && (primitive != Primitive::Bool || bits <= Bits::ONE) { Ok(bits) } else { Err(TOO_LARGE) }
 }
 
 impl Parser<'_> {
@@ -55,11 +66,11 @@ impl Parser<'_> {
             let known = self.statics.get(&number).cloned().or(self.names.is_none().then_some(Constant::Unit));
             known.ok_or_else(|| unknown(at, "static data", &format!("static#{number}")))
         } else {
-            self.primitive_constant(implied).map(|(primitive, bits)| Constant::Primitive(primitive, bits))
+            self.primitive_constant(implied).map(|(primitive, bits)| Constant::number(primitive, bits))
         }
     }
 
-    fn primitive_constant(&mut self, implied: Option<Primitive>) -> Parsed<(Primitive, u64)> {
+    fn primitive_constant(&mut self, implied: Option<Primitive>) -> Parsed<(Primitive, Bits)> {
         let (at, rest) = (self.cursor.at, self.cursor.rest());
         let length = rest.find(|it: char| !it.is_ascii_alphanumeric() && !"_.+-∞".contains(it)).unwrap_or(rest.len());
         // The `-` of an arrow that follows is not part of it.
@@ -69,7 +80,7 @@ impl Parser<'_> {
             ("true", ..) => ("1", Primitive::Bool),
             ("false", ..) => ("0", Primitive::Bool),
             ("", ..) => return Err(self.cursor.expected("a constant")),
-            (_, Some((_, suffix)), _) if WIDE_NUMBERS.contains(&suffix) => return Err(wide_number(at, suffix)),
+
             (_, Some((digits, suffix)), _) if let Some(primitive) = spelling::primitive(suffix) => (digits, primitive),
             (_, None, Some(primitive)) => (token, primitive),
             _ => {
@@ -124,7 +135,7 @@ impl Parser<'_> {
                 let message = format!("expected `{}`, found `{}`", element.name(), primitive.name());
                 return Err(Problem::of_kind("TypeMismatch", at, message));
             }
-            bytes.extend_from_slice(&bits.to_le_bytes()[..element.bytes() as usize]);
+            bytes.extend_from_slice(&bits.to_le_bytes::<32>()[..element.bytes() as usize]);
             Ok(())
         })?;
         Ok(bytes)

@@ -1,13 +1,9 @@
 //! Types, type parameters and their constraints.
 
 use super::{Parsed, Parser, Problem};
-use crate::spelling::{self, WIDE_NUMBERS};
+use crate::spelling;
 use crate::verify::{MAX_NESTING, MAX_TYPE_PARAMETERS};
 use crate::{Bound, Constraint, InlineLength, Name, PointerKind, Requirement, Type, TypeKind};
-
-pub(super) fn wide_number(at: usize, name: &str) -> Problem {
-    Problem::unsupported(at, format_args!("wide and half-precision numbers (`{name}`)"))
-}
 
 impl Parser<'_> {
     fn nested<T>(&mut self, inner: fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
@@ -75,8 +71,6 @@ impl Parser<'_> {
         } else if let Some(primitive) = spelling::primitive(word) {
             self.cursor.eat(word);
             return Ok(Some(primitive.into()));
-        } else if WIDE_NUMBERS.contains(&word) {
-            return Err(wide_number(start.at, word));
         } else if word == "box" {
             return Err(Problem::unsupported(start.at, "`box`"));
         } else if word.is_empty() && !self.cursor.sees("\"") {
@@ -189,7 +183,7 @@ impl Parser<'_> {
         let constraint = match spelling::group(word) {
             Some(group) => Constraint::Group(group),
             None if word == "any" => Constraint::Any,
-            None if WIDE_NUMBERS.contains(&word) => Constraint::Wide(word.into()),
+
             None => return self.ty().map(Constraint::Exact),
         };
         self.cursor.eat(word);

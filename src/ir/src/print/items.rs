@@ -5,8 +5,8 @@ use std::fmt::{self, Formatter};
 use super::{Printer, bare, braced, list, word_if};
 use crate::spelling::{attribute, attribute_name, label, quoted, string, unnamed_field};
 use crate::{
-    Attribute, AttributeArgument, Bound, Constant, Function, FunctionId, Global, Inlining, Linkage, MethodRef,
-    MethodTable, MethodTarget, Native, Struct, StructId, StructKind,
+    Attribute, AttributeArgument, Bound, Function, FunctionId, Global, Inlining, Linkage, MethodRef, MethodTable,
+    MethodTarget, Native, Struct, StructId, StructKind,
 };
 
 /// What goes before an item's keyword, and after its head.
@@ -89,8 +89,11 @@ impl Printer<'_> {
         let (linkage, origin) = linkage_words(&global.linkage);
         write!(f, "{linkage}global {}: {}", self.declared(&global.name, &[]), self.ty(global.ty))?;
         match &global.initial {
-            Some(Constant::Primitive(primitive, bits)) if global.ty == (*primitive).into() => {
-                write!(f, " = {}", bare(*primitive, *bits))?;
+            Some(constant)
+                if let Some((primitive, bits)) = constant.as_number()
+                    && global.ty == primitive.into() =>
+            {
+                write!(f, " = {}", bare(primitive, bits))?;
             }
             Some(constant) => write!(f, " = {}", self.constant(constant))?,
             None => {}

@@ -3,6 +3,7 @@
 mod body;
 mod items;
 
+use larva_numbers::Bits;
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
@@ -37,7 +38,7 @@ impl Display for Module {
         for (number, (element, bytes)) in statics.iter().enumerate() {
             let elements = bytes.chunks(element.bytes() as usize);
             let count = elements.len();
-            let values = elements.map(|it| bare(*element, it.iter().rfold(0, |bits, &it| bits << 8 | u64::from(it))));
+            let values = elements.map(|it| bare(*element, Bits::from_le_slice(it)));
             writeln!(f, "static#{number} = [{}; {count}] {}", element.name(), braced(values))?;
         }
         self.globals.values().try_for_each(|global| scope(&global.generics).global(f, global))?;
@@ -66,15 +67,16 @@ fn braced<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 /// A number where its type is known. A float keeps its suffix, since without one the digits would be its bits.
-fn bare(primitive: Primitive, bits: u64) -> String {
-    let unused = 64 - 8 * primitive.bytes();
+fn bare(primitive: Primitive, bits: Bits) -> String {
+    let word: u64 = bits.wrapping_to();
     match primitive {
-        Primitive::Bool => (bits != 0).to_string(),
-        Primitive::F32 if f32::from_bits(bits as u32).is_finite() => format!("{:?}_f32", f32::from_bits(bits as u32)),
-        Primitive::F64 if f64::from_bits(bits).is_finite() => format!("{:?}_f64", f64::from_bits(bits)),
-        Primitive::F32 | Primitive::F64 => format!("{bits:#X}_{}", primitive.name()),
-        _ if primitive.is_signed() => ((bits << unused) as i64 >> unused).to_string(),
-        _ => bits.to_string(),
+        Primitive::Bool => (word != 0).to_string(),
+        Primitive::F32 if f32::from_bits(word as u32).is_finite() => format!("{:?}_f32", f32::from_bits(word as u32)),
+        Primitive::F64 if f64::from_bits(word).is_finite() => format!("{:?}_f64", f64::from_bits(word)),
+        _ if primitive.is_float() => {
+            format!("{:#X}_{}", larva_numbers::exact(Primitive::U256.kind(), bits), primitive.name())
+        }
+        _ => larva_numbers::exact(primitive.kind(), bits).to_string(),
     }
 }
 
@@ -105,7 +107,7 @@ impl Module {
             Constraint::Any => "any".into(),
             Constraint::Group(group) => group.name().into(),
             Constraint::Exact(ty) => self.type_name(*ty, Style::Text(generics)).to_string(),
-            Constraint::Wide(name) => name.to_string(),
+
             Constraint::AtMostBits(bits) => format!("size <= {bits}"),
             Constraint::All(parts) => parts.iter().map(operand).collect::<Vec<_>>().join(" & "),
             Constraint::OneOf(parts) => parts.iter().map(operand).collect::<Vec<_>>().join(" | "),
@@ -167,10 +169,13 @@ impl<'m> Printer<'m> {
                 format!("static#{}", number.expect("all static data is numbered"))
             }
             Constant::Text(class, ref bytes) => format!("{} as {}", string(bytes), self.ty(class)),
-            Constant::Primitive(primitive, bits) if primitive.is_integer() => {
-                format!("{}_{}", bare(primitive, bits), primitive.name())
-            }
-            Constant::Primitive(primitive, bits) => bare(primitive, bits),
+            Constant::Primitive(..) | Constant::Wide(..) => match constant.as_number() {
+                Some((primitive, bits)) if primitive.is_integer() => {
+                    format!("{}_{}", bare(primitive, bits), primitive.name())
+                }
+                Some((primitive, bits)) => bare(primitive, bits),
+                None => "?".into(),
+            },
         }
     }
 }

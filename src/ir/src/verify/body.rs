@@ -4,13 +4,23 @@ use rustc_hash::FxHashSet;
 
 use super::{Checked, Item, MAX_TYPE_NODES, Part, Scope, Signature, VerifyError, fault, require};
 use crate::{
-    Block, BlockId, Call, Callee, Catch, Constraint, Function, LocalId, MethodRef, Operand, Place, PlaceBase,
-    PointerKind, Primitive, Projection, Rvalue, StatementKind, Table, TerminatorKind, Type, TypeKind,
+    Attribute, Block, BlockId, Call, Callee, Catch, Constraint, Function, LocalId, MethodRef, Operand, Place,
+    PlaceBase, PointerKind, Primitive, Projection, Rvalue, StatementKind, Table, TerminatorKind, Type, TypeKind,
+    coroutines,
 };
 
 pub(super) fn check(scope: Scope<'_>, item: Item, function: &Function) -> Result<(), VerifyError> {
     for (id, local) in function.locals.iter() {
         scope.sized(local.ty).map_err(|fault| fault.in_function(item, function, Part::Local(id)))?;
+    }
+    if let Some(why) =
+        function.has_attribute(Attribute::COROUTINE).then(|| coroutines::unfit(scope.module, function)).flatten()
+    {
+        return Err(fault!(OperationNotAllowed, "a coroutine {why}").in_function(
+            item,
+            function,
+            Part::Local(LocalId::RESULT),
+        ));
     }
     let (mut is_handler, mut opaque) = (unreached_blocks(function), FxHashSet::default());
     for catch in function.blocks.values().flat_map(|block| block.terminator.kind.catches()) {
@@ -62,6 +72,10 @@ impl Body<'_> {
                 require!(is_first, InvalidHandler, "`caught` is assigned to a local, first thing in a handler");
                 self.base(&place.base).map(drop)
             }
+            // Unsafe code may keep what it caught, to throw it again later.
+            StatementKind::Assign(place, Rvalue::Use(value)) if self.function.is_unsafe && self.is_opaque(value) => {
+                self.scope.expect(self.base(&value.place().expect("it is a local").base)?, self.writable(place)?)
+            }
             StatementKind::Assign(place, rvalue) => self.scope.expect(self.rvalue(rvalue)?, self.writable(place)?),
             StatementKind::Free(place) => {
                 self.require_unsafe("`free`")?;
@@ -77,6 +91,10 @@ impl Body<'_> {
     pub(super) fn require_unsafe(&self, what: &str) -> Checked {
         require!(self.function.is_unsafe, UnsafeRequired, "{what} is allowed only in an unsafe function");
         Ok(())
+    }
+
+    fn is_opaque(&self, operand: &Operand) -> bool {
+        operand.place().and_then(Place::as_local).is_some_and(|local| self.opaque.contains(&local))
     }
 
     /// Whether the test holds for the type or, for a parameter, for every primitive that its bounds confine it to.
@@ -193,11 +211,7 @@ impl Body<'_> {
             | TerminatorKind::Resume { .. }
             | TerminatorKind::Return
             | TerminatorKind::Unreachable => Ok(()),
-            TerminatorKind::Throw { exception, is_rethrow: true, .. }
-                if exception.place().and_then(Place::as_local).is_some_and(|local| self.opaque.contains(&local)) =>
-            {
-                Ok(())
-            }
+            TerminatorKind::Throw { exception, is_rethrow: true, .. } if self.is_opaque(exception) => Ok(()),
             TerminatorKind::If { condition, .. } => self.scope.expect(self.operand(condition)?, Type::BOOL),
             TerminatorKind::Switch { value, .. } => self.integer(value).map(drop),
             TerminatorKind::Call(call) => self.call(call),

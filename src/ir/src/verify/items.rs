@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::classes::declared_base;
 use super::{Checked, Item, MAX_TYPE_PARAMETERS, Part, Scope, Verifier, VerifyError, check_names, fault, require};
-use crate::spelling::WIDE_NUMBERS;
+
 use crate::{
     Attribute, AttributeArgument, Bound, Constant, Constraint, Entry, EntryStyle, Function, FunctionId, Global,
     Layouts, Linkage, MethodTable, Name, Native, Primitive, Requirement, Struct, StructKind, Type, TypeKind,
@@ -150,8 +150,6 @@ impl Scope<'_> {
         match constraint {
             Constraint::Any | Constraint::Group(_) | Constraint::AtMostBits(_) => Ok(()),
             Constraint::Exact(ty) => self.sized(*ty),
-            Constraint::Wide(name) if WIDE_NUMBERS.contains(&&**name) => Ok(()),
-            Constraint::Wide(name) => Err(fault!(UnknownItem, "there is no number type {name:?}")),
             Constraint::All(parts) | Constraint::OneOf(parts) => {
                 require!(!parts.is_empty(), UnsatisfiedConstraint, "a list of constraints is empty");
                 parts.iter().try_for_each(|part| self.constraint(part))
@@ -170,7 +168,7 @@ impl Scope<'_> {
     fn attributes<'b>(self, attributes: impl Iterator<Item = &'b Attribute>) -> Checked {
         attributes.flat_map(|attribute| &attribute.arguments).try_for_each(|argument| match argument {
             AttributeArgument::Type(ty) => self.well_formed(*ty),
-            AttributeArgument::Constant(constant @ (Constant::Unit | Constant::Primitive(..))) => {
+            AttributeArgument::Constant(constant @ (Constant::Unit | Constant::Primitive(..) | Constant::Wide(..))) => {
                 self.constant(constant)
             }
             AttributeArgument::Constant(_) => Err(fault!(TypeMismatch, "an attribute's constant is a primitive")),
@@ -224,7 +222,12 @@ impl Scope<'_> {
         match *constant {
             Constant::Unit => {}
             Constant::Primitive(primitive, bits) => {
-                require!(bits <= primitive.mask(), TypeMismatch, "{bits:#x} does not fit `{}`", primitive.name());
+                let fits = !primitive.is_wide() && bits <= primitive.mask();
+                require!(fits, TypeMismatch, "{bits:#x} does not fit `{}`", primitive.name());
+            }
+            Constant::Wide(primitive, ref bytes) => {
+                let fits = primitive.is_wide() && bytes.len() == primitive.bytes() as usize;
+                require!(fits, TypeMismatch, "{} bytes are not a wide `{}`", bytes.len(), primitive.name());
             }
             Constant::Array(element, ref bytes) => {
                 let is_whole = bytes.len().is_multiple_of(element.bytes() as usize);
@@ -252,11 +255,11 @@ impl Scope<'_> {
         require!(self.known_function(function)?.generics.is_empty(), TypeArgumentCount, "an entry is not generic");
         let signature = self.function_signature(&function.into())?;
         let most = if style == EntryStyle::Program { 0 } else { MAX_ARGUMENTS };
-        let is_primitive = |ty: &Type| ty.as_primitive().is_some();
+        let is_primitive = |ty: &Type| ty.as_primitive().is_some_and(|it| !it.is_emulated());
         let takes_numbers = signature.parameters.len() <= most && signature.parameters.iter().all(is_primitive);
-        require!(takes_numbers, TypeMismatch, "this entry may take at most {most} primitives");
+        require!(takes_numbers, TypeMismatch, "this entry may take at most {most} primitives, none wide or `f16`");
         let gives_number = signature.result == Type::UNIT || is_primitive(&signature.result);
-        require!(gives_number, TypeMismatch, "an entry returns a primitive or nothing");
+        require!(gives_number, TypeMismatch, "an entry returns nothing, or a primitive that is not wide or `f16`");
         Ok(())
     }
 }

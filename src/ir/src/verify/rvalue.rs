@@ -4,7 +4,9 @@ use larva_abi::intrinsics::{Kind, Provider};
 
 use super::body::Body;
 use super::{Checked, fault, require};
-use crate::{BinaryOp, Intrinsic, Operand, PointerKind, Primitive, Rvalue, StructKind, Type, TypeKind, UnaryOp};
+use crate::{
+    Attribute, BinaryOp, Intrinsic, Operand, PointerKind, Primitive, Rvalue, StructKind, Type, TypeKind, UnaryOp,
+};
 
 fn is_raw(ty: Type) -> bool {
     ty.as_pointer().is_some_and(|(kind, _)| kind.is_raw())
@@ -20,7 +22,7 @@ impl BinaryOp {
         let is_equality = matches!(self, Self::Eq | Self::Ne);
         let applies = match left.as_primitive() {
             Some(Primitive::Bool) => left == right && (is_equality || matches!(self, Self::And | Self::Or | Self::Xor)),
-            Some(Primitive::F32 | Primitive::F64) => {
+            Some(float) if float.is_float() => {
                 left == right && !matches!(self, Self::And | Self::Or | Self::Xor | Self::Shl | Self::Shr)
             }
             Some(_) => is_integer(right),
@@ -204,6 +206,13 @@ impl Body<'_> {
         require!(operands.len() == count, TypeMismatch, "`{name}` takes {count} arguments");
         let is_allowed = signature.provider != Provider::Unchecked || self.function.is_unsafe;
         require!(is_allowed, UnsafeRequired, "`{name}` checks nothing, so only an unsafe function may use it");
+        let may_suspend = intrinsic != Intrinsic::CoroutineSuspend || self.function.has_attribute(Attribute::COROUTINE);
+        require!(
+            may_suspend,
+            OperationNotAllowed,
+            "only a function that is marked `{}` may suspend",
+            Attribute::COROUTINE
+        );
         let mut shared_element = None;
         for (operand, &kind) in operands.iter().zip(signature.parameters) {
             let ty = self.operand(operand)?;
@@ -219,6 +228,8 @@ impl Body<'_> {
                     .and_then(|target| module.element_type(target))
                     .is_some_and(|element| *shared_element.get_or_insert(element) == element),
                 Kind::Object => self.scope.hierarchy.object_target(ty).is_some(),
+                Kind::Word => ty.handle_target().is_some() || is_raw(ty) || [Type::I64, Type::U64].contains(&ty),
+                Kind::Routine => ty == Type::function(&[self.operand(&operands[1])?], Type::UNIT),
                 _ => ty == plain_type(kind),
             };
             require!(fits, TypeMismatch, "`{name}` wants {}, not `{}`", self.wanted(kind), self.scope.name(ty));
@@ -233,6 +244,8 @@ impl Body<'_> {
             Kind::Utf16 => "a handle or borrow of `[u16]`".into(),
             Kind::Sequence => "handles or borrows of arrays of one type".into(),
             Kind::Object => "a handle to an object".into(),
+            Kind::Word => "a handle, a raw pointer, an `i64` or a `u64`".into(),
+            Kind::Routine => "a `fn` without a result that takes the other argument".into(),
             _ => format!("`{}`", self.scope.name(plain_type(kind))),
         }
     }
@@ -251,7 +264,7 @@ fn plain_type(kind: Kind) -> Type {
         Kind::U64 => Type::U64,
         Kind::F32 => Primitive::F32.into(),
         Kind::F64 => Type::F64,
-        Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object => {
+        Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object | Kind::Word | Kind::Routine => {
             unreachable!("no intrinsic returns an object")
         }
     }

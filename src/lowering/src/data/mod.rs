@@ -92,7 +92,8 @@ impl Needs {
     pub(crate) fn array(&mut self, types: &Types<'_>, element: Primitive, bytes: &Arc<[u8]>) -> Symbol {
         let mut known = types.static_arrays.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (symbol, need) = known.entry((element, bytes.as_ptr().addr())).or_insert_with(|| {
-            named_bytes([&(bytes.len() as u64 / u64::from(element.bytes())).to_le_bytes(), &bytes[..]].concat())
+            let length = (bytes.len() as u128 / u128::from(element.bytes())).to_le_bytes();
+            named_bytes([&length[..if element.is_wide() { 16 } else { 8 }], bytes].concat())
         });
         self.add(symbol.clone(), need.clone())
     }
@@ -199,6 +200,7 @@ impl Needs {
             Some(Constant::Primitive(primitive, bits)) => {
                 blob.bytes.extend(&bits.to_le_bytes()[..primitive.bytes() as usize]);
             }
+            Some(Constant::Wide(_, bytes)) => blob.bytes.extend(&**bytes),
             Some(Constant::Text(class, bytes)) => blob.push_pointer(self.text(types, *class, bytes)?, HEADER_BYTES),
             Some(Constant::Array(element, bytes)) => blob.push_pointer(self.array(types, *element, bytes), 0),
             Some(Constant::Unit) | None => {}

@@ -1,8 +1,8 @@
 //! The work list: makes each instance once, and follows whatever its body reaches.
 
 use larva_ir::{
-    Callee, Constant, Function, FunctionRef, Linkage as Declared, Native, Operand, Rvalue, StatementKind, StructKind,
-    TerminatorKind, Type, Verifier,
+    Callee, Constant, Function, FunctionRef, Intrinsic, Linkage as Declared, Native, Operand, Rvalue, StatementKind,
+    StructKind, TerminatorKind, Type, Verifier,
 };
 use rustc_hash::FxHashSet;
 
@@ -42,6 +42,7 @@ impl Instances {
             collector.visit(id)?;
         }
         let mut instances = collector.instances;
+        instances.has_threads |= instances.table.values().any(|instance| matches!(instance.code, Code::CallIn(_)));
         for &target in instances.dispatches.values().filter(|targets| targets.len() > 1).flatten() {
             instances.table[target].is_address_taken = true;
         }
@@ -215,6 +216,12 @@ impl Collector<'_> {
                 boxed => boxed.map_or(Ok(()), |boxed| self.make(boxed))?,
             },
             Rvalue::FromObject(_, ty) | Rvalue::IsInstance(_, ty) => self.test_for(*ty)?,
+            Rvalue::Intrinsic(Intrinsic::TypeOfElements, operands) => {
+                if let Some(ty) = types.identified(types.elements_behind(body, &operands[0])) {
+                    self.test_for(ty)?;
+                }
+            }
+            Rvalue::Intrinsic(Intrinsic::ThreadStart, _) => self.instances.has_threads = true,
             Rvalue::FunctionAddress(function) => drop(self.take_address(Key::Function(function.clone()))?),
             Rvalue::RequirementAddress(wanted) => drop(self.take_address(Key::Requirement(wanted.clone()))?),
             Rvalue::NativeAddress(function) => {

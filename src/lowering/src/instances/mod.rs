@@ -72,6 +72,8 @@ pub(crate) struct Instances {
     pub(crate) starts: Vec<starts::Start>,
     /// Some cast lets memory be read as a type that it was not written as, so alias classes do not hold.
     pub(crate) has_punning: bool,
+    /// Some instance starts a thread, or can be called by one of C's.
+    pub(crate) has_threads: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -50,11 +50,8 @@ pub(super) fn meet(site: &mut Site<'_>, mut call: Call, wanted: &Requirement) ->
         Answer::Operation(Operation::Unary(op)) => Rvalue::Unary(op, argument(0)),
         Answer::Operation(Operation::Binary(op)) => Rvalue::Binary(op, argument(0), argument(1)),
         Answer::Operation(Operation::Step(op, ty)) => {
-            let one = match ty {
-                Primitive::F32 => Constant::f32(1.0),
-                Primitive::F64 => Constant::f64(1.0),
-                _ => Constant::integer(ty, 1),
-            };
+            let one =
+                Constant::number(ty, larva_numbers::convert(Primitive::U8.kind(), ty.kind(), larva_numbers::Bits::ONE));
             Rvalue::Binary(op, argument(0), one.into())
         }
         Answer::OnFields(op) => {

@@ -169,7 +169,7 @@ impl<'f> Builder<'f> {
         debug_assert!(arguments.iter().map(|&it| self.function.scalar(it)).eq(function.parameters.iter().copied()));
         let arguments = takes_context.then(|| self.context()).into_iter().chain(arguments.iter().copied()).collect();
         let callee = Callee::External { symbol: symbol.into(), effect, preserves_registers };
-        let call = Call::new(callee, arguments, effect == Effect::Collects, false);
+        let call = Call::new(callee, arguments, matches!(effect, Effect::Collects | Effect::Moves), false);
         self.call(call, result.map(ValueType::from))
     }
 

@@ -106,11 +106,13 @@ pub struct Access {
     pub alias: Alias,
     /// What is known of the value loaded.
     pub fact: Fact,
+    /// Other threads may race for it. It is one access of the whole word, and such stores keep their order.
+    pub is_shared: bool,
 }
 
 impl From<Alias> for Access {
     fn from(alias: Alias) -> Self {
-        Self { alias, fact: Fact::None }
+        Self { alias, fact: Fact::None, is_shared: false }
     }
 }
 
@@ -124,7 +126,7 @@ pub enum Alias {
     Immutable,
     /// The thread's context.
     Context,
-    /// A word of the context whose load is never hoisted, or merged with another access. It overlaps everything.
+    /// A word of the context whose load is never hoisted, or merged with another access.
     Volatile,
     /// The header or a card of an object.
     Header,
@@ -169,6 +171,8 @@ pub enum BinaryOp {
     AddNoSignedWrap,
     Sub,
     Mul,
+    /// The upper half of the product of two unsigned `I64`s.
+    MulHigh,
     /// A divisor is never zero, and never -1 under the least signed value.
     DivSigned,
     DivUnsigned,
@@ -299,6 +303,19 @@ pub enum Callee {
         effect: Effect,
         preserves_registers: bool,
     },
+    /// One instruction, with the address as its first argument. To an optimizer it is a call of unknown code.
+    Atomic(Atomic),
+}
+
+/// Each is sequentially consistent, and all but `Store` give the old value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    Load,
+    Store,
+    Add,
+    Exchange,
+    /// It takes the expected value, then the new one.
+    CompareExchange,
 }
 
 #[derive(Clone, Debug, Hash)]

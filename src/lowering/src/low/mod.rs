@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 pub(crate) use builder::Builder;
 pub use instruction::{
-    Access, Address, Alias, BinaryOp, Call, Callee, Comparison, Conversion, Fact, Instruction, Op, Position, Role,
-    Terminator, UnaryOp,
+    Access, Address, Alias, Atomic, BinaryOp, Call, Callee, Comparison, Conversion, Fact, Instruction, Op, Position,
+    Role, Terminator, UnaryOp,
 };
 pub use intermediate::{Abstract, Allocation, Check, Owner};
 pub use larva_abi::Scalar;

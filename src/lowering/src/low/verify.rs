@@ -147,7 +147,9 @@ fn is_well_typed(function: &Function, instruction: &Instruction, stage: Stage) -
         }
         (Op::Convert(conversion, _), &[from], &[to]) => converts(*conversion, from, to),
         (Op::Select { .. }, [I8, then, otherwise], [result]) => then == result && otherwise == result,
-        (Op::Call(call), _, _) => !matches!(call.callee, Callee::Indirect(_)) || operands[0] == Pointer,
+        (Op::Call(call), _, _) => {
+            !matches!(call.callee, Callee::Indirect(_) | Callee::Atomic(_)) || operands[0] == Pointer
+        }
         (Op::Abstract(op), operands, results) => {
             stage == Stage::Abstract && is_abstract_well_typed(op, operands, results)
         }

@@ -3,7 +3,7 @@
 //! Every slow path is cold. One that may collect is a call that the optimizer knows nothing about, so no access to the
 //! heap moves across a collection, and it cannot matter on which side of its barrier a store ends up.
 
-use larva_abi::functions;
+use larva_abi::functions::{self, Effect, RuntimeFunction};
 use larva_abi::object::{
     CARD_SHIFT, CARDED, FIRST_CARD, FLAG_MASK, HEADER_BYTES, MAX_INLINE_BYTES, MAX_LENGTH, UNLOGGED, allocation_bytes,
 };
@@ -12,19 +12,20 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::graph;
+use crate::Options;
 use crate::low::{
     Abstract, Access, Address, Alias, Allocation, BinaryOp, BlockId, Builder, Check, Comparison, Conversion, Fact,
-    Function, Instruction, Op, Owner, SiteId, Terminator, Value, ValueType,
+    Function, Instruction, Op, Owner, Roots, SiteId, Terminator, Value, ValueType,
 };
 
 /// Past this many in one function, allocations are calls. Each slow path costs a tier time for every value that is live
 /// across it.
 const MAX_INLINE_ALLOCATIONS: usize = 128;
 
-pub(super) fn run(function: &mut Function) {
+pub(super) fn run(function: &mut Function, options: Options) {
     let ids = function.blocks.ids();
     let mut expander =
-        Expander { out: Builder::new(function, BlockId::ENTRY), panics: FxHashMap::default(), allocations: 0 };
+        Expander { out: Builder::new(function, BlockId::ENTRY), panics: FxHashMap::default(), allocations: 0, options };
     for id in ids {
         let block = &mut expander.out.function.blocks[id];
         if !block.instructions.iter().any(|instruction| matches!(instruction.op, Op::Abstract(_))) {
@@ -49,6 +50,7 @@ pub(super) fn run(function: &mut Function) {
 
 struct Expander<'f> {
     out: Builder<'f>,
+    options: Options,
     /// The block for each panic without arguments on each line.
     panics: FxHashMap<(&'static str, i32, Option<SiteId>), BlockId>,
     /// How many outside cold blocks there have been.
@@ -62,7 +64,7 @@ impl Expander<'_> {
             (Abstract::Assume(_), _) => {}
             (Abstract::Poll, _) => self.poll(),
             (Abstract::Length(address), Some(result)) => {
-                let access = Access { alias: Alias::Length, fact: Fact::AtMost(MAX_LENGTH) };
+                let access = Access { fact: Fact::AtMost(MAX_LENGTH), ..Alias::Length.into() };
                 self.out.push(smallvec![result], Op::Load(address, access));
             }
             (Abstract::DescriptorOf(object), Some(result)) => {
@@ -124,9 +126,13 @@ impl Expander<'_> {
     }
 
     fn poll(&mut self) {
+        if self.options.has_opaque_polls {
+            return drop(self.out.call_runtime(RuntimeFunction { preserves_registers: false, ..functions::POLL }, &[]));
+        }
+        let effect = if self.options.roots == Roots::Conservative { Effect::Moves } else { Effect::Collects };
         let done = self.out.new_block();
         let stop = self.cold(|out| {
-            out.call_runtime(functions::POLL, &[]);
+            out.call_runtime(RuntimeFunction { effect, ..functions::POLL }, &[]);
             out.jump(done, &[]);
         });
         let address = Address::from(self.out.context()).plus(context_offset!(poll));

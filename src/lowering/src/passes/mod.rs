@@ -10,6 +10,7 @@ mod polls;
 mod ranges;
 mod roots;
 mod runner;
+mod sharing;
 pub(crate) mod ssa;
 pub(crate) mod tidy;
 
@@ -71,19 +72,31 @@ const CHECKS: [Pass; 1] = [Pass::optional("checks", checks::run)];
 /// Checks are analysed before roots are placed, which hides that two uses are of one handle. Roots are placed while an
 /// allocation is one safepoint and a store is one with its barrier. Exception edges go last, so that a target may
 /// keep them.
-const TO_FINISHED: [Pass; 5] = [
+const TO_FINISHED: [Pass; 6] = [
     Pass::optional("dead code", |unit| dead_code::run(&mut unit.function)),
     Pass::required(
         "polls",
         |unit| {
             if unit.has_polls {
-                polls::run(&mut unit.function)
+                polls::run(
+                    &mut unit.function,
+                    unit.options.optimizations != Optimizations::NONE && !unit.options.has_opaque_polls,
+                )
             }
         },
         Stage::Abstract,
     ),
     Pass::required("roots", |unit| roots::run(&mut unit.function, unit.options.roots), Stage::Abstract),
-    Pass::required("expand", |unit| expand::run(&mut unit.function), Stage::Expanded),
+    Pass::required("expand", |unit| expand::run(&mut unit.function, unit.options), Stage::Expanded),
+    Pass::required(
+        "sharing",
+        |unit| {
+            if unit.has_polls {
+                sharing::run(&mut unit.function)
+            }
+        },
+        Stage::Expanded,
+    ),
     Pass::required("flag tests", |unit| flags::run(&mut unit.function, unit.has_flag), Stage::Finished),
 ];
 

@@ -9,10 +9,10 @@ use crate::low::{BinaryOp, Check, Comparison, Conversion, Op, UnaryOp, Value, Va
 use crate::shapes::primitive_type;
 
 /// A pointer computes like this.
-const ADDRESS: Primitive = Primitive::U64;
+pub(super) const ADDRESS: Primitive = Primitive::U64;
 
 impl Translator<'_> {
-    fn primitive_of(&self, operand: &Operand) -> Primitive {
+    pub(super) fn primitive_of(&self, operand: &Operand) -> Primitive {
         self.type_of(operand).as_primitive().unwrap_or(ADDRESS)
     }
 
@@ -156,7 +156,7 @@ impl Translator<'_> {
     }
 }
 
-fn integer_op(op: ir::BinaryOp, ty: Primitive) -> BinaryOp {
+pub(super) fn integer_op(op: ir::BinaryOp, ty: Primitive) -> BinaryOp {
     match (op, ty.is_signed()) {
         (ir::BinaryOp::Add, _) => BinaryOp::Add,
         (ir::BinaryOp::Sub, _) => BinaryOp::Sub,
@@ -175,7 +175,7 @@ fn integer_op(op: ir::BinaryOp, ty: Primitive) -> BinaryOp {
     }
 }
 
-fn comparison(op: ir::BinaryOp, ty: Primitive) -> Comparison {
+pub(super) fn comparison(op: ir::BinaryOp, ty: Primitive) -> Comparison {
     use Comparison::*;
     let [signed, unsigned, float] = match op {
         ir::BinaryOp::Eq => [Eq, Eq, FloatEq],

@@ -2,22 +2,28 @@
 
 use std::sync::Arc;
 
-use larva_abi::functions;
 use larva_abi::intrinsics::{Kind, Provider};
-use larva_ir::{Elements, Intrinsic, Operand};
+use larva_abi::{WORD, functions};
+use larva_ir::{Elements, InlineLength, Intrinsic, Operand, Type, TypeKind};
 
 use super::memory::{Held, Memory, Parts};
 use super::{Translated, Translator};
 use crate::low::{
-    Abstract, BinaryOp, Call, Callee, Check, Comparison, Conversion, Effect, Op, UnaryOp, Value, ValueType,
+    Abstract, Alias, Atomic, BinaryOp, Call, Callee, Check, Comparison, Conversion, Effect, Op, UnaryOp, Value,
+    ValueType,
 };
 use crate::shapes::Shape;
 use crate::{Optimization, Refusal};
 
 impl Translator<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Operand]) -> Translated<Held> {
-        if let Provider::Runtime(effect) = intrinsic.signature().provider {
-            return self.runtime_intrinsic(intrinsic, effect, operands);
+        match intrinsic.signature().provider {
+            Provider::Runtime(effect) => return self.runtime_intrinsic(intrinsic, effect, operands),
+            Provider::Blocks => return self.runtime_intrinsic(intrinsic, Effect::Opaque, operands),
+            Provider::Inline | Provider::Unchecked => {}
+        }
+        if let Some(operation) = atomic(intrinsic) {
+            return self.atomic(operation, intrinsic.signature().result, operands);
         }
         let operand = match intrinsic {
             Intrinsic::ArrayCopy | Intrinsic::ArrayCompare => return self.range_intrinsic(intrinsic, operands),
@@ -27,11 +33,17 @@ impl Translator<'_> {
                 return Ok(self.out.constant(ValueType::I8, holds_references.into()).into());
             }
             Intrinsic::ArrayAssumeInside => return self.assume_inside(&operands[0], &operands[1]),
+            Intrinsic::ArrayCheckIndex => return self.check_index(&operands[0], &operands[1]),
+            Intrinsic::TypeOfObject | Intrinsic::TypeOfElements => return self.type_identity(intrinsic, &operands[0]),
+            Intrinsic::CoroutineSuspend => {
+                return Err(Refusal("a coroutine must be linked before it is compiled".into()));
+            }
             Intrinsic::CodeRare => {
                 self.out.function.blocks[self.out.block].is_cold = true;
                 return Ok(Held::Parts(Parts::new()));
             }
-            Intrinsic::RuntimeEnter
+            Intrinsic::ThreadDetach
+            | Intrinsic::RuntimeEnter
             | Intrinsic::RuntimeLeave
             | Intrinsic::RuntimeCallout
             | Intrinsic::RuntimeCallin => return Ok(Held::Parts(Parts::new())),
@@ -47,6 +59,30 @@ impl Translator<'_> {
             Intrinsic::F32FromBits => self.out.convert(Conversion::Bits, operand, ValueType::F32),
             _ => unreachable!("the runtime provides `{}`", intrinsic.signature().name),
         }))
+    }
+
+    fn check_index(&mut self, index: &Operand, length: &Operand) -> Translated<Held> {
+        let (index, length, zero) = (self.scalar(index)?, self.word(length)?, self.out.word(0));
+        let is_negative = self.out.compare(Comparison::SignedLt, length, zero);
+        let length = self.out.select(is_negative, zero, length);
+        self.check(Check::Bounds { index, length });
+        Ok(Held::Parts(Parts::new()))
+    }
+
+    fn type_identity(&mut self, intrinsic: Intrinsic, operand: &Operand) -> Translated<Held> {
+        let descriptor = if intrinsic == Intrinsic::TypeOfObject {
+            let object = self.scalar(operand)?;
+            self.check(Check::NonNull(object));
+            self.descriptor_of(object)
+        } else {
+            let element = self.types.elements_behind(self.body, operand);
+            let symbol = match self.types.identified(element) {
+                Some(ty) => self.needs.descriptor(self.types, ty)?,
+                None => self.needs.cell(self.types, element),
+            };
+            self.out.symbol(symbol)
+        };
+        Ok(self.out.convert(Conversion::PointerToInteger, descriptor, ValueType::I64).into())
     }
 
     /// A race may break the promise, and must not break the heap.
@@ -75,6 +111,13 @@ impl Translator<'_> {
             let value = self.scalar(operand)?;
             arguments.push(match kind {
                 Kind::Bool => self.out.resize(value, false, ValueType::I32),
+                Kind::F64 if signature.provider == Provider::Blocks => {
+                    self.out.convert(Conversion::Bits, value, ValueType::I64)
+                }
+                // The runtime takes every word as an integer, and an object is held from then on.
+                Kind::Word if self.out.type_of(value) != ValueType::I64 => {
+                    self.out.convert(Conversion::PointerToInteger, value, ValueType::I64)
+                }
                 Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object => {
                     self.follow(value, self.type_of(operand)).address.base
                 }
@@ -88,10 +131,20 @@ impl Translator<'_> {
             Kind::I64 | Kind::U64 => Some(ValueType::I64),
             Kind::F32 => Some(ValueType::F32),
             Kind::F64 => Some(ValueType::F64),
-            Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object => {
+            Kind::Bytes
+            | Kind::MutableBytes
+            | Kind::Utf16
+            | Kind::Sequence
+            | Kind::Object
+            | Kind::Word
+            | Kind::Routine => {
                 unreachable!("no intrinsic returns an object")
             }
         };
+        if signature.provider == Provider::Blocks && self.world.has_polls {
+            let word = self.blocking_call(intrinsic, &arguments[1..])?;
+            return Ok(Held::Parts(result.map(|_| word).into_iter().collect()));
+        }
         let callee = Callee::External { symbol: intrinsic.symbol().into(), effect, preserves_registers: false };
         let call = Call::new(callee, arguments, effect == Effect::Collects, false);
         let mut results = self.out.call(call, result);
@@ -101,8 +154,28 @@ impl Translator<'_> {
         Ok(Held::Parts(results))
     }
 
+    fn blocking_call(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Translated<Value> {
+        let length = InlineLength { factor: functions::BLOCKING_WORDS as u64, size_of: None };
+        let shape = self.shape(Type::new(TypeKind::InlineArray(Type::U64, length)))?;
+        let words = self.scratch(&shape).address;
+        self.out.effect(Op::ZeroMemory { target: words.base, bytes: shape.layout.size.into() });
+        arguments
+            .iter()
+            .zip(0..)
+            .for_each(|(&argument, index)| self.out.store(words.plus(index * WORD), argument, Alias::Any));
+        let service = self.out.symbol(intrinsic.symbol().into());
+        Ok(self.out.call_runtime(functions::BLOCKING, &[service, words.base])[0])
+    }
+
+    fn atomic(&mut self, operation: Atomic, result: Kind, operands: &[Operand]) -> Translated<Held> {
+        let arguments = operands.iter().map(|operand| self.scalar(operand)).collect::<Translated<_>>()?;
+        let result =
+            (result != Kind::Unit).then_some(if result == Kind::I32 { ValueType::I32 } else { ValueType::I64 });
+        Ok(Held::Parts(self.out.call(Call::new(Callee::Atomic(operation), arguments, false, false), result)))
+    }
+
     /// The shape and stride of the elements of a sequence.
-    fn element_shape(&mut self, sequence: larva_ir::Type) -> Translated<(Arc<Shape>, u32)> {
+    fn element_shape(&mut self, sequence: Type) -> Translated<(Arc<Shape>, u32)> {
         let Some(Elements::Counted { ty, stride, .. }) = self.shape(sequence)?.layout.elements else {
             unreachable!("it is verified")
         };
@@ -134,4 +207,16 @@ impl Translator<'_> {
         let order = self.out.call_runtime(functions::COMPARE_BYTES, &[first, second, bytes])[0];
         Ok(self.out.resize(order, true, ValueType::I64).into())
     }
+}
+
+fn atomic(intrinsic: Intrinsic) -> Option<Atomic> {
+    use Intrinsic::*;
+    Some(match intrinsic {
+        AtomicLoadI32 | AtomicLoadI64 => Atomic::Load,
+        AtomicStoreI32 | AtomicStoreI64 => Atomic::Store,
+        AtomicAddI32 | AtomicAddI64 => Atomic::Add,
+        AtomicXchgI32 | AtomicXchgI64 => Atomic::Exchange,
+        AtomicCasI32 | AtomicCasI64 => Atomic::CompareExchange,
+        _ => return None,
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use larva_abi::functions;
 use larva_abi::object::HEADER_BYTES;
 use larva_ir::{Constant, Elements, Operand, Place, PlaceBase, PointerKind, Projection};
 use smallvec::{SmallVec, smallvec};
@@ -75,6 +76,11 @@ impl Memory {
         Self { address: self.address.plus(bytes), ..self }
     }
 
+    /// Whether it is anything but a whole slot of the frame.
+    fn may_be_shared(self) -> bool {
+        self.owner.is_some() || self.region != Region::Anywhere
+    }
+
     fn narrowed(self, region: Region) -> Self {
         Self { region: if self.region == Region::Raw { Region::Raw } else { region }, ..self }
     }
@@ -88,7 +94,7 @@ impl Memory {
             (Region::Element, None) => Alias::Element(scalar),
             (Region::Anywhere, None) => Alias::Scalar(scalar),
         };
-        Access { alias, fact: part.fact }
+        Access { fact: part.fact, ..alias.into() }
     }
 }
 
@@ -261,6 +267,14 @@ impl Translator<'_> {
     fn write_whole(&mut self, target: Memory, shape: &Shape, value: Held) {
         let size = u64::from(shape.layout.size);
         match value {
+            Held::Zero if self.world.has_polls && shape.holds_references() && target.may_be_shared() => {
+                let arguments = [
+                    self.out.materialize(target.address),
+                    self.out.constant(ValueType::Address, 0),
+                    self.out.word(size),
+                ];
+                self.out.call_runtime(functions::COPY_WORDS, &arguments);
+            }
             Held::Zero => {
                 let target = self.out.materialize(target.address);
                 self.out.effect(Op::ZeroMemory { target, bytes: size });
@@ -274,8 +288,13 @@ impl Translator<'_> {
     }
 
     pub(super) fn copy(&mut self, target: Memory, source: Memory, bytes: Value, holds_references: bool) {
+        let may_race = self.world.has_polls && holds_references && (target.may_be_shared() || source.may_be_shared());
         let (start, source) = (self.out.materialize(target.address), self.out.materialize(source.address));
-        self.out.effect(Op::CopyMemory { target: start, source, bytes });
+        if may_race {
+            self.out.call_runtime(functions::COPY_WORDS, &[start, source, bytes]);
+        } else {
+            self.out.effect(Op::CopyMemory { target: start, source, bytes });
+        }
         if let Some(owner) = target.owner.filter(|_| holds_references) {
             self.out.abstract_effect(Abstract::Remember { start, bytes, owner });
         }
@@ -290,6 +309,9 @@ impl Translator<'_> {
             Operand::Constant(Constant::Unit) => Held::Parts(Parts::new()),
             Operand::Constant(Constant::Primitive(primitive, bits)) => {
                 self.out.constant(primitive_type(*primitive), *bits).into()
+            }
+            Operand::Constant(Constant::Wide(_, bytes)) => {
+                Held::Parts(bytes.as_chunks().0.iter().map(|&word| self.out.word(u64::from_le_bytes(word))).collect())
             }
             Operand::Constant(Constant::Array(element, bytes)) => {
                 let array = self.needs.array(self.types, *element, bytes);
@@ -308,11 +330,13 @@ impl Translator<'_> {
         Ok(self.operand(operand)?.into_parts()[0])
     }
 
-    /// An integer operand, extended to 64 bits.
+    /// An integer operand, extended to 64 bits. A wide one saturates, as an `i64`.
     pub(super) fn word(&mut self, operand: &Operand) -> Translated<Value> {
         let is_signed = self.type_of(operand).as_primitive().is_some_and(|primitive| primitive.is_signed());
-        let value = self.scalar(operand)?;
-        Ok(self.out.resize(value, is_signed, ValueType::I64))
+        Ok(match *self.operand(operand)?.into_parts() {
+            [value] => self.out.resize(value, is_signed, ValueType::I64),
+            ref words => super::wide::saturate(&mut self.out, words, is_signed),
+        })
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod calls;
+mod emulated;
 mod exceptions;
 mod frame;
 mod intrinsics;
@@ -13,6 +14,7 @@ mod objects;
 mod positions;
 mod rvalues;
 mod system_v;
+mod wide;
 
 use std::sync::Arc;
 

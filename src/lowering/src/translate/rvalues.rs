@@ -1,6 +1,6 @@
 //! Evaluates rvalues, and knows how optionals are held.
 
-use larva_ir::{Operand, Place, Rvalue, Type};
+use larva_ir::{Operand, Place, Primitive, Rvalue, Type};
 
 use super::memory::{Held, Location};
 use super::{Translated, Translator};
@@ -17,6 +17,20 @@ impl Translator<'_> {
                 let widens =
                     !self.is_optimized() || targets.is_some_and(|(from, to)| self.types.hierarchy.is_subtype(from, to));
                 if widens { object } else { self.narrow(object) }.into()
+            }
+            Rvalue::Binary(op, left, right) if let Some(ty) = self.emulated(left) => {
+                self.emulated_binary(*op, ty, left, right)?
+            }
+            Rvalue::Overflows(op, left, right) if let Some(ty) = self.emulated(left) => {
+                self.wide_overflows(*op, ty, left, right)?.into()
+            }
+            Rvalue::Unary(op, operand) if let Some(ty) = self.emulated(operand) => {
+                self.emulated_unary(*op, ty, operand)?
+            }
+            Rvalue::Cast(operand, to)
+                if self.emulated(operand).is_some() || to.as_primitive().is_some_and(Primitive::is_emulated) =>
+            {
+                self.emulated_cast(operand, *to)?
             }
             Rvalue::Binary(op, left, right) => self.binary(*op, left, right)?.into(),
             Rvalue::Overflows(op, left, right) => self.overflows(*op, left, right)?.into(),

@@ -14,6 +14,7 @@ impl Translator<'_, '_> {
             BinaryOp::Add | BinaryOp::AddNoSignedWrap => build.iadd(left, right),
             BinaryOp::Sub => build.isub(left, right),
             BinaryOp::Mul => build.imul(left, right),
+            BinaryOp::MulHigh => build.umulhi(left, right),
             BinaryOp::DivSigned => build.sdiv(left, right),
             BinaryOp::DivUnsigned => build.udiv(left, right),
             BinaryOp::RemSigned => build.srem(left, right),

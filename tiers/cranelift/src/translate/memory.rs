@@ -1,7 +1,7 @@
 //! Slots, addresses, loads and stores. An access to a slot is addressed from the stack pointer, with no register.
 
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, types};
-use larva_lowering::low::{Access, Address, Alias, SlotId, Value};
+use larva_lowering::low::{Access, Address, Alias, Atomic, SlotId, Value};
 
 use super::{Operand, POINTER, Translator, Values};
 
@@ -81,6 +81,22 @@ impl<'a> Translator<'a, '_> {
     fn call_library(&mut self, symbol: &'a str, arguments: &[ir::Value]) {
         let signature = self.signature_of(arguments, &[]);
         self.call_symbol(symbol, signature, arguments);
+    }
+
+    pub(super) fn atomic(&mut self, operation: Atomic, arguments: &[ir::Value], results: &[Value]) -> ir::Inst {
+        let ty = arguments
+            .get(1)
+            .map_or_else(|| self.type_of(results[0]), |&number| self.cursor.func.dfg.value_type(number));
+        let (build, flags, address) = (self.cursor.ins(), MemFlagsData::trusted(), arguments[0]);
+        let old = match operation {
+            Atomic::Load => build.atomic_load(ty, flags, address),
+            Atomic::Store | Atomic::Exchange => {
+                build.atomic_rmw(ty, flags, ir::AtomicRmwOp::Xchg, address, arguments[1])
+            }
+            Atomic::Add => build.atomic_rmw(ty, flags, ir::AtomicRmwOp::Add, address, arguments[1]),
+            Atomic::CompareExchange => build.atomic_cas(flags, address, arguments[1], arguments[2]),
+        };
+        self.cursor.func.dfg.value_def(old).unwrap_inst()
     }
 
     fn load_at(&mut self, ty: ir::Type, base: Operand, offset: i32, flags: MemFlagsData) -> ir::Value {

@@ -205,11 +205,14 @@ impl<'a> Translator<'a, '_> {
 
     fn call(&mut self, call: &'a Call, results: &[Value]) {
         let arguments = self.values(&call.arguments);
-        let signature = self.signature_of(&arguments, results);
         let instruction = match &call.callee {
-            Callee::Direct(symbol) | Callee::External { symbol, .. } => self.call_symbol(symbol, signature, &arguments),
+            Callee::Atomic(operation) => self.atomic(*operation, &arguments, results),
+            Callee::Direct(symbol) | Callee::External { symbol, .. } => {
+                let signature = self.signature_of(&arguments, results);
+                self.call_symbol(symbol, signature, &arguments)
+            }
             Callee::Indirect(code) => {
-                let code = self.value(*code);
+                let (signature, code) = (self.signature_of(&arguments, results), self.value(*code));
                 self.cursor.ins().call_indirect(signature, code, &arguments)
             }
         };

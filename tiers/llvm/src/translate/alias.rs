@@ -1,15 +1,16 @@
 //! Alias classes as a tree for type-based alias analysis, in which a class overlaps its ancestors and descendants:
 //!
 //! ```text
-//! larva ─┬─ context, length, root
+//! larva ─┬─ length
 //!        ├─ I8 … F64 ─── element, field…
-//!        └─ barrier ─┬─ header
-//!                    └─ Pointer ─── element, field…
+//!        └─ poll ─┬─ context, root
+//!                 └─ barrier ─┬─ header
+//!                             └─ Pointer ─── element, field…
 //! ```
 
 use inkwell::context::Context;
 use inkwell::values::MetadataValue;
-use larva_lowering::low::{Alias, Scalar};
+use larva_lowering::low::{Alias, Effect, Scalar};
 use rustc_hash::FxHashMap;
 
 pub struct Tags<'ctx> {
@@ -34,17 +35,22 @@ impl<'ctx> Tags<'ctx> {
     }
 
     /// A barrier's call changes headers. It also seems to touch every stored pointer, so that no store of a handle
-    /// sinks below its barrier. Numbers, lengths and the context stay in registers across it.
-    pub fn of_barrier(&self) -> MetadataValue<'ctx> {
-        self.tag(self.barrier())
+    /// sinks below its barrier. Numbers, lengths and the context stay in registers across it. A poll's call
+    /// may change the context and the roots too.
+    pub fn of_call(&self, effect: Effect) -> Option<MetadataValue<'ctx>> {
+        match effect {
+            Effect::Remembers => Some(self.tag(self.barrier())),
+            Effect::Moves => Some(self.tag(self.poll())),
+            _ => None,
+        }
     }
 
     fn class(&self, alias: Alias) -> Option<MetadataValue<'ctx>> {
         Some(match alias {
-            Alias::Any | Alias::Immutable | Alias::Volatile => return None,
-            Alias::Context => self.child(self.root, "context"),
+            Alias::Any | Alias::Immutable => return None,
+            Alias::Context | Alias::Volatile => self.child(self.poll(), "context"),
             Alias::Length => self.child(self.root, "length"),
-            Alias::Root => self.child(self.root, "root"),
+            Alias::Root => self.child(self.poll(), "root"),
             Alias::Header => self.child(self.barrier(), "header"),
             Alias::Scalar(scalar) => self.scalar(scalar),
             Alias::Element(scalar) => self.child(self.scalar(scalar), "element"),
@@ -53,7 +59,11 @@ impl<'ctx> Tags<'ctx> {
     }
 
     fn barrier(&self) -> MetadataValue<'ctx> {
-        self.child(self.root, "barrier")
+        self.child(self.poll(), "barrier")
+    }
+
+    fn poll(&self) -> MetadataValue<'ctx> {
+        self.child(self.root, "poll")
     }
 
     fn scalar(&self, scalar: Scalar) -> MetadataValue<'ctx> {

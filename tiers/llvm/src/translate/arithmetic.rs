@@ -28,6 +28,7 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
             BinaryOp::AddNoSignedWrap => {
                 return Ok(self.builder.build_int_nsw_add(left.into_int_value(), right.into_int_value(), "")?.into());
             }
+            BinaryOp::MulHigh => return Ok(self.upper_product(left.into_int_value(), right.into_int_value())?.into()),
             BinaryOp::Add => Opcode::Add,
             BinaryOp::Sub => Opcode::Sub,
             BinaryOp::Mul => Opcode::Mul,
@@ -47,6 +48,20 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
             BinaryOp::FloatDiv => Opcode::FDiv,
         };
         Ok(self.builder.build_binop(opcode, left, right, "")?)
+    }
+
+    fn upper_product(&self, left: IntValue<'ctx>, right: IntValue<'ctx>) -> Result<IntValue<'ctx>> {
+        let (build, double) = (&self.builder, self.unit.context.i128_type());
+        let product = build.build_int_nuw_mul(
+            build.build_int_z_extend(left, double, "")?,
+            build.build_int_z_extend(right, double, "")?,
+            "",
+        )?;
+        Ok(build.build_int_truncate(
+            build.build_right_shift(product, double.const_int(64, false), false, "")?,
+            left.get_type(),
+            "",
+        )?)
     }
 
     pub fn overflows(&self, op: BinaryOp, is_signed: bool, left: Value, right: Value) -> Result<IntValue<'ctx>> {

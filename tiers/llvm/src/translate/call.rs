@@ -17,8 +17,9 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         let (effect, preserves_registers) = match call.callee {
             Callee::External { effect, preserves_registers, .. } => (effect, preserves_registers),
             Callee::Direct(_) | Callee::Indirect(_) => (Effect::Opaque, false),
+            Callee::Atomic(operation) => return self.atomic(operation, &call.arguments, results),
         };
-        let effect = if call.may_collect { Effect::Collects } else { effect };
+        let effect = if call.may_collect && effect != Effect::Moves { Effect::Collects } else { effect };
         // `preserve_most` expects `rax` to survive unless it holds a result, and the runtime does not promise that.
         let clobbered = (preserves_registers && results.is_empty()).then_some(Scalar::I64);
         let ty = self.unit.function_type(
@@ -28,6 +29,7 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         let callee = match &call.callee {
             Callee::Direct(symbol) => self.unit.symbol(symbol),
             Callee::Indirect(code) => self.pointer(*code),
+            Callee::Atomic(_) => unreachable!("it is an instruction"),
             Callee::External { symbol, .. } => self.external(symbol, ty, effect, preserves_registers),
         };
         let arguments: Vec<_> = call.arguments.iter().map(|&argument| self.value(argument).into()).collect();
@@ -44,9 +46,9 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         if self.unit.budget.keeps(call) {
             site.add_attribute(AttributeLoc::Function, attributes::flag(context, "noinline"));
         }
-        if effect == Effect::Remembers {
+        if let Some(tag) = self.unit.alias_tags.of_call(effect) {
             let instruction = instruction_of(site).ok_or("a call was folded")?;
-            instruction.set_metadata(self.unit.alias_tags.of_barrier(), context.get_kind_id("tbaa"))?;
+            instruction.set_metadata(tag, context.get_kind_id("tbaa"))?;
         }
         self.take_results(site, results)
     }

@@ -1,9 +1,10 @@
 //! Slots, addresses, loads and stores, with what is known of each access.
 
 use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, PointerValue};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp};
 use larva_abi::WORD;
 use larva_lowering::low::debug::Variable;
-use larva_lowering::low::{Access, Address, Alias, Fact, Root, Table, Value, ValueType};
+use larva_lowering::low::{Access, Address, Alias, Atomic, Fact, Root, Table, Value, ValueType};
 
 use super::Result;
 use super::function::Translator;
@@ -73,6 +74,9 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
         let value = self.builder.build_load(self.type_of(result), self.address(address)?, "")?;
         let load = value.as_instruction_value().ok_or("a load was folded")?;
         self.classify(load, result, access.alias)?;
+        if access.is_shared {
+            load.set_atomic_ordering(AtomicOrdering::Unordered)?;
+        }
         if access.alias == Alias::Immutable {
             self.annotate(load, "invariant.load", &[])?;
         }
@@ -82,7 +86,35 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
 
     pub fn store(&mut self, address: Address, value: Value, access: Access) -> Result<()> {
         let store = self.builder.build_store(self.address(address)?, self.value(value))?;
-        self.classify(store, value, access.alias)
+        self.classify(store, value, access.alias)?;
+        // Volatile stores keep their order, which this processor keeps too. A release would hold up loads of numbers.
+        Ok(store.set_volatile(access.is_shared)?)
+    }
+
+    pub fn atomic(&mut self, operation: Atomic, arguments: &[Value], results: &[Value]) -> Result<()> {
+        const ORDER: AtomicOrdering = AtomicOrdering::SequentiallyConsistent;
+        let (address, number) =
+            (self.pointer(arguments[0]), |index: usize| self.value(arguments[index]).into_int_value());
+        let old: BasicValueEnum = match operation {
+            Atomic::Load => {
+                let value = self.builder.build_load(self.type_of(results[0]), address, "")?;
+                let load = value.as_instruction_value().ok_or("a load was folded")?;
+                load.set_alignment(self.source.scalar(results[0]).bytes())?;
+                load.set_atomic_ordering(ORDER)?;
+                value
+            }
+            Atomic::Store | Atomic::Exchange => {
+                self.builder.build_atomicrmw(AtomicRMWBinOp::Xchg, address, number(1), ORDER)?.into()
+            }
+            Atomic::Add => self.builder.build_atomicrmw(AtomicRMWBinOp::Add, address, number(1), ORDER)?.into(),
+            Atomic::CompareExchange => self.builder.build_extract_value(
+                self.builder.build_cmpxchg(address, number(1), number(2), ORDER, ORDER)?,
+                0,
+                "",
+            )?,
+        };
+        results.iter().for_each(|&result| self.set(result, old));
+        Ok(())
     }
 
     pub fn copy_memory(&self, target: Value, source: Value, bytes: Value) -> Result<()> {

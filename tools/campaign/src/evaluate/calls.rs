@@ -1,11 +1,12 @@
 //! Calls of functions, methods, closures and the library.
 
 use super::{Evaluator, Exit, Frame, MAX_CALL_DEPTH, Outcome, Place, Value, arithmetic};
-use crate::tree::{Kind, Member, Name, Node, Number, Slot, Type};
+use crate::tree::{Flavour, Kind, Member, Name, Node, Number, Slot, Type};
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, name: Name, type_argument: Option<&Type>, arguments: &[Node]) -> Outcome {
-        let function = self.program.function(None, name).ok_or(Exit::Refusal)?;
+        let is_eager = |it: &&crate::tree::Function| !matches!(it.flavour, Flavour::Iterator(_));
+        let function = self.program.function(None, name).filter(is_eager).ok_or(Exit::Refusal)?;
         let frame = Frame { type_argument: type_argument.map(|it| self.concrete(it)), ..Frame::default() };
         let arguments = self.values(arguments)?;
         self.enter(frame, &function.parameters, arguments, function.body.as_ref().ok_or(Exit::Refusal)?)
@@ -48,7 +49,7 @@ impl Evaluator<'_> {
         self.enter(closure.frame.clone(), &closure.parameters, arguments, &closure.body)
     }
 
-    fn enter(&mut self, frame: Frame, parameters: &[Slot], arguments: Vec<Value>, body: &Node) -> Outcome {
+    pub(super) fn enter(&mut self, frame: Frame, parameters: &[Slot], arguments: Vec<Value>, body: &Node) -> Outcome {
         if self.call_depth == MAX_CALL_DEPTH {
             return Err(Exit::Refusal);
         }
@@ -76,6 +77,8 @@ impl Evaluator<'_> {
                 let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3);
                 Value::Integer(Number::U64, (text.iter().fold(0xCBF2_9CE4_8422_2325, step) | 1).into())
             }
+            (Member::Bits | Member::FromBits | Member::Hash, [value]) => super::wide::member(member, value)?,
+            (Member::Disturb, []) => Value::Void,
             (Member::Add, [list, item]) => {
                 self.list_to_change(list)?.push(item.clone());
                 Value::Void

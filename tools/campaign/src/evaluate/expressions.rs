@@ -104,6 +104,24 @@ impl Evaluator<'_> {
                 };
                 self.at(&fields.part(position)).cloned()
             }
+            (Op::Checked(op), operands) => super::wide::checked(
+                *op,
+                &self.values(operands)?,
+                self.concrete(&node.ty).number().ok_or(Exit::Refusal)?,
+            ),
+            (Op::Carried(_), [bystander, value]) => {
+                self.allocations += 1;
+                self.value(bystander).and_then(|_| self.value(value))
+            }
+            (Op::PairsEqual, items @ [_, _, _, _]) => {
+                let items = self.values(items)?;
+                let same = |at: usize| arithmetic::binary(Binary::Equal, &items[at], &items[at + 2])?.truth();
+                Ok(Value::Bool(same(0)? && same(1)?))
+            }
+            (Op::Finish, [call]) => {
+                self.allocations += 20;
+                self.value(call)
+            }
             (Op::Switch(patterns), [value, arms @ ..]) => {
                 let arm = self.matching_arm(patterns, value, arms)?;
                 self.value(arm)
@@ -198,7 +216,11 @@ fn constant(literal: &Literal, ty: &Type) -> Outcome {
     Ok(match (literal, ty) {
         (Literal::Null, _) => Value::Null,
         (Literal::Bool(truth), _) => Value::Bool(*truth),
-        (Literal::Integer(number), Type::Number(ty)) => Value::Integer(*ty, *number),
+        (Literal::Integer(number), Type::Number(ty)) => super::wide::integer(*ty, &(*number).into()),
+        // A literal is decimal, so it is nearer than the `f64` that it was made from.
+        (Literal::Float(number), Type::Number(Number::F128)) => {
+            Value::Quad(format!("{number:?}").parse().map_err(|_| Exit::Refusal)?)
+        }
         (Literal::Float(number), Type::Number(ty)) => Value::Float(*ty, *number),
         (Literal::Text(text), _) => Value::Text(text.as_bytes().into()),
         _ => return Err(Exit::Refusal),

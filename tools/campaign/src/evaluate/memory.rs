@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+use num_bigint::BigInt;
+use rustc_apfloat::ieee::Quad;
+
 use super::{Evaluator, Exit, Frame, Outcome};
 use crate::tree::{Kind, Name, Node, Number, Op, Slot, Type};
 
@@ -13,6 +16,9 @@ pub(super) enum Value {
     Bool(bool),
     Integer(Number, i128),
     Float(Number, f64),
+    /// An integer of over 64 bits.
+    Wide(Number, BigInt),
+    Quad(Quad),
     Text(Rc<[u8]>),
     /// Fields or elements, which are copied together.
     Parts(Vec<Value>),
@@ -135,8 +141,7 @@ impl Evaluator<'_> {
     pub(super) fn zero(&self, ty: &Type) -> Outcome {
         Ok(match ty {
             Type::Bool => Value::Bool(false),
-            Type::Number(number) if number.is_float() => Value::Float(*number, 0.0),
-            Type::Number(number) => Value::Integer(*number, 0),
+            Type::Number(number) => super::arithmetic::convert(&Value::Integer(Number::I32, 0), *number)?,
             Type::Optional(_) => Value::Null,
             Type::Inline(item, count) => Value::Parts(vec![self.zero(item)?; *count]),
             _ if self.program.kind(ty) == Some(Kind::Value) => {

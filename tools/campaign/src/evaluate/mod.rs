@@ -7,8 +7,10 @@ mod arithmetic;
 mod calls;
 mod conversions;
 mod expressions;
+mod iterators;
 mod memory;
 mod statements;
+mod wide;
 
 use std::collections::HashMap;
 
@@ -81,6 +83,7 @@ struct Evaluator<'a> {
     cells: Vec<Cell>,
     statics: Vec<(Name, Place)>,
     frame: Frame,
+    consumers: Vec<iterators::Consumer>,
     /// The lists that are being iterated. To change one is refused.
     lists_in_loops: Vec<usize>,
     checksum: u64,
@@ -99,6 +102,7 @@ impl<'a> Evaluator<'a> {
             cells: Vec::new(),
             statics: Vec::new(),
             frame: Frame::default(),
+            consumers: Vec::new(),
             lists_in_loops: Vec::new(),
             checksum: 0,
             output: String::new(),

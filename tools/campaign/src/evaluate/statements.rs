@@ -42,6 +42,9 @@ impl Evaluator<'_> {
                 }
             }
             (Op::Try(catches), [body, handlers @ .., finally]) => self.attempt(body, catches, handlers, finally)?,
+            (Op::Iterate(item), [call, body]) => self.iterate(item.name, call, body)?,
+            (Op::Yield, [item]) => self.hand_over(item)?,
+            (Op::Await, []) => {}
             (Op::Throw, [object]) => return Err(Exit::Throw(self.value(object)?)),
             (Op::Throw, []) => return Err(self.frame.caught.clone().map_or(Exit::Refusal, Exit::Throw)),
             (Op::Return, [value]) => return Err(Exit::Return(self.value(value)?)),
@@ -59,7 +62,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn scoped<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn scoped<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.frame.variables.len();
         let outcome = run(self);
         self.frame.variables.truncate(mark);
@@ -71,7 +74,7 @@ impl Evaluator<'_> {
     }
 
     /// Runs a loop's body, and says whether to go on.
-    fn pass(&mut self, body: &Node) -> Outcome<bool> {
+    pub(super) fn pass(&mut self, body: &Node) -> Outcome<bool> {
         match self.execute(body) {
             Ok(()) | Err(Exit::Continue) => Ok(true),
             Err(Exit::Break) => Ok(false),

@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use super::numbers::is_integer;
 use super::{Generator, Scope, Variable};
-use crate::tree::{Binary, Constraint, Declaration, Function, Kind, Name, Node, Number, Op, Signature, Slot, Type};
+use crate::tree::{
+    Binary, Constraint, Declaration, Flavour, Function, Kind, Name, Node, Number, Op, Signature, Slot, Type,
+};
 
 impl Generator {
     pub(super) fn call_statement(&mut self) -> Option<Vec<Node>> {
@@ -15,7 +17,7 @@ impl Generator {
     }
 
     pub(super) fn call(&mut self, ty: &Type) -> Option<Node> {
-        let known = self.program.functions.iter().filter(|it| it.owner.is_none());
+        let known = self.program.functions.iter().filter(|it| it.owner.is_none() && it.flavour == Flavour::Plain);
         let known: Vec<_> =
             known.filter(|it| it.result == *ty || it.result == Type::Parameter).map(Function::head).collect();
         let function = match self.pick_any(known).filter(|_| !self.may_nest() || self.chance(50)) {
@@ -33,7 +35,7 @@ impl Generator {
         Some(Node::new(Op::Call(function.name, argument), ty.clone(), arguments))
     }
 
-    fn arguments(&mut self, parameters: &[Slot], type_argument: Option<&Type>) -> Vec<Node> {
+    pub(super) fn arguments(&mut self, parameters: &[Slot], type_argument: Option<&Type>) -> Vec<Node> {
         let argument = |parameter: &Slot| match parameter.ty.substitute(type_argument) {
             Type::Reference(inner) => self.borrow(&inner),
             ty => self.expression(&ty),
@@ -46,7 +48,7 @@ impl Generator {
             (Type::Void | Type::Function(_), _) => false,
             (_, Constraint::Anything) => true,
             (Type::Parameter, _) => self.scope.constraint == Some(constraint),
-            (_, Constraint::Integer) => is_integer(ty),
+            (_, Constraint::Integer) => is_integer(ty) && ty.number().is_some_and(|it| it.bits() <= 128),
             (_, Constraint::Interface(name)) => {
                 ty.name().is_some_and(|it| it != name && self.conformers(name).contains(ty))
             }
@@ -111,6 +113,7 @@ impl Generator {
             name: self.name(letter),
             owner: None,
             is_virtual: false,
+            flavour: Flavour::Plain,
             is_never_inlined: self.chance(50),
             constraint: None,
             result: result.clone(),
@@ -124,7 +127,7 @@ impl Generator {
     }
 
     /// Writes the body, which starts with the statements of `opening`.
-    fn define(
+    pub(super) fn define(
         &mut self,
         function: &mut Function,
         owner: Option<&Declaration>,

@@ -15,6 +15,7 @@ impl Generator {
         for catch in &catches {
             children.push(self.part_of_attempt(25, |it| {
                 it.scope.is_in_catch = true;
+                it.scope.flavour = crate::tree::Flavour::Plain;
                 catch.iter().for_each(|variable| drop(it.introduce(variable, false)));
             }));
         }

@@ -7,6 +7,7 @@
 
 mod bounds;
 mod calls;
+mod coroutines;
 mod exceptions;
 mod heap;
 mod numbers;
@@ -14,13 +15,14 @@ mod objects;
 mod observe;
 mod places;
 mod rules;
+mod standard;
 mod statements;
 mod types;
 
 use fastrand::Rng;
 
 use crate::evaluate::{Ending, behaviour};
-use crate::tree::{Binary, Constraint, Name, Node, Op, Program, Slot, Type};
+use crate::tree::{Binary, Constraint, Flavour, Member, Name, Node, Op, Program, Slot, Type};
 
 /// How many nodes a program has, roughly, unless another size is asked for.
 pub const DEFAULT_SIZE: usize = 350;
@@ -39,7 +41,9 @@ pub fn program(seed: u64, size: usize) -> Program {
         last_name: 0,
         fuel: 0,
         max_detours: 1,
+        has_wide_numbers: false,
     };
+    generator.has_wide_numbers = generator.chance(30);
     generator.declare_types();
     generator.declare_statics();
     generator.write_main(size);
@@ -57,6 +61,7 @@ struct Generator {
     /// How many more rules may be applied for this statement of `Main`. After that everything is as small as can be.
     fuel: u32,
     max_detours: usize,
+    has_wide_numbers: bool,
 }
 
 /// What code may do at the current point.
@@ -66,6 +71,8 @@ struct Scope {
     /// Absent in `Main`, which never returns early.
     result: Option<Type>,
     constraint: Option<Constraint>,
+    /// Plain where the function cannot suspend.
+    flavour: Flavour,
     is_in_loop: bool,
     is_in_catch: bool,
     is_in_try: bool,
@@ -92,6 +99,10 @@ impl Generator {
     }
 
     fn write_main(&mut self, size: usize) {
+        // A second thread changes how every loop and every store of a handle is compiled.
+        if self.chance(15) {
+            self.program.main.children.push(Node::statement(Op::Library(Member::Disturb), []));
+        }
         for _ in 0..3 {
             self.extend_main(|it| {
                 it.fuel = 0;

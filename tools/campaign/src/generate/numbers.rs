@@ -24,7 +24,7 @@ impl Generator {
             5..7 => {
                 sign * (1 << self.pick(&[3, 4, 5, 6, 7, 8, 15, 16, 24, 31, 32, 53, 63, 64])) + self.rng.i128(-1..=1)
             }
-            7 => sign << self.rng.u32(..ty.bits()),
+            7 => sign << self.rng.u32(..ty.bits().min(126)),
             _ => self.rng.i64(..).into(),
         }
     }

@@ -49,9 +49,11 @@ impl Generator {
         match node.ty.clone() {
             Type::Bool => words.push(Node::new(Op::Conditional, Type::U64, [node, word(1), word(2)])),
             Type::Number(number) if number.is_float() => {
-                words.push(
-                    Node::new(Op::Library(Member::Bits), Type::Number(number.bit_pattern()), [node]).cast(&Type::U64),
-                );
+                let bits = Node::new(Op::Library(Member::Bits), Type::Number(number.bit_pattern()), [node]);
+                self.take_apart(bits, depth, words, statements);
+            }
+            Type::Number(number) if number.bits() > 64 => {
+                words.push(Node::new(Op::Library(Member::Hash), Type::U64, [node]))
             }
             ty if self.is_numeric(&ty) => words.push(node.cast(&Type::U64)),
             Type::Str => words.push(Node::new(Op::Library(Member::Hash), Type::U64, [node])),

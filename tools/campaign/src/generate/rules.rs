@@ -39,6 +39,9 @@ const EXPRESSIONS: &[(u32, ExpressionRule)] = &[
     (8, Generator::call),
     (7, Generator::method_call),
     (5, Generator::invocation),
+    (2, Generator::checked),
+    (2, Generator::carried),
+    (2, Generator::pairs_equal),
 ];
 
 const STATEMENTS: &[(u32, StatementRule)] = &[
@@ -63,6 +66,9 @@ const STATEMENTS: &[(u32, StatementRule)] = &[
     (7, Generator::attempt),
     (4, Generator::conditional_exit),
     (1, Generator::collection),
+    (3, Generator::iteration),
+    (1, Generator::async_call),
+    (25, Generator::suspension),
 ];
 
 /// Each program does without some rules and favours others. Faults hide in combinations that an even mix makes rare.

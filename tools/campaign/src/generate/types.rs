@@ -127,7 +127,13 @@ impl Generator {
     }
 
     pub(super) fn number_type(&mut self) -> Type {
-        if self.chance(20) { Type::Number(self.pick(&Number::FLOATS)) } else { self.integer_type() }
+        if self.has_wide_numbers && self.chance(40) {
+            Type::Number(self.pick(&Number::WIDE))
+        } else if self.chance(20) {
+            Type::Number(self.pick(&Number::FLOATS))
+        } else {
+            self.integer_type()
+        }
     }
 
     pub(super) fn class_type(&mut self) -> Type {

@@ -4,7 +4,7 @@
 //! known to expect its result, and arithmetic in a context that expects another type is fenced off by a cast.
 
 use super::{Lines, list, slots};
-use crate::tree::{Binary, Literal, Member, Node, Op, Pattern, Type, Unary};
+use crate::tree::{Binary, Carrier, Literal, Member, Node, Op, Pattern, Type, Unary};
 
 /// In a place that expects the node's type and needs no parentheses.
 pub(super) fn expected(node: &Node) -> String {
@@ -109,7 +109,8 @@ fn spell(node: &Node, is_expected: bool) -> String {
         (Op::Library(Member::Bits), [float]) => format!("{}.Bits({})", float.ty, expected(float)),
         (Op::Library(Member::FromBits), [bits]) => format!("{ty}.FromBits({})", expected(bits)),
         (Op::Library(Member::Collect), []) => "GC.Collect()".into(),
-        (Op::Library(member), [receiver, values @ ..]) => {
+        (Op::Library(Member::Disturb), []) => "new System.Threading.Thread(() => { loop (true) { GC.Collect(); System.Threading.Thread.Yield(); } }).Start()".into(),
+(Op::Library(member), [receiver, values @ ..]) => {
             format!("{}.{member:?}({})", operand(receiver), arguments(values))
         }
         (Op::Lambda(parameters), [body]) if is_expected => format!("({}) => {}", slots(parameters), on_one_line(body)),
@@ -124,7 +125,30 @@ fn spell(node: &Node, is_expected: bool) -> String {
             let arm = |(index, arm)| format!("{} => {}", pattern(patterns.get(index)), operand(arm));
             format!("{} switch {{ {} }}", operand(value), list(arms.iter().enumerate().map(arm)))
         }
-        _ => unreachable!("this is no expression: {node:?}"),
+        (Op::Checked(None), [value]) => format!("checked(({ty})unchecked({}))", fenced(value)),
+(Op::Checked(Some(op)), [left, right]) => format!("({ty})checked(unchecked({}) {} unchecked({}))", operand(left), symbol(*op), operand(right)),
+(Op::Carried(carrier), [bystander, value]) => carried(*carrier, bystander, value),
+(Op::PairsEqual, [a, b, c, d]) => format!("{} == {}", pair(a, b), pair(c, d)),
+(Op::Finish, [call]) if *ty == Type::Void => format!("{}.Wait()", bare(call)),
+(Op::Finish, [call]) => format!("{}.Result", bare(call)),
+_ => unreachable!("this is no expression: {node:?}"),
+    }
+}
+
+/// The casts keep what the context expects from its items.
+fn pair(first: &Node, second: &Node) -> String {
+    format!("(({}){}, ({}){})", first.ty, enclose(first, true), second.ty, enclose(second, true))
+}
+
+fn carried(carrier: Carrier, bystander: &Node, value: &Node) -> String {
+    let (pair, types) = (pair(bystander, value), format!("{}, {}", bystander.ty, value.ty));
+    match carrier {
+        Carrier::Tuple => format!("{pair}.Item2"),
+        Carrier::Pattern => format!("Unpacked({pair})"),
+        Carrier::Record => format!("Changed<{types}>{pair}"),
+        Carrier::Grid => format!("ViaGrid<{types}>{pair}"),
+        Carrier::Operator => format!("(-new Sink<({types})>({pair})).Item2"),
+        Carrier::Extension => format!("{pair}.Last()"),
     }
 }
 

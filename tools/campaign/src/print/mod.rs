@@ -3,15 +3,29 @@
 mod expressions;
 mod statements;
 
-use crate::tree::{Constraint, Declaration, Function, Kind, Name, Op, Program, Slot, Type};
+use crate::tree::{Constraint, Declaration, Flavour, Function, Kind, Name, Op, Program, Slot, Type};
 
 /// The checksum's multiplier. It is odd, so each step is a bijection and no difference is lost.
 pub const CHECKSUM_FACTOR: u64 = 0x9E37_79B9_7F4A_7C15;
+
+const TASK: &str = "System.Threading.Tasks.Task";
+
+const CARRIERS: [&str; 6] = [
+    "Unpacked<A, B>((A, B) pair) : B => pair switch { (_, var second) => second };",
+    "record class Pair<A, B> { public: A First; B Second; new(A First, B Second); }",
+    "value Sink<T> { public: T Item; new(T Item); op -(Sink<T> sink) : T => sink.Item; }",
+    "ext<A, B>((A, B) pair) { public Last() : B => pair.Item2; }",
+    "Changed<A, B>(A first, B second) : B => (new Pair<A, B>(first, default(B)) with { Second = second }).Second;",
+    "ViaGrid<A, B>(A a, B b) : B { (A, B)[,] grid = new (A, B)[2, 3]; grid[1, 2] = (a, b); return grid[1, 2].Item2; }",
+];
 
 pub fn source(program: &Program) -> String {
     let mut out = Lines::default();
     out.line("import System;");
     out.state(program);
+    if program.nodes().any(|node| matches!(node.op, Op::Carried(_))) {
+        CARRIERS.iter().for_each(|line| out.line(line));
+    }
     program.types.iter().for_each(|declaration| out.declaration(program, declaration));
     out.members(program, None);
     out.main(program);
@@ -110,7 +124,13 @@ fn head(program: &Program, function: &Function) -> String {
         Some(Constraint::Integer) => "<T : integer>".into(),
         Some(Constraint::Interface(name)) => format!("<T : {name}>"),
     };
-    let result = if function.result == Type::Void { String::new() } else { format!(" : {}", function.result) };
+    let (modifier, result) = match (&function.flavour, &function.result) {
+        (Flavour::Iterator(item), _) => (modifier, format!(" : Iterator<{item}>")),
+        (Flavour::Async, Type::Void) => ("async ", format!(" : {TASK}")),
+        (Flavour::Async, result) => ("async ", format!(" : {TASK}<{result}>")),
+        (Flavour::Plain, Type::Void) => (modifier, String::new()),
+        (Flavour::Plain, result) => (modifier, format!(" : {result}")),
+    };
     format!("{attribute}{modifier}{}{parameter}({}){result}", function.name, slots(&function.parameters))
 }
 

@@ -1,7 +1,7 @@
 //! Spells statements.
 
-use super::Lines;
 use super::expressions::{bare, expected, operand, pattern};
+use super::{Lines, TASK};
 use crate::tree::{Node, Op, Type};
 
 impl Lines {
@@ -40,7 +40,7 @@ impl Lines {
                 let (ty, start) = (&start.ty, expected(start));
                 self.block(&format!("loop ({ty} {counter} = {start}; {}; {})", bare(condition), bare(step)), body);
             }
-            (Op::Each(item), [items, body]) => {
+            (Op::Each(item) | Op::Iterate(item), [items, body]) => {
                 self.block(&format!("loop ({} {} in {})", item.ty, item.name, bare(items)), body);
             }
             (Op::Switch(patterns), [value, arms @ ..]) if node.ty == Type::Void => {
@@ -64,6 +64,8 @@ impl Lines {
             (Op::Throw, []) => self.line("throw;"),
             (Op::Return, [value]) => self.line(&format!("return {};", expected(value))),
             (Op::Return, []) => self.line("return;"),
+            (Op::Yield, [item]) => self.line(&format!("yield {};", expected(item))),
+            (Op::Await, []) => self.line(&format!("await {TASK}.Yield();")),
             (Op::Break, []) => self.line("break;"),
             (Op::Continue, []) => self.line("continue;"),
             (Op::Observe, [bits]) => self.line(&format!("Mix({});", expected(bits))),

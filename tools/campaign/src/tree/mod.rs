@@ -5,8 +5,8 @@ mod types;
 
 use std::fmt;
 
-pub use node::{Binary, Literal, Member, Node, Op, Pattern, Unary};
-pub use types::{Number, Type};
+pub use node::{Binary, Carrier, Literal, Member, Node, Op, Pattern, Unary};
+pub use types::{Number, Type, recast, to_f64};
 
 /// A letter and a number. No two things in a program share one, but for a method and its overrides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,6 +69,15 @@ pub struct Signature {
     pub result: Type,
 }
 
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Flavour {
+    #[default]
+    Plain,
+    /// It yields items of this type, and its `result` is void.
+    Iterator(Type),
+    Async,
+}
+
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: Name,
@@ -76,6 +85,7 @@ pub struct Function {
     pub owner: Option<Name>,
     pub is_virtual: bool,
     pub is_never_inlined: bool,
+    pub flavour: Flavour,
     /// Present if it has a type parameter of its own.
     pub constraint: Option<Constraint>,
     pub parameters: Vec<Slot>,
@@ -86,7 +96,13 @@ pub struct Function {
 impl Function {
     /// All but the body.
     pub fn head(&self) -> Self {
-        Self { parameters: self.parameters.clone(), result: self.result.clone(), body: None, ..*self }
+        Self {
+            parameters: self.parameters.clone(),
+            result: self.result.clone(),
+            flavour: self.flavour.clone(),
+            body: None,
+            ..*self
+        }
     }
 }
 

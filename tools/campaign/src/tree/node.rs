@@ -71,6 +71,14 @@ pub enum Op {
     /// The integer, an arm for each pattern and one for the rest. It is a statement if its type is void.
     Switch(Vec<Pattern>),
 
+    /// Two operands, or one that is cast. Only this operation is checked.
+    Checked(Option<Binary>),
+    /// A bystander, and the value that comes out again.
+    Carried(Carrier),
+    /// Four values, compared as two tuples.
+    PairsEqual,
+    /// The call of an async function, which is waited for.
+    Finish,
     Block,
     /// The initializer.
     Declare(Name),
@@ -89,6 +97,12 @@ pub enum Op {
     For(Name),
     /// The array, list or string, and the body.
     Each(Slot),
+    /// The call of an iterator, and the body.
+    Iterate(Slot),
+    /// The item.
+    Yield,
+    /// Suspends an async function, which nothing else can notice.
+    Await,
     /// The body, a block for each `catch` (without a variable, it takes everything), and the `finally` block.
     Try(Vec<Option<Slot>>),
     /// The object, or nothing to throw again what was caught.
@@ -163,6 +177,23 @@ pub enum Member {
     Add,
     Pop,
     Collect,
+    /// Starts a thread that collects again and again.
+    Disturb,
+}
+
+/// What a value is put into and taken out of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Carrier {
+    Tuple,
+    Pattern,
+    Record,
+    Grid,
+    Operator,
+    Extension,
+}
+
+impl Carrier {
+    pub const ALL: [Self; 6] = [Self::Tuple, Self::Pattern, Self::Record, Self::Grid, Self::Operator, Self::Extension];
 }
 
 /// The integers from the first to the second, both included.

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::rc::Rc;
 
+use rustc_apfloat::ieee::{Double, Half};
+use rustc_apfloat::{Float, FloatConvert};
+
 use super::{Name, Signature};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,61 +20,93 @@ pub enum Number {
     U64,
     F32,
     F64,
+    I128,
+    U128,
+    I256,
+    U256,
+    F16,
+    F128,
 }
 
 impl Number {
     pub const INTEGERS: [Self; 8] =
         [Self::I8, Self::I16, Self::I32, Self::I64, Self::U8, Self::U16, Self::U32, Self::U64];
     pub const FLOATS: [Self; 2] = [Self::F32, Self::F64];
+    /// Those that the processor lacks.
+    pub const WIDE: [Self; 6] = [Self::I128, Self::U128, Self::I256, Self::U256, Self::F16, Self::F128];
 
     pub fn bits(self) -> u32 {
         match self {
             Self::I8 | Self::U8 => 8,
-            Self::I16 | Self::U16 => 16,
+            Self::I16 | Self::U16 | Self::F16 => 16,
             Self::I32 | Self::U32 | Self::F32 => 32,
             Self::I64 | Self::U64 | Self::F64 => 64,
+            Self::I128 | Self::U128 | Self::F128 => 128,
+            Self::I256 | Self::U256 => 256,
         }
     }
 
     pub fn is_float(self) -> bool {
-        Self::FLOATS.contains(&self)
+        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::F128)
     }
 
     pub fn is_unsigned(self) -> bool {
-        matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
+        matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64 | Self::U128 | Self::U256)
     }
 
+    /// Of a literal, which has at most 126 bits.
     pub fn least(self) -> i128 {
-        if self.is_unsigned() { 0 } else { -(1 << (self.bits() - 1)) }
+        if self.is_unsigned() { 0 } else { -(1 << (self.literal_bits() - 1)) }
+    }
+
+    fn literal_bits(self) -> u32 {
+        self.bits().min(126)
     }
 
     pub fn greatest(self) -> i128 {
-        self.least() + (1 << self.bits()) - 1
+        self.least() + (1 << self.literal_bits()) - 1
     }
 
     /// The member of this integer type that has the same low bits.
     pub fn wrap(self, number: i128) -> i128 {
-        number.wrapping_sub(self.least()).rem_euclid(1 << self.bits()) + self.least()
+        number.wrapping_sub(self.least()).rem_euclid(1 << self.literal_bits()) + self.least()
     }
 
     /// The nearest member of this float type.
     pub fn round(self, number: f64) -> f64 {
-        if self == Self::F32 { f64::from(number as f32) } else { number }
+        match self {
+            Self::F32 => f64::from(number as f32),
+            Self::F16 => to_f64(recast::<_, Half>(Double::from_bits(number.to_bits().into()))),
+            _ => number,
+        }
     }
 
     /// The integer type through which the library gives a float's bits.
     pub fn bit_pattern(self) -> Self {
-        if self == Self::F32 { Self::U32 } else { Self::I64 }
+        match self {
+            Self::F16 => Self::U16,
+            Self::F32 => Self::U32,
+            Self::F128 => Self::U128,
+            _ => Self::I64,
+        }
     }
 
     /// Whether it converts to `target` with no cast.
     pub fn widens_to(self, target: Self) -> bool {
         match (self.is_float(), target.is_float()) {
-            (false, true) => true,
+            (false, true) => !Self::WIDE.contains(&self) && !Self::WIDE.contains(&target),
             (true, false) => false,
             _ => self.bits() < target.bits() && (self.is_unsigned() || !target.is_unsigned()),
         }
     }
+}
+
+pub fn recast<F: FloatConvert<T>, T: Float>(number: F) -> T {
+    number.convert(&mut false).value
+}
+
+pub fn to_f64(number: impl FloatConvert<Double>) -> f64 {
+    f64::from_bits(recast::<_, Double>(number).to_bits() as u64)
 }
 
 impl fmt::Display for Number {

@@ -7,23 +7,31 @@ pub struct Allocator {
     pub on_exhaustion: fn() -> !,
 }
 
+const USUAL_ALIGNMENT: usize = align_of::<libc::max_align_t>();
+
 impl Allocator {
-    fn checked(&self, memory: *mut c_void, layout: Layout) -> *mut u8 {
-        assert!(layout.align() <= align_of::<libc::max_align_t>());
+    fn checked(&self, memory: *mut c_void) -> *mut u8 {
         if memory.is_null() { (self.on_exhaustion)() } else { memory.cast() }
     }
 }
 
-// SAFETY: these C functions do what the trait asks, for the alignments that `checked` lets through.
+// SAFETY: these C functions do what the trait asks. Only what never grows is aligned unusually.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: it has no precondition.
-        self.checked(unsafe { libc::malloc(layout.size()) }, layout)
+        // SAFETY: they have no precondition.
+        self.checked(unsafe {
+            if layout.align() <= USUAL_ALIGNMENT {
+                libc::malloc(layout.size())
+            } else {
+                libc::aligned_alloc(layout.align(), layout.size())
+            }
+        })
     }
 
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        assert!(layout.align() <= USUAL_ALIGNMENT);
         // SAFETY: the memory came from this allocator.
-        self.checked(unsafe { libc::realloc(memory.cast(), size) }, layout)
+        self.checked(unsafe { libc::realloc(memory.cast(), size) })
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, _: Layout) {

@@ -8,13 +8,21 @@ use libc::FILE;
 
 use super::files::retry;
 use super::last_error;
+use super::lock::Lock;
 
 const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
 unsafe extern "C" {
     static stdin: *mut FILE;
     static stdout: *mut FILE;
+    fn flockfile(stream: *mut FILE);
+    fn funlockfile(stream: *mut FILE);
+    fn __fsetlocking(stream: *mut FILE, who: c_int) -> c_int;
 }
+
+/// Held while standard input is read. `exit` would wait for the stream's own lock, so an executable does without that.
+static INPUT: Lock<()> = Lock::new(());
+const LOCKING_BY_CALLER: c_int = 2;
 
 pub enum OutputError {
     /// Nobody is reading any more.
@@ -40,12 +48,22 @@ pub fn buffer_output() {
     unsafe {
         let mode = if libc::isatty(libc::STDOUT_FILENO) == 1 { libc::_IOLBF } else { libc::_IOFBF };
         libc::setvbuf(stdout, (&raw mut BUFFER).cast(), mode, OUTPUT_BUFFER_BYTES);
+        __fsetlocking(stdin, LOCKING_BY_CALLER);
     }
 }
 
 pub fn write_output(bytes: &[u8]) -> Result<(), OutputError> {
     // SAFETY: the stream is open and the bytes are readable.
     output_result(unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout) } == bytes.len())
+}
+
+/// No other thread writes meanwhile.
+pub fn with_output_locked(write: impl FnOnce()) {
+    // SAFETY: the stream is open, and its lock can be taken again by its holder.
+    unsafe { flockfile(stdout) };
+    write();
+    // SAFETY: this thread holds it.
+    unsafe { funlockfile(stdout) };
 }
 
 pub fn flush_output() -> Result<(), OutputError> {
@@ -55,7 +73,7 @@ pub fn flush_output() -> Result<(), OutputError> {
 
 /// Lends the next line of standard input, without its ending; `None` at the end of input.
 pub fn read_line<T>(take: impl FnOnce(&[u8]) -> T) -> Option<T> {
-    let (mut line, mut capacity) = (ptr::null_mut(), 0);
+    let (_reading, mut line, mut capacity) = (INPUT.lock(), ptr::null_mut(), 0);
     // SAFETY: `getline` allocates a buffer that holds as many bytes as it returns, and that is ours to free.
     unsafe {
         let length = usize::try_from(libc::getline(&mut line, &mut capacity, stdin));
@@ -76,6 +94,7 @@ pub fn read_input(target: &mut [u8]) -> Option<usize> {
         next: usize,
         end: usize,
     }
+    let _reading = INPUT.lock();
     // SAFETY: the stream is open and the bytes are writable.
     unsafe {
         let Head { next, end, .. } = stdin.cast::<Head>().read();

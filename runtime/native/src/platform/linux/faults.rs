@@ -28,13 +28,13 @@ pub struct Fault {
     pub frames: Frames,
 }
 
-/// From low addresses to high: a guard, the stack, and the stack of the signal handler. It is never freed.
+/// From low addresses to high: a guard, the stack, and the stack of the signal handler.
 pub struct Stack(Range<usize>);
 
 /// Lies at the foot of a thread's signal stack, where the handler finds it with no thread-local storage.
 struct Watch {
     stack: Range<usize>,
-    report: Box<dyn Fn(Fault)>,
+    report: Option<Box<dyn Fn(Fault)>>,
 }
 
 impl Stack {
@@ -51,11 +51,23 @@ impl Stack {
         self.0.end
     }
 
+    /// # Safety
+    /// Nothing runs on it, and this is the thread whose faults it reports, if it reports any.
+    pub unsafe fn free(self) {
+        let disabled = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+        // SAFETY: the caller's promise. A watch that was never written is zero, and its report is `None`.
+        unsafe {
+            libc::sigaltstack(&disabled, ptr::null_mut());
+            (self.top() as *mut Watch).drop_in_place();
+            libc::munmap((self.0.start - GUARD_BYTES) as _, GUARD_BYTES + self.0.len() + SIGNAL_STACK_BYTES);
+        }
+    }
+
     /// Has `report` called if this thread faults. Once it returns, the signal ends the process.
     pub fn report_faults(&self, report: impl Fn(Fault) + 'static) {
         // SAFETY: the memory above the stack is mapped and unused, and the handler has the type that the flags ask for.
         unsafe {
-            (self.top() as *mut Watch).write(Watch { stack: self.0.clone(), report: Box::new(report) });
+            (self.top() as *mut Watch).write(Watch { stack: self.0.clone(), report: Some(Box::new(report)) });
             let signal_stack = libc::stack_t { ss_sp: self.top() as _, ss_flags: 0, ss_size: SIGNAL_STACK_BYTES };
             libc::sigaltstack(&signal_stack, ptr::null_mut());
             let mut action: libc::sigaction = mem::zeroed();
@@ -87,7 +99,7 @@ unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: 
                 _ => FaultKind::Other("illegal instruction"),
             };
             let (instruction, frames) = Frames::after_signal(&context.uc_mcontext, watch.stack.clone());
-            (watch.report)(Fault { kind, instruction, frames });
+            watch.report.as_ref().inspect(|report| report(Fault { kind, instruction, frames }));
         }
     }
     process::die_of(signal)

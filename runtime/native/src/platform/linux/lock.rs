@@ -19,9 +19,25 @@ impl<T> Lock<T> {
     }
 
     pub fn lock(&self) -> Guard<'_, T> {
-        // SAFETY: the mutex is initialised, and the guard's borrow keeps it in place.
-        unsafe { libc::pthread_mutex_lock(self.mutex.get()) };
-        Guard(self)
+        /// Most locks are held for less time than going to sleep takes.
+        const ATTEMPTS: usize = 64;
+        (0..ATTEMPTS)
+            .find_map(|_| {
+                self.try_lock().or_else(|| {
+                    core::hint::spin_loop();
+                    None
+                })
+            })
+            .unwrap_or_else(|| {
+                // SAFETY: the mutex is initialised, and the guard's borrow keeps it in place.
+                unsafe { libc::pthread_mutex_lock(self.mutex.get()) };
+                Guard(self)
+            })
+    }
+
+    fn try_lock(&self) -> Option<Guard<'_, T>> {
+        // SAFETY: as above.
+        (unsafe { libc::pthread_mutex_trylock(self.mutex.get()) } == 0).then(|| Guard(self))
     }
 }
 

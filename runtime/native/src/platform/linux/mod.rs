@@ -11,8 +11,9 @@ pub mod libraries;
 pub mod lock;
 pub mod memory;
 pub mod process;
+pub mod sockets;
+pub mod threads;
 pub mod time;
-pub mod turn;
 
 fn last_error() -> core::ffi::c_int {
     // SAFETY: the C library gives each thread a valid `errno`.

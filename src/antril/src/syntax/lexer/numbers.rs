@@ -1,7 +1,7 @@
 //! Number literals. Each is rounded once to `f32` and once to `f64`, straight from its digits.
 
 use super::Lexer;
-use crate::syntax::ast::{FloatLiteral, IntLiteral, Primitive};
+use crate::syntax::ast::{Digits, FloatLiteral, IntLiteral, Primitive};
 use crate::syntax::codes;
 use crate::syntax::token::{TokenKind, Value};
 
@@ -38,11 +38,12 @@ impl Lexer<'_, '_> {
             self.report(codes::ABSURD_EXPONENT, start, "this exponent is beyond the range of every float type");
         }
 
+        let place = Digits { start: digits_start as u32, end: suffix_start as u32, radix: radix as u8 };
         let value = if is_float || suffix.is_some_and(is_float_type) {
             let (as_f32, as_f64) = round_decimal(digits);
-            Value::Float(FloatLiteral { as_f32, as_f64, suffix })
+            Value::Float(FloatLiteral { digits: place, as_f32, as_f64, suffix })
         } else {
-            Value::Int(self.arena.alloc(integer(digits, radix, suffix)))
+            Value::Int(self.arena.alloc(integer(digits, place, suffix)))
         };
         self.push_literal(TokenKind::Number, start, value);
     }
@@ -110,7 +111,8 @@ fn round_decimal(digits: &str) -> (f32, f64) {
     digits.parse().ok().zip(digits.parse().ok()).expect("the lexer accepts a subset of Rust's float syntax")
 }
 
-fn integer(digits: &str, radix: u32, suffix: Option<Primitive>) -> IntLiteral {
+fn integer(digits: &str, place: Digits, suffix: Option<Primitive>) -> IntLiteral {
+    let radix = u32::from(place.radix);
     let magnitude = digit_values(digits, radix)
         .try_fold(0u128, |sum, digit| sum.checked_mul(radix.into())?.checked_add(digit.into()));
     let (as_f32, as_f64) = match magnitude {
@@ -118,7 +120,7 @@ fn integer(digits: &str, radix: u32, suffix: Option<Primitive>) -> IntLiteral {
         None if radix == 10 => round_decimal(digits),
         None => (f32::INFINITY, round_huge_binary(digits, radix)),
     };
-    IntLiteral { is_negative: false, magnitude, suffix, as_f32, as_f64 }
+    IntLiteral { is_negative: false, magnitude, digits: place, suffix, as_f32, as_f64 }
 }
 
 /// Rounds a number in a radix that is a power of two. Digits past the leading 120 bits only break ties.

@@ -187,8 +187,8 @@ impl<'a> Parser<'a, '_> {
         let operand = self.nested(Nesting::Prefix, Self::unary)?;
         let kind = match operand.kind {
             ExprKind::Int(literal) if negates_number => ExprKind::Int(self.alloc(negated(*literal))),
-            ExprKind::Float(FloatLiteral { as_f32, as_f64, suffix }) if negates_number => {
-                ExprKind::Float(FloatLiteral { as_f32: -as_f32, as_f64: -as_f64, suffix })
+            ExprKind::Float(FloatLiteral { digits, as_f32, as_f64, suffix }) if negates_number => {
+                ExprKind::Float(FloatLiteral { digits, as_f32: -as_f32, as_f64: -as_f64, suffix })
             }
             _ => ExprKind::Unary { op, operand: self.alloc(operand) },
         };

@@ -260,6 +260,7 @@ fn arithmetic(op: BinaryOp, ty: ValueType, left: u64, right: u64) -> Option<u64>
         Add | AddNoSignedWrap => left.wrapping_add(right),
         Sub => left.wrapping_sub(right),
         Mul => left.wrapping_mul(right),
+        MulHigh => ((u128::from(left) * u128::from(right)) >> 64) as u64,
         And => left & right,
         Or => left | right,
         Xor => left ^ right,

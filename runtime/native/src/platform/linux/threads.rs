@@ -1,0 +1,107 @@
+//! Starting threads, knowing them apart, and waiting for a word to change.
+
+use alloc::boxed::Box;
+use core::ffi::{c_char, c_int, c_void};
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Acquire;
+use core::time::Duration;
+use core::{hint, mem, ptr};
+
+use super::helpers::let_others_run;
+use super::keeping_last_error;
+
+/// A thread only sets itself up on this one.
+const STACK_BYTES: usize = 256 << 10;
+/// Going to sleep and being woken take longer than these together.
+const SPINS: usize = 100;
+const YIELDS: usize = 100;
+
+unsafe extern "C" {
+    static mut __libc_single_threaded: c_char;
+}
+
+/// Differs between any two threads that are alive, and is not 0.
+pub fn current_thread() -> usize {
+    // SAFETY: it has no precondition.
+    unsafe { libc::pthread_self() as usize }
+}
+
+pub fn is_alone() -> bool {
+    // SAFETY: the C library writes it only while the process has one thread.
+    unsafe { __libc_single_threaded != 0 }
+}
+
+/// Whether the system has started it. Nothing waits for its end.
+pub fn start_thread(work: impl FnOnce() + 'static) -> bool {
+    type Work = Box<dyn FnOnce()>;
+    extern "C" fn start(work: *mut c_void) -> *mut c_void {
+        // SAFETY: it is the box below, which only this thread has now.
+        unsafe { Box::from_raw(work.cast::<Work>())() };
+        ptr::null_mut()
+    }
+    let work = Box::into_raw(Box::new(Box::new(work) as Work));
+    // SAFETY: the attributes are initialised before they are read, and the box has one owner either way.
+    unsafe {
+        let (mut attributes, mut thread) = (mem::zeroed(), 0);
+        libc::pthread_attr_init(&mut attributes);
+        libc::pthread_attr_setstacksize(&mut attributes, STACK_BYTES);
+        libc::pthread_attr_setdetachstate(&mut attributes, libc::PTHREAD_CREATE_DETACHED);
+        let has_started = libc::pthread_create(&mut thread, &attributes, start, work.cast()) == 0;
+        libc::pthread_attr_destroy(&mut attributes);
+        if !has_started {
+            drop(Box::from_raw(work));
+        }
+        has_started
+    }
+}
+
+/// A word that each thread has for itself, at first 0. It has no destructor, which `dlclose` would leave dangling.
+pub struct PerThread(libc::pthread_key_t);
+
+impl PerThread {
+    pub fn new() -> Option<Self> {
+        let mut key = 0;
+        // SAFETY: the key is writable.
+        (unsafe { libc::pthread_key_create(&mut key, None) } == 0).then_some(Self(key))
+    }
+
+    pub fn get(&self) -> usize {
+        // SAFETY: the key is never deleted.
+        unsafe { libc::pthread_getspecific(self.0) as usize }
+    }
+
+    pub fn set(&self, word: usize) {
+        // SAFETY: as above.
+        unsafe { libc::pthread_setspecific(self.0, word as *const c_void) };
+    }
+}
+
+/// Sleeps if the word is as expected, until it is woken or the time is over. It may return for no reason.
+pub fn wait(word: &AtomicU32, expected: u32, time: Option<Duration>) {
+    let time = time.map(|time| libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos().into() });
+    futex(word, libc::FUTEX_WAIT, expected, time.as_ref());
+}
+
+/// For a change that is likely to come soon. `patience` is how long a missed waking may delay it.
+pub fn wait_while(word: &AtomicU32, expected: u32, patience: Option<Duration>) {
+    for round in (0..).take_while(|_| word.load(Acquire) == expected) {
+        match round {
+            ..SPINS => hint::spin_loop(),
+            _ if round < SPINS + YIELDS => keeping_last_error(let_others_run),
+            _ => wait(word, expected, patience),
+        }
+    }
+}
+
+pub fn wake(word: &AtomicU32, count: u32) {
+    futex(word, libc::FUTEX_WAKE, count.min(c_int::MAX as u32), None);
+}
+
+#[cold]
+fn futex(word: &AtomicU32, operation: c_int, value: u32, time: Option<&libc::timespec>) {
+    let time = time.map_or(ptr::null(), ptr::from_ref);
+    // SAFETY: the word and the time are alive, and these two operations read no other argument.
+    keeping_last_error(|| unsafe {
+        libc::syscall(libc::SYS_futex, word.as_ptr(), operation | libc::FUTEX_PRIVATE_FLAG, value, time)
+    });
+}
