@@ -16,8 +16,9 @@ from .trials import Entry, Results, Trials
 LANGUAGES = ("larva", "larva-debug", "larva-idle", "c", "go")
 SOURCES = PROGRAMS.parents[1] / "tests/applications"
 
-TWO_THREADS = Benchmark("threads", "threads", (2, 400_000), (2, 100), (".ant", ".go"))
-ONE_THREAD = replace(TWO_THREADS, full_size=(1, 400_000), small_size=(1, 100))
+TWO_THREADS = Benchmark("threads", "threads", (2, 100_000), (2, 100), (".ant", ".go"))
+ONE_THREAD = replace(TWO_THREADS, full_size=(1, 100_000), small_size=(1, 100))
+THREAD_REPEATS = 6
 WIDE = Benchmark("wide", "wide", (100_000,), (10,), (".ant", ".c"))
 SAFEPOINT = Benchmark("safepoint", "safepoint", (100,), (1,), (".ant",))
 
@@ -64,9 +65,11 @@ def _application(trials: Trials, settings: Settings, name: str, words: list[str]
 
 
 def measure(trials: Trials, settings: Settings, small: bool, folder: Path) -> Iterator[Target]:
-    results = trials.compare([ONE_THREAD, TWO_THREADS], ["larva", "go"])
-    one, two = results[ONE_THREAD], results[TWO_THREADS]
-    yield at_least("allocating: one thread's time over two threads'", 1.7, seconds(one["larva"]) / seconds(two["larva"]))
+    # A virtual machine's two processors are two cores only some of the time, so this takes many short runs.
+    runs = [trials.compare([ONE_THREAD, TWO_THREADS], ["larva"]) for _ in range(THREAD_REPEATS)]
+    alone, together = (min(seconds(run[count]["larva"]) for run in runs) for count in (ONE_THREAD, TWO_THREADS))
+    yield at_least("allocating: one thread's time over two threads'", 1.7, alone / together)
+    two = trials.compare([TWO_THREADS], ["larva", "go"])[TWO_THREADS]
     yield under("allocating: two threads' time over Go's", 1, seconds(two["larva"]) / seconds(two["go"]))
     for language in ("larva", "larva-debug"):
         program = trials.build(SAFEPOINT, language).program

@@ -194,6 +194,7 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
             eliminate_bounds_checks: !flags.no_bce,
             optimizations: flags.disable.iter().fold(tier.optimizations(), |all, &one| all.without(one)),
             inlines_accessors: tier == Tier::Cranelift,
+            keeps_wide_integers: tier != Tier::Cranelift,
             always_polls: request.is_object,
             has_opaque_polls: is_switched_on("LARVA_POLL_OPAQUE"),
             verify,

@@ -65,6 +65,7 @@ impl Options {
             debug: self.has_debug_information,
             optimizations: tier.optimizations(),
             inlines_accessors: tier == Tier::Cranelift,
+            keeps_wide_integers: tier != Tier::Cranelift,
             verify,
             ..larva_lowering::Options::default()
         };

@@ -1,7 +1,8 @@
 //! The may-throw and may-collect analyses: what a caller needs to know of each instance and each dispatched call.
-//! They also decide which functions poll on entry, since a poll may collect.
+//! They also decide which calls need a poll before them, since a poll may collect.
 
 use larva_abi::intrinsics::Provider;
+use larva_ir::BlockId;
 use larva_ir::{Call, Callee, Catch, Function, Id, Rvalue, StatementKind, TerminatorKind};
 
 use crate::instances::{Code, Dispatch, Instance, InstanceId, Instances, Key};
@@ -23,11 +24,14 @@ impl Summary {
 pub(crate) struct Effects {
     summaries: Vec<Summary>,
     instance_count: usize,
-    polls_on_entry: Vec<bool>,
+    /// For each node, the blocks whose call may close a recursion, in ascending order.
+    polled_calls: Vec<Vec<BlockId>>,
 }
 
 struct Edge {
     caller: usize,
+    /// Where the call is, unless the caller has no body.
+    block: Option<BlockId>,
     callee: usize,
     /// An exception of the callee can leave the caller too.
     passes_exceptions: bool,
@@ -44,7 +48,7 @@ impl Effects {
         summaries.push(Summary::UNKNOWN);
         let edges = call_graph(types, instances, unknown);
 
-        let mut polls_on_entry = vec![false; summaries.len()];
+        let mut polled_calls = vec![Vec::new(); summaries.len()];
         if has_polls {
             // Unknown code may call anything back.
             let pairs = edges.iter().map(|edge| (edge.caller, edge.callee)).chain([(unknown, unknown)]);
@@ -52,12 +56,12 @@ impl Effects {
             // Every cycle has an edge that does not lead to a later instance.
             let closes_cycle = |edge: &&Edge| edge.callee <= edge.caller || edge.callee >= instance_count;
             for edge in edges.iter().filter(closes_cycle).filter(|edge| reaches_cycle[edge.callee]) {
-                polls_on_entry[edge.caller] = true;
+                polled_calls[edge.caller].extend(edge.block);
                 summaries[edge.caller].may_collect = true;
             }
         }
         propagate(&mut summaries, &edges);
-        Self { summaries, instance_count, polls_on_entry }
+        Self { summaries, instance_count, polled_calls }
     }
 
     pub(crate) fn of_instance(&self, id: InstanceId) -> Summary {
@@ -69,8 +73,8 @@ impl Effects {
         self.summaries[self.instance_count + index]
     }
 
-    pub(crate) fn polls_on_entry(&self, id: InstanceId) -> bool {
-        self.polls_on_entry[id.index()]
+    pub(crate) fn polled_calls(&self, id: InstanceId) -> &[BlockId] {
+        &self.polled_calls[id.index()]
     }
 }
 
@@ -79,9 +83,9 @@ fn call_graph(types: &Types<'_>, instances: &Instances, unknown: usize) -> Vec<E
     let mut edges = Vec::new();
     for (id, instance) in instances.table.iter() {
         if instance.code == Code::Imported {
-            edges.push(Edge { caller: id.index(), callee: unknown, passes_exceptions: true });
+            edges.push(Edge { caller: id.index(), block: None, callee: unknown, passes_exceptions: true });
         }
-        for call in calls(&instance.body) {
+        for (block, call) in calls(&instance.body) {
             let callee = match &call.callee {
                 Callee::Method(method) => {
                     let dispatch = Dispatch::of(types, &instance.body, *method, &call.arguments);
@@ -92,11 +96,21 @@ fn call_graph(types: &Types<'_>, instances: &Instances, unknown: usize) -> Vec<E
                 Callee::Indirect(_) => unknown,
                 Callee::Static(..) | Callee::Required(_) => unreachable!("these calls are resolved"),
             };
-            edges.push(Edge { caller: id.index(), callee, passes_exceptions: !catches_all(&call.catches) });
+            edges.push(Edge {
+                caller: id.index(),
+                block: Some(block),
+                callee,
+                passes_exceptions: !catches_all(&call.catches),
+            });
         }
     }
     for (caller, targets) in (instance_count..).zip(instances.dispatches.values()) {
-        edges.extend(targets.iter().map(|target| Edge { caller, callee: target.index(), passes_exceptions: true }));
+        edges.extend(targets.iter().map(|target| Edge {
+            caller,
+            block: None,
+            callee: target.index(),
+            passes_exceptions: true,
+        }));
     }
     edges
 }
@@ -142,9 +156,9 @@ fn has_loop(function: &Function) -> bool {
     reaches_cycle(function.blocks.len(), edges.map(|(from, to)| (from.index(), to.index())))[0]
 }
 
-fn calls(function: &Function) -> impl Iterator<Item = &Call> {
-    function.blocks.values().filter_map(|block| match &block.terminator.kind {
-        TerminatorKind::Call(call) => Some(&**call),
+fn calls(function: &Function) -> impl Iterator<Item = (BlockId, &Call)> {
+    function.blocks.iter().filter_map(|(id, block)| match &block.terminator.kind {
+        TerminatorKind::Call(call) => Some((id, &**call)),
         _ => None,
     })
 }

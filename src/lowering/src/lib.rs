@@ -49,6 +49,8 @@ pub struct Options {
     pub optimizations: Optimizations,
     /// Inlines the small functions that a debugger steps over, for a tier that inlines nothing.
     pub inlines_accessors: bool,
+    /// Leaves sums and products of wide integers whole. An optimizer would tear their chains of carries apart.
+    pub keeps_wide_integers: bool,
     /// Polls even where the program is seen to have one thread.
     pub always_polls: bool,
     /// Makes each poll a plain call, and gives every loop one.
@@ -69,6 +71,7 @@ impl Default for Options {
             eliminate_bounds_checks: true,
             optimizations: Optimizations::NONE,
             inlines_accessors: false,
+            keeps_wide_integers: false,
             always_polls: false,
             has_opaque_polls: false,
             verify: false,

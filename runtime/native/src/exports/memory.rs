@@ -12,7 +12,7 @@ safepoint_stub!(preserving fn larva_refill(&mut Thread, u64) -> *mut u8 = refill
 extern "C" fn refill(safepoint: Safepoint, thread: &mut Thread, bytes: u64) -> *mut u8 {
     // Code that allocates often enough has no other polls.
     poll(safepoint, thread);
-    if !thread.mutator.extend_limit(bytes as usize) {
+    if !thread.mutator.make_own_room(bytes as usize) {
         thread.at_safepoint(safepoint, |heap, mutator, scan| heap.refill(mutator, scan, bytes as usize));
     }
     thread.mutator.context.cursor as *mut u8

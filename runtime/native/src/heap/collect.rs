@@ -34,7 +34,7 @@ impl Heap {
             return Err(Failure::OthersRun);
         }
         mutator.hand_over_objects(&mut self.nursery);
-        mutator.set_region(0..0);
+        mutator.give_up_regions();
         if self.settings.stats {
             self.object_count(mutator);
         }

@@ -55,6 +55,8 @@ use crate::settings::Settings;
 
 /// The most address space that is asked for.
 const MAX_RESERVATION: usize = 1 << 42;
+/// How many regions a thread takes ahead while others allocate too.
+const SPARE_REGIONS: usize = 7;
 /// Under stress, every collection with this number, or a multiple, is full.
 const STRESS_FULL_PERIOD: usize = 8;
 /// Under stress, each frame past this depth lets a byte be allocated between collections. Otherwise a recursion that
@@ -142,7 +144,7 @@ impl Heap {
 
     /// Gives a thread a new region if its own lacks room for a small object, and sets its limit past that object.
     pub fn refill(&mut self, mutator: &mut Mutator, scan: RootScan, bytes: usize) -> Result<(), Failure> {
-        if mutator.extend_limit(bytes) {
+        if mutator.make_own_room(bytes) {
             return Ok(());
         }
         mutator.hand_over_objects(&mut self.nursery);
@@ -155,6 +157,14 @@ impl Heap {
         self.allocated_bytes += region.len();
         mutator.set_region(region);
         mutator.extend_limit(bytes);
+        while self.allocator_count > 1
+            && mutator.spare_regions.len() < SPARE_REGIONS
+            && self.allocated_bytes < self.budget()
+            && let Some(spare) = self.nursery.take_region(&self.map, &mut self.pages, bytes)
+        {
+            self.allocated_bytes += spare.len();
+            mutator.spare_regions.push(spare);
+        }
         Ok(())
     }
 

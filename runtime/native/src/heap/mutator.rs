@@ -49,6 +49,8 @@ pub struct Mutator {
     piece_start: usize,
     /// The memory from the context's limit to here is this thread's too, but is not zeroed yet.
     region_end: usize,
+    /// More regions of this thread's, so that it takes the lock less often.
+    pub(super) spare_regions: Vec<Range<usize>>,
     /// The old objects that are not [`UNLOGGED`]: the only ones that may hold young handles.
     pub(super) remembered: Vec<Object>,
     pub(super) borrowers: Borrowers,
@@ -65,6 +67,7 @@ impl Mutator {
             pieces: Vec::new(),
             piece_start: 0,
             region_end: 0,
+            spare_regions: Vec::new(),
             remembered: Vec::new(),
             borrowers: Borrowers::default(),
             pins: Vec::new(),
@@ -106,7 +109,7 @@ impl Mutator {
     pub(super) fn relieve(&mut self, other: &mut Self, nursery: &mut Nursery) -> bool {
         let had_region = other.region_end != 0;
         other.hand_over_objects(nursery);
-        other.set_region(0..0);
+        other.give_up_regions();
         self.remembered.append(&mut other.remembered);
         self.borrowers.append(&mut other.borrowers);
         had_region
@@ -116,6 +119,21 @@ impl Mutator {
     pub(super) fn set_region(&mut self, region: Range<usize>) {
         (self.piece_start, self.region_end) = (region.start, region.end);
         (self.context.cursor, self.context.limit) = (region.start as u64, region.start as u64);
+    }
+
+    pub(super) fn give_up_regions(&mut self) {
+        self.set_region(0..0);
+        self.spare_regions.clear();
+    }
+
+    /// Makes room for a small object without the heap's lock, if it can.
+    pub fn make_own_room(&mut self, bytes: usize) -> bool {
+        while !self.extend_limit(bytes) {
+            let Some(region) = self.spare_regions.pop() else { return false };
+            self.end_piece();
+            self.set_region(region);
+        }
+        true
     }
 
     /// Raises the limit by a piece, if the region has room for this many bytes.

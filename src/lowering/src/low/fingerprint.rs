@@ -57,6 +57,7 @@ impl Hash for Callee {
             Self::Direct(symbol) => symbol.hash(state),
             Self::Indirect(code) => code.hash(state),
             Self::Atomic(operation) => operation.hash(state),
+            Self::Wide(op) => op.hash(state),
             Self::External { symbol, effect, preserves_registers } => {
                 (symbol, *effect as u8, preserves_registers).hash(state);
             }

@@ -305,6 +305,9 @@ pub enum Callee {
     },
     /// One instruction, with the address as its first argument. To an optimizer it is a call of unknown code.
     Atomic(Atomic),
+    /// `Add`, `Sub` or `Mul` of two integers, each of as many `I64` words as the result, the lowest first. It occurs only with
+    /// [`Options::keeps_wide_integers`](crate::Options::keeps_wide_integers).
+    Wide(BinaryOp),
 }
 
 /// Each is sequentially consistent, and all but `Store` give the old value.

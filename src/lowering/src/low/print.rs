@@ -173,6 +173,7 @@ impl Display for Call {
         match &self.callee {
             Callee::Direct(symbol) | Callee::External { symbol, .. } => write!(f, "call {symbol:?}")?,
             Callee::Indirect(code) => write!(f, "call {code}")?,
+            Callee::Wide(op) => write!(f, "wide.{}", word(op))?,
             Callee::Atomic(operation) => write!(f, "atomic.{}", word(operation))?,
         }
         write!(f, "({}){}", list(&self.arguments), if self.may_collect { " safepoint" } else { "" })

@@ -28,6 +28,9 @@ struct Count {
 /// Without `spares_loops`, every loop polls on every pass.
 pub(super) fn run(function: &mut Function, spares_loops: bool) {
     graph::split_back_edges(function);
+    if spares_loops {
+        drop_repeated(function);
+    }
     let mut loops: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
     for (id, block) in function.blocks.iter() {
         block
@@ -41,9 +44,10 @@ pub(super) fn run(function: &mut Function, spares_loops: bool) {
     for (&header, latches) in &loops {
         let last = latches[latches.len() - 1];
         let survey = survey.as_ref().filter(|_| loops.range(header..=last).count() == 1);
-        match survey.and_then(|survey| Some((survey, pass_cost(function, header, last)?))) {
-            Some((survey, _)) if latches.iter().all(|&latch| survey.allocates(function, header, latch)) => {}
-            Some((survey, cost)) if let Some(count) = survey.count(function, header, latches) => {
+        match survey.map(|survey| (survey, pass_cost(function, header, last))) {
+            Some((survey, cost))
+                if latches.iter().all(|&latch| survey.stops(function, header, latch, cost.is_some())) => {}
+            Some((survey, Some(cost))) if let Some(count) = survey.count(function, header, latches) => {
                 let passes = (STINT_COST / cost).max(1).next_power_of_two();
                 if survey.passes(function, header, count).is_none_or(|known| known > passes) {
                     run_in_stints(function, header, &survey.predecessors[header], count, passes);
@@ -60,6 +64,23 @@ pub(super) fn run(function: &mut Function, spares_loops: bool) {
     }
     if has_stints {
         graph::sort_blocks(function);
+    }
+}
+
+fn is_poll(op: &Op) -> bool {
+    matches!(op, Op::Abstract(Abstract::Poll))
+}
+
+/// One poll in an activation is enough for a recursion.
+fn drop_repeated(function: &mut Function) {
+    if function.ops().filter(|op| is_poll(op)).count() < 2 {
+        return;
+    }
+    let dominators = Dominators::new(&graph::predecessors(function));
+    let mut has_polled = Table::filled(false, function.blocks.len());
+    for id in function.blocks.ids() {
+        has_polled[id] = has_polled[dominators.parents[id]];
+        function.blocks[id].instructions.retain(|it| !is_poll(&it.op) || !std::mem::replace(&mut has_polled[id], true));
     }
 }
 
@@ -102,12 +123,16 @@ impl Survey {
         }
     }
 
-    fn allocates(&self, function: &Function, header: BlockId, latch: BlockId) -> bool {
+    /// Whether every pass polls. An allocation does so only now and then, which is enough if a pass `is_short`.
+    fn stops(&self, function: &Function, header: BlockId, latch: BlockId, is_short: bool) -> bool {
         let certain =
             std::iter::successors(Some(latch), |&block| (block > header).then(|| self.dominators.parents[block]));
         let mut instructions =
             certain.filter(|&block| block >= header).flat_map(|block| &function.blocks[block].instructions);
-        instructions.any(|instruction| matches!(instruction.op, Op::Abstract(Abstract::Allocate(_))))
+        instructions.any(|instruction| match instruction.op {
+            Op::Abstract(Abstract::Allocate(_)) => is_short,
+            ref op => is_poll(op),
+        })
     }
 
     fn count(&self, function: &Function, header: BlockId, latches: &[BlockId]) -> Option<Count> {

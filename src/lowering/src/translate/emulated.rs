@@ -1,6 +1,7 @@
 //! The numbers that processors lack. Wide integers are [words](super::wide); floats, division and conversions to and
 //! from floats are the runtime's.
 
+use crate::low::{Call, Callee};
 use larva_abi::WORD;
 use larva_abi::functions::{self, RuntimeFunction};
 use larva_ir::{self as ir, InlineLength, Operand, Primitive, Type, TypeKind};
@@ -54,6 +55,10 @@ impl Translator<'_> {
             _ if op.is_comparison() => return Ok(self.compare_floats(op, ty, &left, &right)?.into()),
             And | Or | Xor => return Ok(Held::Parts(wide::bitwise(out, integer_op(op, ty), &left, &right))),
             Shl | Shr => return Ok(Held::Parts(wide::shift(out, integer_op(op, ty), &left, right[0]))),
+            Add | Sub | Mul if is_integer && self.options.keeps_wide_integers => {
+                let call = Call::new(Callee::Wide(integer_op(op, ty)), [&left[..], &right].concat(), false, false);
+                return Ok(Held::Parts(out.call(call, left.iter().map(|_| ValueType::I64))));
+            }
             Add | Sub if is_integer => {
                 return Ok(Held::Parts(wide::add_or_subtract(out, integer_op(op, ty), &left, &right).0));
             }

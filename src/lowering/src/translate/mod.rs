@@ -98,7 +98,7 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         shapes: FxHashMap::default(),
         needs: Needs::default(),
     };
-    translator.run(world.effects.polls_on_entry(id)).map_err(|why| Error::at(body, translator.position, why.0))?;
+    translator.run(world.effects.polled_calls(id)).map_err(|why| Error::at(body, translator.position, why.0))?;
     let Translator { cells, copies, needs, .. } = translator;
     Ok((unit(function, cells, copies), needs))
 }
@@ -139,9 +139,10 @@ struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    fn run(&mut self, polls_on_entry: bool) -> Translated {
+    fn run(&mut self, polled_calls: &[ir::BlockId]) -> Translated {
         self.enter()?;
-        if polls_on_entry {
+        // One poll at the entry is less code. One at each call spares the leaves of a recursion.
+        if !polled_calls.is_empty() && !self.is_optimized() {
             self.out.abstract_effect(low::Abstract::Poll);
         }
         self.out.jump(self.blocks[ir::BlockId::ENTRY], &[]);
@@ -156,6 +157,9 @@ impl Translator<'_> {
                 self.out.position.scope = self.scopes.after(&statement.kind, self.out.position.scope);
             }
             self.end_block(block);
+            if self.is_optimized() && polled_calls.binary_search(&id).is_ok() {
+                self.out.abstract_effect(low::Abstract::Poll);
+            }
             self.terminator(&block.terminator.kind)?;
         }
         self.check_frame_size()

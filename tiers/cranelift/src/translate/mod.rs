@@ -206,6 +206,7 @@ impl<'a> Translator<'a, '_> {
     fn call(&mut self, call: &'a Call, results: &[Value]) {
         let arguments = self.values(&call.arguments);
         let instruction = match &call.callee {
+            Callee::Wide(_) => unreachable!("this tier gets wide integers as words"),
             Callee::Atomic(operation) => self.atomic(*operation, &arguments, results),
             Callee::Direct(symbol) | Callee::External { symbol, .. } => {
                 let signature = self.signature_of(&arguments, results);

@@ -50,6 +50,33 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
         Ok(self.builder.build_binop(opcode, left, right, "")?)
     }
 
+    pub fn wide(&mut self, op: BinaryOp, words: &[Value], results: &[Value]) -> Result<()> {
+        let (word_type, count) = (self.unit.context.i64_type(), results.len());
+        let ty = self
+            .unit
+            .context
+            .custom_width_int_type((64 * count as u32).try_into().map_err(|_| "a number has no words")?)?;
+        let place = |index: usize| ty.const_int(64 * index as u64, false);
+        let join = |words: &[Value]| {
+            words.iter().enumerate().try_fold(ty.const_zero(), |lower, (index, &word)| {
+                let word = self.builder.build_int_z_extend(self.value(word).into_int_value(), ty, "")?;
+                self.builder.build_or(lower, self.builder.build_left_shift(word, place(index), "")?, "")
+            })
+        };
+        let (left, right) = (join(&words[..count])?, join(&words[count..])?);
+        let whole = match op {
+            BinaryOp::Add => self.builder.build_int_add(left, right, "")?,
+            BinaryOp::Sub => self.builder.build_int_sub(left, right, "")?,
+            BinaryOp::Mul => self.builder.build_int_mul(left, right, "")?,
+            _ => return Err(format!("{op:?} is not done on wide integers").into()),
+        };
+        for (index, &result) in results.iter().enumerate() {
+            let shifted = self.builder.build_right_shift(whole, place(index), false, "")?;
+            self.set(result, self.builder.build_int_truncate(shifted, word_type, "")?.into());
+        }
+        Ok(())
+    }
+
     fn upper_product(&self, left: IntValue<'ctx>, right: IntValue<'ctx>) -> Result<IntValue<'ctx>> {
         let (build, double) = (&self.builder, self.unit.context.i128_type());
         let product = build.build_int_nuw_mul(

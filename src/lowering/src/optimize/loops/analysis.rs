@@ -103,7 +103,11 @@ impl<'a> Analysis<'a> {
                     written.push(access.alias)
                 }
                 Op::CopyMemory { .. } | Op::ZeroMemory { .. } => written.push(Alias::Any),
-                Op::Call(call) if !matches!(call.callee, Callee::External { effect: Effect::Pure, .. }) => return None,
+                Op::Call(call)
+                    if !matches!(call.callee, Callee::External { effect: Effect::Pure, .. } | Callee::Wide(_)) =>
+                {
+                    return None;
+                }
                 _ if op.is_safepoint() => return None,
                 _ => {}
             }
