@@ -73,9 +73,9 @@ fn what_is_not_there_yet_says_so() {
 fn borrows_are_accepted_whatever_checks_are_asked_for() {
     let folder = Folder::new();
     folder.write("a.ant", "Bump(&mut i32 n) { n++; } Main() : i32 { i32 n = 6; Bump(&mut n); return n; }");
-    for (mode, warns) in [("off", false), ("warn", true), ("enforce", true)] {
+    for mode in ["off", "warn", "enforce"] {
         let outcome = folder.larva(&format!("run --borrowcheck {mode} a.ant"));
-        assert_eq!((outcome.code, outcome.stderr.contains("has no effect")), (Some(7), warns), "{outcome:?}");
+        assert_eq!((outcome.code, outcome.stderr.contains("warning")), (Some(7), false), "{outcome:?}");
     }
 }
 

@@ -11,9 +11,14 @@ const MANUAL: &str = include_str!("../docs/intrinsics.md");
 fn spelling(kind: Kind) -> String {
     let name = format!("{kind:?}");
     match kind {
-        Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object | Kind::Word | Kind::Routine => {
-            name
-        }
+        Kind::Bytes
+        | Kind::MutableBytes
+        | Kind::Utf16
+        | Kind::Sequence
+        | Kind::Object
+        | Kind::Handle
+        | Kind::Word
+        | Kind::Routine => name,
         _ => name.replace("Raw", "*mut ").to_lowercase(),
     }
 }

@@ -47,9 +47,9 @@ fn lowered(mut modules: Vec<Module>, options: Options) -> Result<(), String> {
     }
 }
 
-/// A `.lvo` file of version 1 around these bytes.
+/// A `.lvo` file of the current version around these bytes.
 fn sealed(payload: &[u8]) -> Vec<u8> {
-    let mut file = [b"\x89LARVA\r\n\x01\0\0\0", &(payload.len() as u64).to_le_bytes()[..], payload].concat();
+    let mut file = [b"\x89LARVA\r\n\x02\0\0\0", &(payload.len() as u64).to_le_bytes()[..], payload].concat();
     file.extend(crc32fast::hash(&file).to_le_bytes());
     file
 }

@@ -53,6 +53,15 @@ const CONFIGURATIONS: &[(&str, &[&str])] = &[
     ("mix_precise", &["--mix", "2", "-O1", "--roots", "precise"]),
 ];
 
+/// For a program without a mode of its own.
+const COUNTED: &[(&str, &[&str])] = &[
+    ("counted_debug", &["--gc", "refcount", "--debug"]),
+    #[cfg(feature = "llvm")]
+    ("counted_O3", &["--gc", "refcount", "-O3"]),
+    #[cfg(feature = "llvm")]
+    ("counted_mix", &["--gc", "refcount", "--mix", "3", "-O2"]),
+];
+
 fn main() {
     let mut trials = Vec::new();
     for folder in entries(Path::new("tests/programs")).filter(|path| path.is_dir()) {
@@ -69,12 +78,19 @@ fn main() {
                 trials.push(Trial::test(format!("{name}::check"), move || program.fails_to_build()));
                 continue;
             }
-            for (configuration, flags) in CONFIGURATIONS {
+            let is_counted = program.mode().is_none() && program.headers("not counted").all(str::is_empty);
+            for (configuration, flags) in CONFIGURATIONS.iter().chain(if is_counted { COUNTED } else { &[] }) {
                 let (program, is_split) = (Arc::clone(&program), configuration.ends_with("_split"));
                 trials.push(Trial::test(format!("{name}::{configuration}"), move || program.behaves(flags, is_split)));
             }
             if program.headers("not interpreted").all(str::is_empty) {
-                trials.push(Trial::test(format!("{name}::interpret"), move || program.is_interpreted()));
+                let counted = Arc::clone(&program);
+                trials.push(Trial::test(format!("{name}::interpret"), move || program.is_interpreted(&[])));
+                trials.extend(is_counted.then(|| {
+                    Trial::test(format!("{name}::counted_interpret"), move || {
+                        counted.is_interpreted(&["--gc", "refcount"])
+                    })
+                }));
             }
         }
     }
@@ -99,6 +115,14 @@ impl Program {
         self.text.lines().filter_map(move |line| line.strip_prefix(&prefix)).map(str::trim)
     }
 
+    fn mode(&self) -> Option<&str> {
+        self.headers("gc").next()
+    }
+
+    fn mode_flags(&self) -> impl Iterator<Item = &str> {
+        self.mode().into_iter().flat_map(|mode| ["--gc", mode])
+    }
+
     fn beside(&self, extension: &str) -> Result<Vec<u8>, Failed> {
         let path = self.source.with_extension(extension);
         Ok(if path.exists() { fs::read(path)? } else { Vec::new() })
@@ -106,7 +130,7 @@ impl Program {
 
     fn larva_build(&self) -> Command {
         let mut larva = Command::new(env!("CARGO_BIN_EXE_larva"));
-        larva.arg("build").arg(&self.source).env("LARVA_VERIFY", "1");
+        larva.arg("build").args(self.mode_flags()).arg(&self.source).env("LARVA_VERIFY", "1");
         larva.args(self.headers("with").map(|other| self.source.with_file_name(other)));
         larva
     }
@@ -145,6 +169,19 @@ impl Program {
             built.require(is_whole == self.headers("not in parts").any(|why| !why.is_empty()), &timings)?;
         }
         self.runs(&mut Command::new(&executable))?;
+        let ends_well = self.headers("stderr").chain(self.headers("leaves objects")).all(str::is_empty)
+            && self.headers("exit").ne(["2"]);
+        if ends_well && (flags.contains(&"refcount") || self.mode().is_some_and(|mode| mode != "tracing")) {
+            let statistics = self.runs(Command::new(&executable).env("LARVA_STATS", "1"))?;
+            let is_traced = self.mode() == Some("manual");
+            if !statistics.contains("live heap 0,") || !is_traced && !statistics.contains("live gc 0,") {
+                return Err(format!("something is left\n{statistics}").into());
+            }
+        }
+        if self.mode().is_some() && !is_split && matches!(flags, ["--debug" | "-O3"]) {
+            let checked = self.runs(Command::new("valgrind").args(["--quiet", "--error-exitcode=99"]).arg(&executable));
+            checked.map_err(|fault| format!("under valgrind: {}", fault.message().unwrap()))?;
+        }
         if self.headers("stress").any(|setting| setting == "off") {
             return Ok(());
         }
@@ -153,11 +190,16 @@ impl Program {
     }
 
     /// Its messages and traces must also be those of compiled code, unless they depend on where room runs out.
-    fn is_interpreted(&self) -> Result<(), Failed> {
+    fn is_interpreted(&self, flags: &[&str]) -> Result<(), Failed> {
         let source = std::path::absolute(&self.source)?;
         let after_summary = |flag: &str| {
             let mut larva = Command::new(env!("CARGO_BIN_EXE_larva"));
-            larva.args(["run", flag]).arg(&source).args(self.headers("with").map(|other| source.with_file_name(other)));
+            larva
+                .args(["run", flag])
+                .args(flags)
+                .args(self.mode_flags())
+                .arg(&source)
+                .args(self.headers("with").map(|other| source.with_file_name(other)));
             self.runs(larva.arg("--")).map(|stderr| stderr.lines().skip(1).map(String::from).collect::<Vec<_>>())
         };
         let interpreted = after_summary("--interpret")?;

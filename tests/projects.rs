@@ -364,7 +364,7 @@ fn each_fault_has_its_code_and_place() {
         ("chunk FILES: copy: *.png", "(3,20): warning QN130"),
         ("chunk FILES: into: ../up", "(3,20): error QN131"),
         ("chunk Build:\nchunk EDITOR: tabs: 4", "(3,7): warning QN141"),
-        ("chunk BUILD: gc: refcount", "(3,18): error QN900"),
+        ("chunk BUILD: gc: custom, gc.collector: Own", "(3,18): error QN900"),
         ("chunk DEPS: assembly: a.dll", "(3,23): error QN900"),
     ];
     let check = |text: &str| {

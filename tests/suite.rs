@@ -14,6 +14,7 @@ mod ir;
 mod limits;
 mod linking;
 mod lowering;
+mod memory;
 mod mixing;
 mod native;
 mod optimizations;

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from . import applications, builds, chart, pauses, peers, report, switches, targets, toolchains
+from . import applications, builds, chart, modes, pauses, peers, report, switches, targets, toolchains
 from .process import HarnessError
 from .suite import BENCHMARKS, PAUSES, THROWING, Benchmark
 from .trials import Trials
@@ -71,6 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--switches", action="store_true", help="measure what each optimization buys, and no other language")
     option("--builds", action="store_true", help="measure builds of large programs, and the speed of debug code")
     option("--applications", action="store_true", help="measure threads, wide numbers and two applications")
+    option("--modes", action="store_true", help="measure each memory mode beside a peer of its kind")
     option(
         "--lines",
         type=lambda text: [_positive(size) for size in text.split(",")],
@@ -132,6 +133,12 @@ def _measure_applications(options: argparse.Namespace) -> None:
     print(*sections, report.target_table([*held, *applications.of_idle_thread(results)]), sep="\n\n")
 
 
+def _measure_modes(options: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory(prefix="larva-benches-") as folder:
+        results = list(modes.measure(_settings(options), options.rounds, options.small, Path(folder)))
+    print(report.mode_table(results), report.target_table(modes.targets(results)), sep="\n\n")
+
+
 def _benchmark(options: argparse.Namespace) -> None:
     settings = _settings(options)
     languages = [*options.languages, *toolchains.debug_counterparts(options.languages)]
@@ -178,6 +185,8 @@ def main() -> int:
             _measure_builds(options)
         elif options.applications:
             _measure_applications(options)
+        elif options.modes:
+            _measure_modes(options)
         elif options.switches:
             _measure_switches(options)
         else:

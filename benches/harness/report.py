@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import geometric_mean
 
-from . import builds, pauses, switches, targets
+from . import builds, modes, pauses, switches, targets
 from .suite import THROWING
 from .trials import Entry, Results, Start
 
@@ -107,6 +107,14 @@ def switch_table(gains: switches.Gains) -> str:
         figures = [f"{geometric_mean(ratios.values()):.2f}", ranked[-1], ranked[0]] if ratios else ["-"] * 3
         rows.append([name, str(len(ratios)), *figures])
     return _table("Run time without each optimization over that with it", rows)
+
+
+def mode_table(results: Iterable[modes.Result]) -> str:
+    rows = [["mode", "seconds", "peak MiB", "peer", "seconds", "peak MiB", "longest pause, ms"]]
+    for result in results:
+        larva, peer = ([f"{it.best.seconds:.3f}", f"{it.best.peak_mib:.1f}"] for it in (result.larva, result.peer))
+        rows.append([result.mode.name, *larva, result.mode.peer, *peer, f"{result.longest_pause_ms:.2f}"])
+    return _table("Memory modes", rows)
 
 
 def target_table(held: Iterable[targets.Target]) -> str:

@@ -86,6 +86,20 @@ def optimized(settings: Settings, compiler: str, suffix: str) -> C:
     return C(compiler, ["-O3", f"-march={level}", "-ffp-contract=off", "-fno-math-errno"], suffix)
 
 
+class Rust:
+    suffix = ".rs"
+
+    def __init__(self, settings: Settings) -> None:
+        self._rustc = require("rustc", "run ./setup")
+        cpu = "native" if settings.native else "x86-64"
+        self._flags = ["--edition=2024", "-Copt-level=3", "-Ccodegen-units=1", "-Clto", "-Cpanic=abort", f"-Ctarget-cpu={cpu}"]
+        self.version = Command([self._rustc, "--version"])
+
+    def prepare(self, source: Path) -> Recipe:
+        program = source.with_suffix("")
+        return _native(Command([self._rustc, *self._flags, "-o", program, source]), program)
+
+
 class Go:
     suffix = ".go"
 
@@ -158,6 +172,7 @@ LANGUAGES: dict[str, Callable[[Settings], Toolchain]] = {
     "larva": lambda settings: Larva(settings, "-O3"),
     "c": lambda settings: optimized(settings, "clang-22", ".c"),
     "go": Go,
+    "rust": Rust,
     "java": lambda settings: Java(settings, "Serial"),
     "java-parallel": lambda settings: Java(settings, "Parallel"),
     "csharp": CSharp,

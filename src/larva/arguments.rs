@@ -162,6 +162,15 @@ pub struct Flags {
     /// Optimize for the counts in this file
     #[arg(long, value_name = "FILE", conflicts_with = "profile_record")]
     pub profile_use: Option<PathBuf>,
+    /// How memory is managed; `default` is tracing [default: the project's, else tracing]
+    #[arg(long, value_name = "MODE", value_parser = ["default", "tracing", "refcount", "arena", "manual"])]
+    pub gc: Option<String>,
+    /// Count references in this object too, so that it links with objects in that mode
+    #[arg(long, value_name = "MODE", value_parser = ["refcount"])]
+    pub beside: Option<String>,
+    /// Check the borrows of Larva IR inputs [default: off]
+    #[arg(long, value_name = "HOW", value_parser = ["off", "warn", "enforce"])]
+    pub borrowcheck: Option<String>,
     /// Start at this function instead of Main or main: Namespace.Type.Function, or module::name in IR
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
@@ -189,7 +198,8 @@ impl Flags {
         let keys = [
             (self.debug || self.backend.is_some(), "backend"),
             (self.cpu.is_some(), "cpu"),
-            (self.unsupported.borrowcheck.is_some(), "borrowcheck"),
+            (self.gc.is_some(), "gc"),
+            (self.borrowcheck.is_some(), "borrowcheck"),
             (self.unsupported.target.is_some(), "target"),
         ];
         keys.into_iter().filter_map(|(is_given, key)| is_given.then_some(key)).collect()
@@ -209,19 +219,13 @@ pub struct UnsupportedFlags {
     polly_plugin: Option<PathBuf>,
     #[arg(long, hide = true)]
     core: Option<PathBuf>,
-    #[arg(long, hide = true, value_parser = ["off", "warn", "enforce"])]
-    borrowcheck: Option<String>,
+
     #[arg(long, hide = true, value_parser = TARGETS)]
     target: Option<String>,
 }
 
 impl UnsupportedFlags {
-    /// A `--borrowcheck` that asks for checks. Their absence changes no correct program, so it stops no build.
-    pub fn borrow_checks(&self) -> Option<&str> {
-        self.borrowcheck.as_deref().filter(|&mode| mode != "off")
-    }
-
-    /// The first of the other flags that was given.
+    /// The first that was given.
     pub fn given(&self) -> Option<String> {
         let target = self.target.as_deref().unwrap_or("native");
         let flags = [

@@ -156,6 +156,7 @@ fn interpret(arguments: &Run, plan: &Plan) -> Result<(), Error> {
     let mut module = Module::default();
     output::print_to_stderr(&timed(plan, &arguments.flags, |timings| {
         module = modules::linked(plan.read()?, plan.entry.as_deref(), Scope::Whole, timings)?;
+        larva_lowering::check_regions(&module)?;
         Ok(summary::interpreted(plan, &module))
     })?);
     let words = arguments.words.iter().map(|word| word.as_encoded_bytes().to_vec()).collect();

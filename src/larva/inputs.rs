@@ -1,5 +1,7 @@
 //! Reads the files named on the command line.
 
+use larva_ir::{Mode, Reading};
+use larva_queen::Severity;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
@@ -16,7 +18,7 @@ use crate::error::Error;
 pub const SOURCE_EXTENSION: &str = "ant";
 
 /// What a build is made from.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Inputs {
     /// Antril code: the program's own comes last, after its dependencies.
     pub projects: Vec<Project>,
@@ -34,6 +36,25 @@ impl Inputs {
     }
 }
 
+/// What the settings say about the files that are read.
+#[derive(Clone, Copy)]
+pub struct Treatment {
+    /// For sources, and for text IR that names no mode.
+    pub memory: Mode,
+    pub borrow_checks: Option<Severity>,
+}
+
+impl Treatment {
+    fn judge(self, findings: Option<String>) -> Result<(), Error> {
+        match findings {
+            Some(text) if self.borrow_checks == Some(Severity::Error) => return Err(Error::InvalidIr(text)),
+            Some(text) => crate::output::print_to_stderr(&(text.replace("error[", "warning[") + "\n")),
+            None => {}
+        }
+        Ok(())
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Kind {
     Source,
@@ -42,7 +63,7 @@ enum Kind {
 }
 
 /// The source files make one project, called `name`. A file that is named twice, by any paths, is read once.
-pub fn read(paths: &[PathBuf], name: &str) -> Result<Inputs, Error> {
+pub fn read(paths: &[PathBuf], name: &str, treatment: Treatment) -> Result<Inputs, Error> {
     let (mut inputs, mut sources) = (Inputs::default(), Sources::default());
     let mut seen = HashSet::new();
     for path in paths {
@@ -53,18 +74,30 @@ pub fn read(paths: &[PathBuf], name: &str) -> Result<Inputs, Error> {
         }
         match kind {
             Kind::Source => drop(sources.add(path.to_string_lossy(), text_of(path)?)),
-            Kind::TextIr => inputs.modules.push(text_ir(path)?),
-            Kind::Lvo => inputs.modules.push(lvo(path)?),
+            Kind::TextIr => inputs.modules.push(text_ir(path, treatment)?),
+            Kind::Lvo => {
+                let module = inputs.modules.push_mut(lvo(path)?);
+                // The file does not say which locals are `mut`.
+                let findings = treatment
+                    .borrow_checks
+                    .map(|_| larva_ir::check_borrows(module, &|_, _| false))
+                    .filter(|it| !it.is_empty());
+                treatment.judge(findings.map(|errors| crate::modules::listing(&errors)))?;
+            }
         }
     }
+    sources.set_memory(treatment.memory);
     if !sources.files().is_empty() {
         inputs.projects.push(Project { name: name.into(), sources, dependencies: Vec::new() });
     }
     Ok(inputs)
 }
 
-fn text_ir(path: &Path) -> Result<Module, Error> {
-    larva_ir::parse(&path.to_string_lossy(), &text_of(path)?).map_err(|error| Error::InvalidIr(error.to_string()))
+fn text_ir(path: &Path, treatment: Treatment) -> Result<Module, Error> {
+    let reading = Reading { memory: treatment.memory, checks_borrows: treatment.borrow_checks.is_some() };
+    let read = larva_ir::parse_with(&path.to_string_lossy(), &text_of(path)?, reading);
+    let (module, findings) = read.map_err(|error| Error::InvalidIr(error.to_string()))?;
+    treatment.judge(findings.map(|findings| findings.to_string())).map(|()| module)
 }
 
 pub fn lvo(path: &Path) -> Result<Module, Error> {

@@ -1,5 +1,6 @@
 //! From a build's inputs to one verified, linked module, which the lowering can trust.
 
+use larva_ir::Mode;
 use std::collections::HashMap;
 
 use larva_antril::Start;
@@ -36,8 +37,20 @@ pub fn single(mut inputs: Inputs, entry: Option<&str>, scope: Scope, timings: &T
     }
 }
 
-/// Finds what errors it can without linking.
+/// Finds what errors it can without a need to link.
 pub fn check(inputs: Inputs, entry: Option<&str>, timings: &Timings) -> Result<(), Error> {
+    let has_regions = inputs.modules.iter().any(|module| module.domains().contains(&Mode::Arena))
+        || inputs.projects.iter().any(|it| it.sources.has_mode(Mode::Arena));
+    let whole = has_regions.then(|| inputs.clone());
+    check_alone(inputs, entry, timings)?;
+    // What escapes a region shows only in a whole program.
+    match whole.map(|inputs| linked(inputs, entry, Scope::Whole, timings)) {
+        Some(Ok(module)) => Ok(timings.time("regions", || larva_lowering::check_regions(&module))?),
+        _ => Ok(()),
+    }
+}
+
+fn check_alone(inputs: Inputs, entry: Option<&str>, timings: &Timings) -> Result<(), Error> {
     if !inputs.modules.is_empty() {
         timings.time("IR checks", || inputs.modules.iter().try_for_each(verify_input))?;
     }
@@ -161,7 +174,7 @@ pub fn verify_generated(module: &Module) -> Result<(), Error> {
     verdict.map_err(|errors| Error::internal("frontend", None, format!("it made invalid IR\n{}", listing(&errors))))
 }
 
-fn listing(errors: &[VerifyError]) -> String {
+pub fn listing(errors: &[VerifyError]) -> String {
     let (shown, rest) = errors.split_at(errors.len().min(IR_ERRORS_SHOWN));
     let more = (!rest.is_empty()).then(|| format!("larva: {} more errors", rest.len()));
     shown.iter().map(ToString::to_string).chain(more).collect::<Vec<_>>().join("\n")

@@ -60,6 +60,8 @@ pub fn build(plan: &Plan, inputs: &Inputs, cache: &Cache, timings: &Timings) -> 
         && route.main.generator.tier == Tier::Cranelift
         && route.mix.is_none()
         && route.main.lowering.pass_limit.is_none()
+        && !route.main.lowering.is_beside_counting
+        && inputs.projects.iter().all(|project| project.sources.are_all_traced())
         && inputs.modules.is_empty();
     if !is_fit || !route.split.map_or_else(|| is_large(inputs), |count| count > 1) {
         return Ok(None);

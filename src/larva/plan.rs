@@ -82,10 +82,6 @@ impl Plan {
         if let Some(flag) = flags.unsupported.given() {
             return Err(Error::unsupported(format_args!("`{flag}`")));
         }
-        if let Some(mode) = flags.unsupported.borrow_checks() {
-            let problem = "the borrow checker is not supported yet, so borrows are accepted unchecked";
-            output::print_to_stderr(&format!("larva: warning: `--borrowcheck {mode}` has no effect: {problem}\n"));
-        }
         let product = match request.emit {
             Emit::Exe => Product::Executable,
             Emit::Obj => Product::Code(Form::Object),
@@ -98,7 +94,10 @@ impl Plan {
         if request.scope == Scope::Apart && product == Product::Executable {
             return Err(Error::Usage("`--library` makes an object for `larva link`, not an executable".into()));
         }
-        let setup = Setup::find(&flags.inputs, &flags.overridden_keys())?;
+        let mut setup = Setup::find(&flags.inputs, &flags.overridden_keys())?;
+        for (key, value) in [("gc", &flags.gc), ("borrowcheck", &flags.borrowcheck)] {
+            setup.settings.extend(value.clone().map(|value| (key, value)));
+        }
         let is_for_c = request.is_for_c || setup.is_library() && product == Product::Executable;
         if setup.is_library() && !is_for_c {
             request.scope = Scope::Apart;
@@ -195,6 +194,7 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
             optimizations: flags.disable.iter().fold(tier.optimizations(), |all, &one| all.without(one)),
             inlines_accessors: tier == Tier::Cranelift,
             keeps_wide_integers: tier != Tier::Cranelift,
+            is_beside_counting: flags.beside.is_some(),
             always_polls: request.is_object,
             has_opaque_polls: is_switched_on("LARVA_POLL_OPAQUE"),
             verify,

@@ -18,7 +18,7 @@ fn the_first_version_keeps_its_meaning() {
 
 #[test]
 fn the_smallest_file_is_as_the_reference_describes_it() {
-    assert_eq!(lvo::write(&parsed("module m")), sealed(b"\0\x01m\0\0\0\0\0\0\0"));
+    assert_eq!(lvo::write(&parsed("module m")), sealed(b"\0\x01m\0\0\0\0\0\0\0\0"));
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn other_files_are_refused_by_name() {
     let patched = |at: usize, bytes: &[u8]| [&FILE[..at], bytes, &FILE[at + bytes.len()..]].concat();
     assert!(refusal(b"LRVO\x03\x00\x12").contains("original Larva (LRVO)"));
     assert!(refusal(b"\x7fELF\x02\x01\x01\0\0\0").contains("not a .lvo file"));
-    assert!(refusal(&patched(8, &[2])).contains("has version 2, newer than this release"));
+    assert!(refusal(&patched(8, &[3])).contains("has version 3, newer than this release"));
     assert!(refusal(&patched(12, &[0xff; 8])).contains("truncated"));
     assert!(refusal(&[FILE, b"\n\n"].concat()).contains("2 bytes follow its end"));
 }
@@ -60,6 +60,6 @@ fn a_true_checksum_vouches_for_nothing() {
         assert!(
             refusal(&[name, global, &b"\0\x07\x01".repeat(100), b"\0\0", &results]).contains("more than 4096 parts")
         );
-        assert!(refusal(&[name, global, b"\0\x06\x09\0", &[0; 6]]).contains("there is no struct#9"));
+        assert!(refusal(&[name, global, b"\0\x06\x09\0", &[0; 7]]).contains("there is no struct#9"));
     });
 }

@@ -17,6 +17,13 @@ pub struct Context {
     pub pin_count: u64,
     /// Not zero when the thread is asked to stop at its next poll. Code that can have only one thread has no polls.
     pub poll: u64,
+    /// Not zero if `larva_do_chores` has work.
+    pub has_chores: u64,
+    /// The free part of the innermost region. It is not zeroed.
+    pub region_cursor: u64,
+    pub region_limit: u64,
+    /// For each [class](crate::cell), the handle that a free cell would have, or null. Its payload is not zeroed.
+    pub free_cells: [u64; crate::cell::CLASSES],
 }
 
 /// The offset of a field of [`Context`].

@@ -39,6 +39,10 @@ pub struct Descriptor {
     /// the same barrier as storing a handle.
     pub field_borrows: u16,
     pub element_borrows: u16,
+    /// How many pointers the object gives up when it dies: boxes and, if the program counts, handles and borrows. Their
+    /// offsets follow those of the borrows. Such an object is never allocated inline, unless it is a cell.
+    pub field_owned: u32,
+    pub element_owned: u32,
 }
 
 pub const NO_MESSAGE: u32 = u32::MAX;

@@ -98,6 +98,38 @@ runtime_functions! {
     /// `(address)`: frees a result of `ALLOCATE_RAW`, or ignores null.
     FREE_RAW = "larva_free_raw" true [Pointer] None, Opaque, false;
 
+    /// `(header, length)`: as `ALLOCATE`, for a [cell](crate::cell) with a count of 1.
+    ALLOCATE_CELL = "larva_allocate_cell" true [Pointer, I64] Some(Pointer), Collects, true;
+    /// `(address)`: changes the count of the counted cell that the address lies in, if there is one. No function that
+    /// releases runs a finalizer: that is left to `DO_CHORES`.
+    RETAIN = "larva_retain" true [Pointer] None, Opaque, false;
+    RELEASE = "larva_release" true [Pointer] None, Opaque, false;
+    /// `(handle)`: the cell's last reference is gone.
+    DESTROY = "larva_destroy" true [Pointer] None, Opaque, false;
+    /// `(address, pointer)`: stores an owned pointer where threads may race, and releases the one that was there.
+    EXCHANGE = "larva_exchange" true [Pointer, Pointer] None, Opaque, false;
+    /// `(address, descriptor)`: retains all that a value owns.
+    RETAIN_VALUE = "larva_retain_value" true [Pointer, Pointer] None, Opaque, false;
+    /// `(target, source, descriptor, is_shared)`: moves a value over another, which is released. A null source gives zeros.
+    REPLACE_VALUE = "larva_replace_value" true [Pointer, Pointer, Pointer, I32] None, Opaque, false;
+    /// `(target, source, descriptor, count)`: as `memmove`, for values that own something.
+    COPY_VALUES = "larva_copy_values" true [Pointer, Pointer, Pointer, I64] None, Opaque, false;
+    /// Runs the finalizers that are due, and the releases that had to wait for other threads.
+    DO_CHORES = "larva_do_chores" true [] None, Collects, false;
+    /// `(handle, function)`, for an object that has just been made.
+    SET_FINALIZER = "larva_set_finalizer" true [Pointer, Pointer] None, Opaque, false;
+    /// `(handle)`: frees a manual object and gives 0, or leaves it to `DELETE_SLOWLY`.
+    DELETE = "larva_delete" true [Pointer] Some(I32), Opaque, false;
+    DELETE_SLOWLY = "larva_delete_slowly" true [Pointer] None, Collects, false;
+    REGION_ENTER = "larva_region_enter" true [] None, Opaque, false;
+    /// `(handle)`: ends the innermost region. What the handle reaches in it moves to the next; the result is its new value.
+    REGION_EXIT = "larva_region_exit" true [Pointer] Some(Pointer), Collects, false;
+    /// The same with the exception in flight.
+    REGION_UNWIND = "larva_region_unwind" true [] None, Collects, false;
+    /// As `REFILL` and `ALLOCATE`, in the innermost region.
+    REGION_REFILL = "larva_region_refill" true [I64] Some(Pointer), Collects, true;
+    REGION_ALLOCATE = "larva_region_allocate" true [Pointer, I64] Some(Pointer), Collects, false;
+
     /// `(library, symbol)`, each with a final NUL: the address of a C function. It exits with 102 if there is none.
     /// Like C itself, it is called between [`CALL_OUT`] and [`CALL_OUT_END`].
     FIND_NATIVE = "larva_find_native" true [Pointer, Pointer] Some(Pointer), Opaque, false;

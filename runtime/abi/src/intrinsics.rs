@@ -35,6 +35,8 @@ pub enum Kind {
     Sequence,
     /// A handle to a class or interface.
     Object,
+    /// Any handle, optional or not.
+    Handle,
     /// A handle, a raw pointer, an `i64` or a `u64`.
     Word,
     /// A `fn` without a result, which takes the call's [`Self::Word`].
@@ -212,7 +214,10 @@ intrinsics! {
     GcCollections = "gc.collections" () -> I64, SERVICE;
     /// How many objects are not reclaimed yet, garbage included.
     GcObjects = "gc.objects" () -> I64, SERVICE;
+    /// The runtime gives the [`Mode`](crate::Mode) that made the object, which the lowering turns into a domain's number.
     GcDomain = "gc.domain" (RawU8) -> I64, SERVICE;
+    /// Finalizes and frees a manual object. It leaves any other, and null, alone.
+    GcDelete = "gc.delete" (Handle) -> Unit, INLINE;
     /// Ends the program as running out of memory does. For a size that no length can hold.
     MemoryExhausted = "memory.exhausted" () -> Unit, SERVICE;
 

@@ -7,6 +7,7 @@
 
 extern crate alloc;
 
+pub mod cell;
 pub mod code_table;
 pub mod context;
 pub mod descriptor;
@@ -18,7 +19,7 @@ pub mod profile;
 pub mod stack_map;
 
 /// The runtime defines this symbol and every code table refers to it. Its number rises with any change to this crate.
-pub const VERSION_SYMBOL: &str = "larva_abi_1";
+pub const VERSION_SYMBOL: &str = "larva_abi_2";
 
 /// A writable, retained section that lists the address of every handle in a global, one pointer each.
 /// The address of a borrow is listed plus 1. The section may be missing or padded with null words, and a link-once
@@ -30,6 +31,28 @@ pub const INTERFACE_SECTION: &str = ".larva.interface";
 
 /// The size of a stored pointer.
 pub const WORD: u32 = 8;
+
+/// How the objects that a piece of code makes are managed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Mode {
+    #[default]
+    Tracing,
+    Manual,
+    Counting,
+    Arena,
+}
+
+impl Mode {
+    pub const ALL: [Self; 4] = [Self::Tracing, Self::Manual, Self::Counting, Self::Arena];
+
+    pub fn name(self) -> &'static str {
+        ["tracing", "manual", "refcount", "arena"][self as usize]
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|mode| mode.name() == name).or((name == "default").then_some(Self::Tracing))
+    }
+}
 
 /// What a register can hold. Integers have no sign: operations do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

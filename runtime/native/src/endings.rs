@@ -43,7 +43,13 @@ pub fn exit(thread: &mut Thread, code: i32) -> ! {
 }
 
 fn exit_with_statistics(thread: &mut Thread, code: i32) -> ! {
-    if let Some(statistics) = thread.runtime.heap.lock().statistics(&mut thread.mutator) {
+    let statistics = thread.runtime.heap.lock().statistics(&mut thread.mutator);
+    if let Some(mut statistics) = statistics {
+        (statistics.untraced_objects, statistics.sole_cells) = thread.untraced_counts();
+        let space = thread.runtime.untraced.lock();
+        (statistics.untraced_frees, statistics.cycle_collections) = (crate::untraced::frees(), space.collections);
+        statistics.peak_bytes += space.resident_bytes().0;
+        statistics.resident_bytes += space.resident_bytes().1;
         let _ = write!(ErrorStream, "{statistics}");
     }
     // C's exit handlers may call back.

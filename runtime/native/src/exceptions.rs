@@ -51,7 +51,7 @@ fn position(frame: usize) -> usize {
 pub struct ThrowTraces {
     traces: [Trace; KEPT_TRACES],
     newest: usize,
-    in_flight: usize,
+    pub in_flight: usize,
 }
 
 impl ThrowTraces {
@@ -80,6 +80,13 @@ impl ThrowTraces {
             None => trace.entries.push(entry),
         }
         trace.frame_count += 1;
+    }
+
+    /// The exception has been copied out of a region.
+    pub fn follow(&mut self, old: usize, new: usize) {
+        if let Some(index) = self.find(old) {
+            self.traces[index].exception = new;
+        }
     }
 
     fn find(&self, exception: usize) -> Option<usize> {

@@ -18,9 +18,9 @@ fn panic(info: &PanicInfo) -> ! {
     endings::internal_error(format_args!("{info}"))
 }
 
-#[unsafe(export_name = "larva_abi_1")]
+#[unsafe(export_name = "larva_abi_2")]
 static VERSION: u8 = 0;
-const _: () = assert!(matches!(larva_abi::VERSION_SYMBOL.as_bytes(), b"larva_abi_1"));
+const _: () = assert!(matches!(larva_abi::VERSION_SYMBOL.as_bytes(), b"larva_abi_2"));
 
 /// Makes the section exist in a program that has no global roots.
 #[used]

@@ -9,7 +9,7 @@ use larva_abi::entry::{Info, MAX_ARGUMENTS, Outcome};
 use larva_abi::intrinsics::{Intrinsic, Kind};
 
 use crate::exports::math;
-use crate::services::{Buffers, Bytes, Utf16, files, foreign, memory, streams, text, threads, time, utf16, wide};
+use crate::services::{Buffers, Bytes, Utf16, files, foreign, streams, text, threads, time, utf16, wide};
 use crate::settings::Settings;
 use crate::thread::Thread;
 use crate::{endings, output, platform, start, trace};
@@ -81,6 +81,11 @@ impl Host {
             trace::write_frame(out, &function, file, line)
         });
         text
+    }
+
+    /// Reports the manual objects of these types as leaked, if there are any.
+    pub fn report_leaks(types: impl Iterator<Item = String>) {
+        crate::chores::leak_report(types).inspect(|report| endings::announce(format_args!("{report}")));
     }
 
     /// For a change of threads.
@@ -227,7 +232,7 @@ fn serve(thread: &mut Thread, intrinsic: Intrinsic, words: &[u64]) -> Option<u64
         ProcessRun => streams::larva_process_run, (thread 0);
         ProcStart => streams::larva_proc_start, (thread 0 1);
         ProcWait => streams::larva_proc_wait, (thread 0);
-        GcDomain => memory::larva_gc_domain, (thread 0);
+
         HandleNew => foreign::larva_handle_new, (thread 0);
         HandleGet => foreign::larva_handle_get, (thread 0);
         HandleFree => foreign::larva_handle_free, (thread 0);

@@ -7,6 +7,7 @@
 
 extern crate alloc;
 
+mod chores;
 mod code;
 mod crossings;
 mod endings;
@@ -27,6 +28,7 @@ mod start;
 mod stopping;
 mod thread;
 mod trace;
+mod untraced;
 
 #[cfg(feature = "hosted")]
 pub use host::{Argument, Host, Leftovers};

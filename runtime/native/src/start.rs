@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use core::sync::atomic::{AtomicPtr, AtomicUsize};
 use core::time::Duration;
-use core::{ptr, str};
+use core::{mem, ptr, str};
 
 use larva_abi::entry::{Info, MAX_ARGUMENTS, Outcome};
 
@@ -51,10 +51,17 @@ pub unsafe fn run(program: Program, words: Vec<&'static [u8]>) -> ! {
     let (thread, result) = unsafe {
         let thread = start(program.code_tables, program.global_roots, settings, words);
         let result = call_entry(thread, program.entry, &arguments, Some(&stack));
+        // The last finalizers get the same stack as the others.
+        let wind_up = mem::transmute::<extern "C" fn(&mut Thread), unsafe extern "C" fn()>(wind_up);
+        call_entry(thread, wind_up, &[0; MAX_ARGUMENTS], Some(&stack));
         (thread, result)
     };
     let exit_code = report_result(program.info.result, result);
     endings::exit(thread, exit_code)
+}
+
+extern "C" fn wind_up(thread: &mut Thread) {
+    thread.wind_up();
 }
 
 /// This share of the first thread's.

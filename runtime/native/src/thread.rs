@@ -1,17 +1,19 @@
 //! The state of a running program: what each thread owns, and what all of them share.
 
+use crate::settings::Settings;
+use crate::untraced::{SOLE, Share, Space};
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicI64, AtomicUsize};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use core::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize};
 
 use crate::code::CodeTables;
 use crate::crossings::{self, Segments};
 use crate::endings;
 use crate::exceptions::ThrowTraces;
 use crate::heap::{Failure, Heap, Mutator, RootScan, Roots};
-use crate::platform::{self, Lock, PerThread, Safepoint};
+use crate::platform::{self, Lock, PerThread, Safepoint, valgrind};
 use crate::services::Buffers;
 use crate::stack::FrameIndex;
 use crate::stopping::{self, Presence};
@@ -25,7 +27,13 @@ pub struct Runtime {
     pub heap: Lock<Heap>,
     frames: Lock<FrameIndex>,
     /// Every context, used or not. A collection holds the lock throughout, so only a stopped thread may wait for it.
-    contexts: Lock<Vec<*mut Thread>>,
+    pub contexts: Lock<Vec<*mut Thread>>,
+    /// How many threads have one.
+    pub attached: AtomicUsize,
+    /// Like the heap's, its lock is held only for a moment.
+    pub untraced: Lock<Space>,
+    pub settings: Settings,
+    pub has_finalizers: AtomicBool,
     /// The context that a thread has, or had last.
     last_context: PerThread,
     ids: PerThread,
@@ -49,6 +57,7 @@ pub struct Thread {
     /// What the last intrinsic that yields text has left for `text.take`.
     pub text: String,
     pub buffers: Buffers,
+    pub share: Share,
 }
 
 impl Runtime {
@@ -63,6 +72,10 @@ impl Runtime {
             code,
             global_roots,
             words,
+            settings: heap.settings,
+            untraced: Lock::new(Space::new(heap.settings)),
+            attached: AtomicUsize::new(0),
+            has_finalizers: AtomicBool::new(false),
             heap: Lock::new(heap),
             frames: Lock::new(FrameIndex::new(code)),
             contexts: Lock::new(Vec::new()),
@@ -99,6 +112,7 @@ impl Runtime {
                 .unwrap_or_else(|| *contexts.push_mut(Box::into_raw(Box::new(Thread::new(self)))))
         });
         let id = id.or(Some(self.ids.get() as i64).filter(|&id| id != 0)).unwrap_or_else(|| self.new_id());
+        self.attached.fetch_add(1, SeqCst);
         self.last_context.set(context as usize);
         self.ids.set(id as usize);
         // SAFETY: only its owner uses the id.
@@ -111,7 +125,18 @@ impl Thread {
     fn new(runtime: &'static Runtime) -> Self {
         let (mutator, owner) = (runtime.heap.lock().new_mutator(), AtomicUsize::new(platform::current_thread()));
         let (presence, traces, text, buffers) = Default::default();
-        Self { mutator, runtime, id: 0, owner, presence, segments: Segments::new(), traces, text, buffers }
+        Self {
+            mutator,
+            runtime,
+            id: 0,
+            owner,
+            presence,
+            segments: Segments::new(),
+            traces,
+            text,
+            buffers,
+            share: Share::new(runtime.settings),
+        }
     }
 
     /// Stops, and gives the context up unless older frames of this thread wait for C.
@@ -124,9 +149,17 @@ impl Thread {
             let is_outermost = !(*thread).segments.has_suspended();
             stopping::stop(thread);
             if is_outermost {
+                (*thread).runtime.attached.fetch_sub(1, SeqCst);
                 (*thread).owner.store(0, Release);
             }
         }
+    }
+
+    /// How many untraced objects live: counted ones and those of its own regions; then boxes and manual ones.
+    pub fn untraced_counts(&self) -> (usize, usize) {
+        let space = self.runtime.untraced.lock();
+        let sole = space.cells().filter(|cell| cell.has(SOLE)).count();
+        (space.cells().count() - sole + self.region_objects().count(), sole)
     }
 
     /// Does something to the heap that may collect. A failure ends the program.
@@ -160,11 +193,18 @@ impl Thread {
             result => return result,
         }
         let others = || contexts.iter().copied().filter(|&context| context != own);
+        let region_objects: Vec<_> = self.region_objects().collect();
         let Self { mutator, segments, traces, .. } = self;
         let mut scan = |roots: &mut Roots| {
             let mut frames = runtime.frames.lock();
             frames.scan(segments.running(safepoint), roots);
             segments.scan_suspended(&mut frames, roots);
+            runtime
+                .untraced
+                .lock()
+                .cells()
+                .chain(region_objects.iter().copied())
+                .for_each(|object| roots.add_object(object));
             traces.scan(roots);
             // SAFETY: the others are stopped, and this is the program's section of global roots.
             unsafe {
@@ -172,6 +212,7 @@ impl Thread {
                     (*other).segments.scan_suspended(&mut frames, roots);
                     (*other).traces.scan(roots);
                     (*other).mutator.scan(roots);
+                    (*other).region_objects().for_each(|object| roots.add_object(object));
                 }
                 roots.add_globals(runtime.global_roots);
             }
@@ -181,7 +222,8 @@ impl Thread {
             heap.do_others_run = false;
             // SAFETY: the others are stopped.
             heap.gather(mutator, others().map(|other| unsafe { &mut (*other).mutator }));
-            action(heap, mutator, &mut scan)
+            // A conservative frame has words that were never set.
+            valgrind::unreported(|| action(heap, mutator, &mut scan))
         };
         // SAFETY: no context is freed, and the lock lets one thread at a time stop the others.
         unsafe { stopping::with_all_stopped(others(), collect) }

@@ -3,6 +3,7 @@
 //! A place is a byte offset until somebody asks for its line and column. That lookup costs two binary searches,
 //! however long the line is. A byte-order mark is not part of a file's text, and LF and CRLF both end a line.
 
+use larva_ir::Mode;
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
@@ -57,7 +58,15 @@ impl Sources {
         assert!(text.len() <= MAX_FILE_SIZE, "callers refuse oversized files");
         let id = FileId(self.files.len() as u32);
         let (index, digest) = Default::default();
-        self.files.push(SourceFile { id, path: path.into(), text, denies_unsafe: false, index, digest });
+        self.files.push(SourceFile {
+            id,
+            path: path.into(),
+            text,
+            denies_unsafe: false,
+            memory: Mode::Tracing,
+            index,
+            digest,
+        });
         id
     }
 
@@ -71,6 +80,19 @@ impl Sources {
     /// Makes `unsafe` an error in the files that are here so far.
     pub fn deny_unsafe(&mut self) {
         self.files.iter_mut().for_each(|file| file.denies_unsafe = true);
+    }
+
+    /// Gives the files that are here so far a memory mode.
+    pub fn set_memory(&mut self, mode: Mode) {
+        self.files.iter_mut().for_each(|file| file.memory = mode);
+    }
+
+    pub fn has_mode(&self, mode: Mode) -> bool {
+        self.files.iter().any(|file| file.memory == mode)
+    }
+
+    pub fn are_all_traced(&self) -> bool {
+        self.files.iter().all(|file| file.memory == Mode::Tracing)
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {
@@ -98,6 +120,7 @@ pub struct SourceFile {
     path: String,
     text: Arc<Cow<'static, str>>,
     pub(crate) denies_unsafe: bool,
+    pub(crate) memory: Mode,
     index: OnceLock<LineIndex>,
     digest: OnceLock<blake3::Hash>,
 }
@@ -122,6 +145,7 @@ impl SourceFile {
         let mut digest =
             *self.digest.get_or_init(|| blake3::keyed_hash(path().as_bytes(), self.text().as_bytes())).as_bytes();
         digest[0] ^= u8::from(self.denies_unsafe);
+        digest[1] ^= self.memory as u8;
         digest
     }
 

@@ -227,6 +227,10 @@ pub enum StmtKind<'a> {
     },
     Loop(&'a Loop<'a>),
     Try(&'a Try<'a>),
+    /// Only in the memory mode `arena`.
+    Region(&'a Stmt<'a>),
+    /// Of an object or an array, which may be null.
+    Delete(&'a Expr<'a>),
     Return(Option<&'a Expr<'a>>),
     Throw {
         exception: &'a Expr<'a>,

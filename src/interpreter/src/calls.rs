@@ -1,5 +1,6 @@
 //! Finding what a call runs.
 
+use larva_ir::Mode;
 use std::rc::Rc;
 
 use larva_ir::{Call, Callee, Function, FunctionRef, LocalId, MethodRef, Operand, Requirement, Table, Type};
@@ -26,6 +27,7 @@ pub struct Instance<'m> {
     pub type_arguments: Vec<Type>,
     pub local_types: Table<LocalId, Type>,
     pub frame_bytes: usize,
+    pub mode: Mode,
 }
 
 #[derive(Clone)]
@@ -185,7 +187,7 @@ impl<'m> Machine<'m> {
         Ok(callable)
     }
 
-    fn concrete_function(&self, function: &FunctionRef) -> FunctionRef {
+    pub fn concrete_function(&self, function: &FunctionRef) -> FunctionRef {
         let type_arguments = function.type_arguments.iter().map(|&ty| self.concrete(ty)).collect();
         FunctionRef { id: function.id, type_arguments }
     }
@@ -209,7 +211,13 @@ impl<'m> Machine<'m> {
         for &ty in local_types.values() {
             frame_bytes += self.types.size(ty)?.max(size_of::<Slot>());
         }
-        let instance = Rc::new(Instance { function, type_arguments, local_types, frame_bytes });
+        let instance = Rc::new(Instance {
+            function,
+            type_arguments,
+            local_types,
+            frame_bytes,
+            mode: self.module.mode_of(function),
+        });
         self.code.instances.insert(reference.clone(), instance.clone());
         Ok(instance)
     }

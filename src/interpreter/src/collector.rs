@@ -2,6 +2,7 @@
 //!
 //! It follows handles and borrows by their types, so a raw pointer keeps nothing alive, as in compiled code.
 
+use crate::lifetimes::{Chore, Life};
 use larva_abi::WORD;
 use larva_ir::{Elements, Type};
 use larva_runtime::Host;
@@ -60,12 +61,19 @@ impl Machine<'_> {
         if let Some(object) = self.memory.get_mut(id).filter(|it| !it.is_pinned && id.region() == Region::Collected) {
             object.is_pinned = true;
             self.pins.push(id);
+            if let Some(Life::Counted(count)) = self.lifetimes.lives.get_mut(&id) {
+                *count += 1;
+            }
         }
     }
 
     pub fn unpin_from(&mut self, first: usize) {
         for id in self.pins.drain(first..) {
-            self.memory.get_mut(id).expect("a pinned object is alive").is_pinned = false;
+            // A pin does not keep a box, or an object from its `delete` or its region's end.
+            self.memory.get_mut(id).into_iter().for_each(|object| object.is_pinned = false);
+            if let Some(Life::Counted(_)) = self.lifetimes.lives.get(&id) {
+                self.lifetimes.release(id);
+            }
         }
     }
 
@@ -75,20 +83,28 @@ impl Machine<'_> {
         if is_due { self.collect() } else { Ok(()) }
     }
 
-    pub fn collect(&mut self) -> Step {
-        let mut reached = self.roots()?;
+    fn mark(&mut self, mut reached: Vec<AllocationId>) -> Step {
         while let Some(id) = reached.pop() {
             let Some(allocation) = self.memory.get_mut(id).filter(|it| !it.is_marked) else { continue };
             allocation.is_marked = true;
             if let Some(ty) = allocation.ty {
-                find_references(&mut self.types, &allocation.bytes, 0, ty, &mut reached)?;
+                find_references(&mut self.types, &allocation.bytes, 0, ty, false, &mut reached)?;
             }
         }
-        let unmarked = self.memory.all_mut().filter_map(|(id, it)| (!std::mem::take(&mut it.is_marked)).then_some(id));
-        for id in unmarked.collect::<Vec<_>>() {
-            self.memory.release(id);
-        }
+        Ok(())
+    }
 
+    pub fn collect(&mut self) -> Step {
+        self.count_down()?;
+        self.roots().and_then(|roots| self.mark(roots))?;
+        let mut dying: Vec<_> = self.lifetimes.finalizers.iter().map(|(&id, it)| (it.0, id)).collect();
+        dying.retain(|&(_, id)| self.memory.find(id.start()).is_ok_and(|it| !it.is_marked));
+        dying.sort_unstable_by_key(|&(number, _)| number);
+        // A finalizer may revive its object, and so finds all that it reaches whole.
+        self.mark(dying.iter().map(|&(_, id)| id).collect())?;
+        dying.into_iter().for_each(|(_, id)| _ = self.make_due(id));
+        let unmarked = self.memory.all_mut().filter_map(|(id, it)| (!std::mem::take(&mut it.is_marked)).then_some(id));
+        unmarked.collect::<Vec<_>>().into_iter().try_for_each(|id| self.discard(id))?;
         let (live, collector) = (footprint(&self.memory), &mut self.collector);
         if live > collector.footprint_limit || heap_bytes(&self.memory) > collector.heap_limit {
             return Err(Stop::OutOfMemory);
@@ -101,21 +117,25 @@ impl Machine<'_> {
     }
 
     fn roots(&mut self) -> Step<Vec<AllocationId>> {
-        let is_root = |id: AllocationId| id.region() != Region::Collected;
+        let lives = &self.lifetimes.lives;
+        let is_root = |id: AllocationId| {
+            id.region() != Region::Collected || matches!(lives.get(&id), Some(Life::Manual { .. } | Life::InRegion))
+        };
         let mut roots: Vec<_> = self.memory.all_mut().map(|(id, _)| id).filter(|&id| is_root(id)).collect();
         let others = self.threads.others.iter();
         roots.extend(others.clone().flat_map(|other| &other.pins).chain(&self.pins));
         let waits = others.clone().flat_map(|other| &other.wait).flat_map(|wait| &wait.arguments);
         roots.extend(waits.filter(|(_, ty)| is_reference(*ty)).map(|&(address, _)| AllocationId::of(address)));
         roots.extend(self.handles.values().copied().map(AllocationId::of));
+        roots.extend(self.lifetimes.due.iter().map(Chore::object));
         let stacks = others.map(|other| (&other.frames, &other.locals)).chain([(&self.frames, &self.locals)]);
         for (frame, locals) in stacks.flat_map(|(frames, locals)| frames.iter().map(move |frame| (frame, locals))) {
             roots.push(AllocationId::of(frame.caught));
             for (&ty, slot) in frame.instance.local_types.values().zip(&locals[frame.first_local..]) {
-                match slot {
-                    Slot::Holds(Value::Scalar(address)) if is_reference(ty) => roots.push(AllocationId::of(*address)),
-                    Slot::Holds(Value::Aggregate(bytes)) => find_references(&mut self.types, bytes, 0, ty, &mut roots)?,
-                    _ => {}
+                if let Slot::Holds(value) = slot
+                    && ty.as_primitive().is_none()
+                {
+                    roots.extend(references_in(&mut self.types, value, ty, false)?);
                 }
             }
         }
@@ -127,15 +147,27 @@ fn is_reference(ty: Type) -> bool {
     ty.as_pointer().is_some_and(|(kind, _)| !kind.is_raw())
 }
 
-/// Adds what the handles and borrows in the value at `offset` point into.
-fn find_references(
+pub fn references_in(types: &mut Types<'_>, value: &Value, ty: Type, owned: bool) -> Step<Vec<AllocationId>> {
+    let mut found = Vec::new();
+    match value {
+        Value::Scalar(address) => found.extend((is_reference(ty) && *address != 0).then(|| AllocationId::of(*address))),
+        Value::Aggregate(bytes) => find_references(types, bytes, 0, ty, owned, &mut found)?,
+    }
+    Ok(found)
+}
+
+/// Adds what the handles, borrows and boxes in the value at `offset` point into, or only those that it has `owned`.
+pub fn find_references(
     types: &mut Types<'_>,
     bytes: &Bytes,
     offset: usize,
     ty: Type,
+    owned: bool,
     found: &mut Vec<AllocationId>,
 ) -> Step {
-    if is_reference(ty) {
+    if owned && !types.counts && !types.shape(ty)?.layout.has_boxes {
+        return Ok(());
+    } else if is_reference(ty) {
         found.extend(bytes.scalar(offset..offset + WORD as usize).filter(|&it| it != 0).map(AllocationId::of));
         return Ok(());
     }
@@ -144,7 +176,7 @@ fn find_references(
         return Ok(());
     }
     for &(field_offset, field) in &shape.fields {
-        find_references(types, bytes, offset + field_offset, field, found)?;
+        find_references(types, bytes, offset + field_offset, field, owned, found)?;
     }
     // A struct's trailing elements have been reached through its last field.
     let (element, extent, stride) = match shape.layout.elements.filter(|_| shape.fields.is_empty()) {
@@ -152,5 +184,5 @@ fn find_references(
         Some(Elements::Counted { ty, stride, .. }) => (ty, offset + shape.size()..bytes.len(), stride),
         None => return Ok(()),
     };
-    extent.step_by(stride as usize).try_for_each(|offset| find_references(types, bytes, offset, element, found))
+    extent.step_by(stride as usize).try_for_each(|offset| find_references(types, bytes, offset, element, owned, found))
 }

@@ -1,5 +1,7 @@
 //! A whole run: the initializers, then the entry.
 
+use crate::endings::Stop;
+use crate::memory::AllocationId;
 use larva_abi::entry::{Info, Outcome};
 use larva_ir::{Entry, EntryStyle, FunctionId, Primitive};
 
@@ -33,12 +35,22 @@ impl Machine<'_> {
             self.run_function(initializer, Vec::new())?;
         }
         let result = self.run_function(entry.function, arguments)?.bits();
+        self.wind_up()?;
         Ok((outcome, result_type.map_or(0, |ty| numbers::cast(ty, result, widened))))
     }
 
     fn run_function(&mut self, function: FunctionId, arguments: Vec<Value>) -> Step<Value> {
         let instance = self.instance(&function.into())?;
         self.enter(instance, arguments, Exit::Plain)?;
-        self.run_threads()
+        let outcome = self.run_threads();
+        // The frames that an exception has left have released what they owned.
+        if let Err(Stop::Unhandled { exception, has_reached_c: false }) = outcome
+            && self.frames.is_empty()
+        {
+            self.handles.insert(0, exception);
+            self.lifetimes.retain(AllocationId::of(exception));
+            self.finish_chores()?;
+        }
+        outcome
     }
 }

@@ -10,7 +10,7 @@ use crate::calls::Instance;
 use crate::endings::{Step, Stop};
 use crate::frames::Exit;
 use crate::machine::Machine;
-use crate::memory::{Address, Allocation, Region};
+use crate::memory::{Address, AllocationId, Region};
 use crate::places::{Location, dereference};
 
 /// As in the runtime, an exception that is thrown again continues its trace if it is one of this many latest.
@@ -28,9 +28,8 @@ impl<'m> Machine<'m> {
         if self.classes.object_class(ty).is_some() {
             return self.raise(value.bits(), is_rethrow);
         }
-        let bytes = value.into_bytes(self.types.size(ty)?);
-        let cell = Allocation { is_exception_cell: true, ..Allocation::new(bytes, Some(ty)) };
-        let cell = self.memory.allocate(Region::Collected, cell);
+        let cell = self.allocate_value(Region::Collected, value, ty).map(|cell| self.adopt(cell, true))?;
+        self.memory.get_mut(AllocationId::of(cell)).expect("it is new").is_exception_cell = true;
         self.raise(cell, false)
     }
 
@@ -57,13 +56,16 @@ impl<'m> Machine<'m> {
                     },
                 };
                 if matches {
-                    self.frame_mut().caught = exception;
+                    self.lifetimes.retain(AllocationId::of(exception));
+                    let earlier = std::mem::replace(&mut self.frame_mut().caught, exception);
+                    self.lifetimes.release(AllocationId::of(earlier));
                     self.jump(catch.handler);
                     return Ok(());
                 }
             }
-            let has_reached_c = self.leave() == Exit::ToC;
-            if has_reached_c || self.frames.is_empty() {
+            let exit = self.leave(exception)?;
+            let has_reached_c = exit == Exit::ToC;
+            if has_reached_c || matches!(exit, Exit::Finalizer { .. }) || self.frames.is_empty() {
                 return Err(Stop::Unhandled { exception, has_reached_c });
             }
             self.add_site(known.unwrap_or(0));
@@ -85,7 +87,14 @@ impl<'m> Machine<'m> {
         let (exception, ty) = (frame.caught, self.local(local.expect("`caught` is assigned to a local")).ty);
         match self.classes.object_class(ty) {
             Some(_) => Ok(Value::Scalar(exception)),
-            None => self.load(Location::at(exception, ty)),
+            None => {
+                let (cell, has_boxes) = (Location::at(exception, ty), self.types.shape(ty)?.layout.has_boxes);
+                let value = self.load(cell)?;
+                if has_boxes {
+                    self.clear(cell)?;
+                }
+                Ok(value)
+            }
         }
     }
 

@@ -1,5 +1,7 @@
 //! Entering a function and leaving it.
 
+use crate::lifetimes::Chore;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use larva_ir::{BlockId, Call, LocalId, Native, Position, TerminatorKind};
@@ -22,6 +24,10 @@ pub enum Exit {
     Negated,
     /// It was called as C calls it, so no exception may leave it.
     ToC,
+    /// Nothing called it, and the function before it goes on where it was.
+    Finalizer {
+        is_queued: bool,
+    },
 }
 
 /// One activation of a function.
@@ -37,6 +43,9 @@ pub struct Frame<'m> {
     /// The exception that it caught last, or null.
     pub caught: Address,
     pub exit: Exit,
+    pub first_region: usize,
+    /// They come before its next statement.
+    pub chores: VecDeque<Chore<'m>>,
 }
 
 impl<'m> Frame<'m> {
@@ -64,31 +73,56 @@ impl<'m> Machine<'m> {
             return Err(Stop::Panic("stack overflow".into()));
         }
         let (first_local, first_pin) = (self.locals.len(), self.pins.len());
+        arguments
+            .iter()
+            .zip(&instance.local_types.as_slice()[1..])
+            .try_for_each(|(argument, &ty)| self.count(argument, ty, true))?;
+        let (first_region, chores) = (self.regions.len(), VecDeque::new());
         self.locals.push(Slot::Empty(Absence::Unassigned));
         self.locals.extend(arguments.into_iter().map(Slot::Holds));
         self.locals.resize_with(first_local + function.locals.len(), || Slot::Empty(Absence::Unassigned));
         let (block, statement) = (BlockId::ENTRY, 0);
-        self.frames.push(Frame { instance, block, statement, first_local, first_pin, stack_bytes, caught: 0, exit });
+        self.frames.push(Frame {
+            instance,
+            block,
+            statement,
+            first_local,
+            first_pin,
+            stack_bytes,
+            caught: 0,
+            exit,
+            first_region,
+            chores,
+        });
         Ok(())
     }
 
-    /// Ends the running function, with its locals and pins.
-    pub fn leave(&mut self) -> Exit {
-        let frame = self.frames.pop().expect("a function is running");
-        for slot in self.locals.drain(frame.first_local..) {
-            if let Slot::InMemory(address) = slot {
-                self.memory.release(AllocationId::of(address));
-            }
+    /// Ends the running function, with its locals, pins and regions. An exception may be on its way out.
+    pub fn leave(&mut self, exception: Address) -> Step<Exit> {
+        for local in self.frame().instance.local_types.ids().rev() {
+            self.vacate(local, Absence::OutOfScope)?;
         }
+        while self.regions.len() > self.frame().first_region {
+            self.leave_region(exception)?;
+        }
+        let frame = self.frames.pop().expect("a function is running");
+        self.locals.truncate(frame.first_local);
+        self.lifetimes.release(AllocationId::of(frame.caught));
         self.unpin_from(frame.first_pin);
-        frame.exit
+        self.frames.last_mut().map_or(&mut self.lifetimes.due, |caller| &mut caller.chores).extend(frame.chores);
+        Ok(frame.exit)
     }
 
     /// It gives the result back if there is no caller.
     pub fn return_to_caller(&mut self) -> Step<Option<Value>> {
         let mut result = self.load(self.local(LocalId::RESULT))?;
-        if self.leave() == Exit::Negated {
-            result = (result.bits() == 0).into();
+        match self.leave(0)? {
+            Exit::Negated => result = (result.bits() == 0).into(),
+            Exit::Finalizer { is_queued } => {
+                self.end_finalizer(is_queued);
+                return Ok(self.frames.is_empty().then_some(result));
+            }
+            Exit::Plain | Exit::ToC => {}
         }
         match self.frames.last().map(Frame::terminator) {
             Some(TerminatorKind::Call(call)) => self.finish_call(call, result).map(|()| None),

@@ -1,5 +1,7 @@
 //! The intrinsics. Those that concern the program's memory are done here, and the rest by the runtime's own services.
 
+use crate::lifetimes::Life;
+use crate::memory::AllocationId;
 use larva_abi::intrinsics::Kind;
 use larva_ir::{Intrinsic, Operand, Type};
 use larva_runtime::Argument;
@@ -40,7 +42,7 @@ impl Machine<'_> {
             Some(wait) => wait.arguments.clone(),
             None => operands
                 .iter()
-                .map(|operand| self.operand(operand).map(|(value, ty)| (value.bits(), ty)))
+                .map(|operand| self.inspect(operand).map(|(value, ty)| (value.bits(), ty)))
                 .collect::<Step<_>>()?,
         };
         if let Some(result) = self.threaded(intrinsic, &arguments)? {
@@ -67,7 +69,16 @@ impl Machine<'_> {
                 let first = self.elements_behind(arguments[0])?.part(word(1), word(4))?;
                 let second = self.elements_behind(arguments[2])?.part(word(3), word(4))?;
                 match intrinsic {
-                    ArrayCopy => self.copy(second.start, first.start, first.size()).map(unit)?,
+                    ArrayCopy => {
+                        let element = arguments[0]
+                            .1
+                            .as_pointer()
+                            .and_then(|(_, it)| self.module.element_type(it))
+                            .expect("it has elements");
+                        self.count_at(first.start, element, first.length, true)?;
+                        self.count_at(second.start, element, second.length, false)?;
+                        self.copy(second.start, first.start, first.size()).map(unit)?
+                    }
                     _ => self.compare(first.start, second.start, first.size())?,
                 }
             }
@@ -105,7 +116,13 @@ impl Machine<'_> {
 
             GcRequest => self.collect().map(unit)?,
             GcCollections => self.collector.collection_count,
-            GcObjects => self.memory.usage(Region::Collected).count as u64,
+            GcObjects => {
+                let sole =
+                    self.lifetimes.lives.values().filter(|life| matches!(life, Life::Boxed(_) | Life::Manual { .. }));
+                (self.memory.usage(Region::Collected).count - sole.count()) as u64
+            }
+            GcDelete => self.delete(word(0)).map(unit)?,
+            GcDomain => self.domain_of(word(0)),
             MemoryExhausted => return Err(Stop::OutOfMemory),
             MemAlloc => self.allocate_bytes(word(0) as i64)?,
             MemFree => self.free(word(0)).map(unit)?,
@@ -114,10 +131,11 @@ impl Machine<'_> {
             HandleNew => {
                 let number = self.service(intrinsic, &arguments)?;
                 self.handles.insert(number, word(0));
+                self.lifetimes.retain(AllocationId::of(word(0)));
                 number
             }
             HandleFree => {
-                self.handles.remove(&word(0));
+                self.handles.remove(&word(0)).inspect(|&object| self.lifetimes.release(AllocationId::of(object)));
                 self.service(intrinsic, &arguments)?
             }
 

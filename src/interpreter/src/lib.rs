@@ -13,6 +13,7 @@ mod entry;
 mod exceptions;
 mod frames;
 mod intrinsics;
+mod lifetimes;
 mod machine;
 mod memory;
 mod numbers;
@@ -31,6 +32,7 @@ use larva_runtime::Host;
 /// # Panics
 /// If the module has no entry.
 pub fn run(module: &Module, words: Vec<Vec<u8>>) -> ! {
+    let module = &lifetimes::settled(module);
     let entry = module.entry.as_ref().expect("a whole program has an entry");
     let mut machine = machine::Machine::new(module, Host::start(words));
     match machine.run_program(entry) {

@@ -1,5 +1,6 @@
 //! The state of a running program, and one step of it.
 
+use crate::lifetimes::Lifetimes;
 use crate::threads::Threads;
 use larva_ir::{BlockId, Module, Statement, StatementKind, TerminatorKind, Type};
 use larva_runtime::Host;
@@ -30,6 +31,7 @@ pub struct Machine<'m> {
     pub handles: FxHashMap<u64, Address>,
 
     pub threads: Threads<'m>,
+    pub lifetimes: Lifetimes<'m>,
 
     // The rest belongs to the thread that runs. Calls do not use Rust's stack, so all of its state is here.
     pub frames: Vec<Frame<'m>>,
@@ -37,6 +39,8 @@ pub struct Machine<'m> {
     pub locals: Vec<Slot>,
     /// The objects whose address has been taken, likewise.
     pub pins: Vec<AllocationId>,
+    /// The objects of each open region.
+    pub regions: Vec<Vec<AllocationId>>,
     pub traces: Traces<'m>,
 }
 
@@ -52,6 +56,8 @@ impl<'m> Machine<'m> {
             collector: Collector::new(&host),
             handles: FxHashMap::default(),
             threads: Threads::default(),
+            lifetimes: Lifetimes::new(module),
+            regions: Vec::new(),
             frames: Vec::new(),
             locals: Vec::new(),
             pins: Vec::new(),
@@ -80,6 +86,9 @@ impl<'m> Machine<'m> {
 
     /// Runs one statement or terminator. It gives the result of the outermost function when that returns.
     pub fn step(&mut self) -> Step<Option<Value>> {
+        if self.threads.wait.is_none() {
+            self.do_chores()?;
+        }
         let frame = self.frame();
         let block = &frame.instance.function.blocks[frame.block];
         let Some(statement) = block.statements.get(frame.statement) else {
@@ -98,8 +107,12 @@ impl<'m> Machine<'m> {
                 let value = self.rvalue(rvalue)?;
                 self.assign(place, value)?;
             }
-            StatementKind::StorageLive(local) => self.vacate(*local, Absence::Unassigned),
-            StatementKind::StorageDead(local) => self.vacate(*local, Absence::OutOfScope),
+            StatementKind::StorageLive(local) => self.vacate(*local, Absence::Unassigned)?,
+            StatementKind::StorageDead(local) => self.vacate(*local, Absence::OutOfScope)?,
+            StatementKind::Drop(place) => self.drop_place(place)?,
+            StatementKind::Finalize(place, finalizer) => self.set_finalizer(place, finalizer)?,
+            StatementKind::RegionEnter(_) => self.regions.push(Vec::new()),
+            StatementKind::RegionExit(_, carried) => self.exit_region(*carried)?,
             StatementKind::Free(place) => {
                 let location = self.locate(place)?;
                 let address = self.load(location)?.bits();

@@ -175,6 +175,6 @@ fn missing(address: Address) -> Stop {
         Region::Static => format!("invalid memory access at {address:#x}"),
         Region::Local => "use of freed memory: a local whose scope has ended".into(),
         Region::Raw => "use of freed memory: a raw allocation after its `free`".into(),
-        Region::Collected => "use of freed memory: an object that has been collected".into(),
+        Region::Collected => "use of freed memory: an object that has been collected or freed".into(),
     })
 }

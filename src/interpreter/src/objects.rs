@@ -10,6 +10,7 @@ use crate::places::Location;
 
 impl Machine<'_> {
     pub fn allocate_value(&mut self, region: Region, value: Value, ty: Type) -> Step<Address> {
+        self.count(&value, ty, true)?;
         let bytes = value.into_bytes(self.types.size(ty)?);
         Ok(self.memory.allocate(region, Allocation::new(bytes, Some(ty))))
     }
@@ -39,8 +40,8 @@ impl Machine<'_> {
 
     pub fn free(&mut self, address: Address) -> Step {
         let id = AllocationId::of(address);
-        if address == 0 || id.region() == Region::Raw && id.start() == address && self.memory.release(id) {
-            Ok(())
+        if address == 0 || id.region() == Region::Raw && id.start() == address && self.memory.find(address).is_ok() {
+            self.discard(id)
         } else {
             Err(Stop::Panic("freed memory that is not allocated".into()))
         }
@@ -59,7 +60,7 @@ impl Machine<'_> {
         match ty.as_optional() {
             Some(inner) => self.types.unwrap(value, ty)?.map_or(Ok(0), |value| self.convert_to_object(value, inner)),
             None if self.classes.object_class(ty).is_some() => Ok(value.bits()),
-            None => self.allocate_value(Region::Collected, value, ty),
+            None => self.allocate_value(Region::Collected, value, ty).map(|object| self.adopt(object, true)),
         }
     }
 

@@ -74,6 +74,14 @@ impl Machine<'_> {
         Ok((value, location.ty))
     }
 
+    /// For where the value goes nowhere, so that `move` gives nothing up.
+    #[inline(always)]
+    pub fn inspect(&mut self, operand: &Operand) -> Step<(Value, Type)> {
+        let Some(place) = operand.place() else { return self.operand(operand) };
+        let location = self.locate(place)?;
+        Ok((self.load(location)?, location.ty))
+    }
+
     /// An operand that fits in a word.
     #[inline(always)]
     pub fn scalar(&mut self, operand: &Operand) -> Step<(u64, Primitive)> {
@@ -82,7 +90,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn number(&mut self, operand: &Operand) -> Step<Number> {
-        Number::of(self.operand(operand)?)
+        Number::of(self.inspect(operand)?)
     }
 
     #[inline(always)]
@@ -193,6 +201,10 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn store(&mut self, Location { home, ty }: Location, value: Value) -> Step {
+        if self.owns(ty)? {
+            self.count(&value, ty, true)?;
+            self.uncount(Location { home, ty })?;
+        }
         match (home, value) {
             (Home::Slot(local), value) => *self.slot(local) = Slot::Holds(value),
             (Home::Memory(address), Value::Aggregate(bytes)) => self.memory.write(address, &bytes)?,
@@ -203,22 +215,49 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Empties a local. What has borrowed it now points at freed memory.
-    pub fn vacate(&mut self, local: LocalId, absence: Absence) {
-        if let Slot::InMemory(address) = mem::replace(self.slot(local), Slot::Empty(absence)) {
-            self.memory.release(AllocationId::of(address));
+    /// What lies there is about to go.
+    fn uncount(&mut self, Location { home, ty }: Location) -> Step {
+        match home {
+            Home::Memory(address) => self.count_at(address, ty, 1, false),
+            Home::Slot(local) if let Slot::Holds(value) = self.slot(local).clone() => self.count(&value, ty, false),
+            Home::Slot(_) => Ok(()),
         }
     }
 
-    /// Only a local or a field of one is moved out of, and only if its type is not Copy.
+    pub fn clear(&mut self, location: Location) -> Step {
+        self.types.zero(location.ty).and_then(|zero| self.store(location, zero))
+    }
+
+    pub fn drop_place(&mut self, place: &Place) -> Step {
+        let ty = self.concrete(self.module.place_type(self.frame().instance.function, place).expect("it is verified"));
+        if self.owns(ty)? { self.locate(place).and_then(|location| self.clear(location)) } else { Ok(()) }
+    }
+
+    /// Empties a local. What has borrowed it now points at freed memory.
+    #[inline]
+    pub fn vacate(&mut self, local: LocalId, absence: Absence) -> Step {
+        if self.lifetimes.has_owners {
+            self.uncount(self.local(local))?;
+        }
+        if let Slot::InMemory(address) = mem::replace(self.slot(local), Slot::Empty(absence)) {
+            self.memory.release(AllocationId::of(address));
+        }
+        Ok(())
+    }
+
+    /// Only a local or a field of one is moved out of, and only if its type is not Copy. A box leaves null anywhere else.
     fn give_up(&mut self, place: &Place, location: Location) -> Step {
         let is_in_local = matches!(place.base, PlaceBase::Local(_))
             && place.projections.iter().all(|projection| matches!(projection, Projection::Field(_)));
         let shape = self.types.shape(location.ty)?;
         match location.home {
+            _ if !is_in_local && shape.layout.has_boxes => self.clear(location)?,
             _ if !is_in_local || shape.is_copy => {}
-            Home::Slot(local) => self.vacate(local, Absence::Moved),
-            Home::Memory(address) => self.memory.write(address, &Bytes::uninitialised(shape.size()))?,
+            Home::Slot(local) => self.vacate(local, Absence::Moved)?,
+            Home::Memory(address) => {
+                self.uncount(location)?;
+                self.memory.write(address, &Bytes::uninitialised(shape.size()))?;
+            }
         }
         Ok(())
     }
@@ -278,7 +317,9 @@ pub fn dereference(address: Address, pointer: Type) -> Step<Location> {
     let (kind, target) = pointer.as_pointer().expect("only a pointer is dereferenced");
     match kind {
         _ if address != 0 => Ok(Location::at(address, target)),
-        _ if kind == PointerKind::Handle || pointer.as_optional().is_some() => Err(Stop::null()),
+        _ if matches!(kind, PointerKind::Handle | PointerKind::Box) || pointer.as_optional().is_some() => {
+            Err(Stop::null())
+        }
         PointerKind::Raw | PointerKind::RawMut => Ok(Location::at(address, target)),
         _ => Err(Stop::Fault("use of uninitialised memory: a borrow that is zero".into())),
     }

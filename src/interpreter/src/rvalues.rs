@@ -1,6 +1,7 @@
 //! The right-hand sides of assignments.
 
 use crate::emulated::Number;
+use crate::lifetimes::Life;
 use larva_ir::{Rvalue, Type};
 
 use crate::bytes::Value;
@@ -11,6 +12,17 @@ use crate::numbers;
 
 impl Machine<'_> {
     pub fn rvalue(&mut self, rvalue: &Rvalue) -> Step<Value> {
+        let value = self.evaluate(rvalue)?;
+        match rvalue {
+            Rvalue::NewObject(..) | Rvalue::NewArray(..) | Rvalue::Collected(_) => _ = self.adopt(value.bits(), false),
+            Rvalue::Boxed(_) | Rvalue::BoxedSequence(..) => _ = self.begin_life(value.bits(), Life::Boxed(1)),
+            _ => {}
+        }
+        Ok(value)
+    }
+
+    #[inline(always)]
+    fn evaluate(&mut self, rvalue: &Rvalue) -> Step<Value> {
         Ok(match rvalue {
             Rvalue::Use(operand) | Rvalue::HandleCast(operand, _) => self.operand(operand)?.0,
             Rvalue::Zeroed(ty) => self.types.zero(self.concrete(*ty))?,
@@ -25,7 +37,7 @@ impl Machine<'_> {
             Rvalue::Overflows(op, left, right) => self.number(left)?.overflows(*op, self.number(right)?)?.into(),
             Rvalue::Unary(op, operand) => self.number(operand)?.unary(*op).value(),
             Rvalue::Cast(operand, to) => {
-                let ((value, from), to) = (self.operand(operand)?, self.concrete(*to));
+                let ((value, from), to) = (self.inspect(operand)?, self.concrete(*to));
                 let is_known_to_collector = |ty: Type| ty.as_pointer().is_some_and(|(kind, _)| !kind.is_raw());
                 if is_known_to_collector(from) && !is_known_to_collector(to) {
                     self.pin(value.bits());
@@ -84,15 +96,18 @@ impl Machine<'_> {
                 let zero = self.types.zero(ty)?;
                 Value::Scalar(self.allocate_value(Region::Collected, zero, ty)?)
             }
-            Rvalue::Collected(operand) | Rvalue::Alloc(operand) => {
+            Rvalue::Collected(operand) | Rvalue::Alloc(operand) | Rvalue::Boxed(operand) => {
                 let region = if let Rvalue::Alloc(_) = rvalue { Region::Raw } else { Region::Collected };
                 let (value, ty) = self.operand(operand)?;
                 Value::Scalar(self.allocate_value(region, value, ty)?)
             }
-            Rvalue::NewObject(ty, Some(length)) | Rvalue::NewArray(ty, length) | Rvalue::AllocSequence(ty, length) => {
+            Rvalue::NewObject(ty, Some(length))
+            | Rvalue::NewArray(ty, length)
+            | Rvalue::AllocSequence(ty, length)
+            | Rvalue::BoxedSequence(ty, length) => {
                 let (region, ty) = match (rvalue, self.concrete(*ty)) {
                     (Rvalue::NewArray(..), element) => (Region::Collected, Type::array(element)),
-                    (Rvalue::NewObject(..), ty) => (Region::Collected, ty),
+                    (Rvalue::NewObject(..) | Rvalue::BoxedSequence(..), ty) => (Region::Collected, ty),
                     (_, ty) => (Region::Raw, ty),
                 };
                 let length = self.number(length)?.index();

@@ -30,6 +30,7 @@ pub struct Parked<'m> {
     pub frames: Vec<Frame<'m>>,
     pub locals: Vec<Slot>,
     pub pins: Vec<AllocationId>,
+    regions: Vec<Vec<AllocationId>>,
     traces: Traces<'m>,
     leftovers: Leftovers,
     id: u64,
@@ -89,6 +90,7 @@ impl<'m> Machine<'m> {
         mem::swap(&mut self.frames, &mut other.frames);
         mem::swap(&mut self.locals, &mut other.locals);
         mem::swap(&mut self.pins, &mut other.pins);
+        mem::swap(&mut self.regions, &mut other.regions);
         mem::swap(&mut self.traces, &mut other.traces);
         mem::swap(&mut self.threads.id, &mut other.id);
         mem::swap(&mut self.threads.wait, &mut other.wait);
@@ -96,7 +98,7 @@ impl<'m> Machine<'m> {
         // The mark says that an object is among the pins of the thread that runs.
         for (pins, is_pinned) in [(&other.pins, false), (&self.pins, true)] {
             pins.iter()
-                .for_each(|&id| self.memory.get_mut(id).expect("a pinned object is alive").is_pinned = is_pinned);
+                .for_each(|&id| self.memory.get_mut(id).into_iter().for_each(|object| object.is_pinned = is_pinned));
         }
     }
 

@@ -33,7 +33,7 @@ impl Shape {
     }
 
     pub fn holds_references(&self) -> bool {
-        self.layout.has_handles || self.layout.has_borrows
+        self.layout.has_handles || self.layout.has_borrows || self.layout.has_boxes
     }
 
     pub fn sequence(&self) -> Option<Sequence> {
@@ -65,6 +65,8 @@ pub fn value_in(bytes: &Bytes, offset: usize, size: usize, ty: Type) -> Step<Val
 pub struct Types<'m> {
     module: &'m Module,
     pub layouts: Layouts<'m>,
+    /// Whether handles and borrows own what they point to.
+    pub counts: bool,
     shapes: FxHashMap<Type, Rc<Shape>>,
     /// In the order in which `typeid` has met them.
     numbers: FxHashMap<Type, u64>,
@@ -72,7 +74,13 @@ pub struct Types<'m> {
 
 impl<'m> Types<'m> {
     pub fn new(module: &'m Module) -> Self {
-        Self { module, layouts: Layouts::new(module), shapes: FxHashMap::default(), numbers: FxHashMap::default() }
+        Self {
+            module,
+            layouts: Layouts::new(module),
+            counts: module.domains().contains(&larva_ir::Mode::Counting),
+            shapes: FxHashMap::default(),
+            numbers: FxHashMap::default(),
+        }
     }
 
     pub fn shape(&mut self, ty: Type) -> Step<Rc<Shape>> {

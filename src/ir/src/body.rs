@@ -29,14 +29,21 @@ pub struct Statement {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
-    /// Evaluates the rvalue, then the place (with its checks), then stores.
+    /// Evaluates the rvalue, then the place (with its checks), then stores, and releases what the place owned.
     Assign(Place, Rvalue),
     /// The local's scope begins, and it is uninitialised again.
     StorageLive(LocalId),
-    /// The local's scope ends: it keeps nothing alive, and borrows of it may no longer be used.
+    /// The local's scope ends: what it owns is released, it keeps nothing alive, and borrows of it may no longer be used.
     StorageDead(LocalId),
     /// Gives back the memory that this `*mut` got from [`Rvalue::Alloc`] or [`Rvalue::AllocSequence`]. Unsafe.
     Free(Place),
+    /// Releases what the place owns, and leaves it zero. It does nothing to a type that owns nothing.
+    Drop(Place),
+    /// Gives a finalizer to the object that has just been allocated into the place. The callee is direct or indirect.
+    Finalize(Place, Callee),
+    RegionEnter(u32),
+    /// Frees the region. What the handle in the local reaches there is first copied to the region around it.
+    RegionExit(u32, Option<LocalId>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +59,7 @@ pub enum PlaceBase {
     Global(GlobalId, Vec<Type>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Projection {
     /// Follows a pointer or an optional pointer. A null handle or optional panics.
     Deref,
@@ -294,6 +301,10 @@ pub enum Rvalue {
     Alloc(Operand),
     /// Likewise for a zeroed `[T]`, or a struct that ends in one, of this length.
     AllocSequence(Type, Operand),
+    /// `box a`.
+    Boxed(Operand),
+    /// A `box` of a zeroed `[T]`, or of a struct that ends in one, of this length.
+    BoxedSequence(Type, Operand),
     /// A `fn`.
     FunctionAddress(FunctionRef),
     /// A `*fn` through which C can call the function. Its types are those of a [`Native`](crate::Native).
@@ -432,6 +443,8 @@ impl Rvalue {
             | Self::Collected(operand)
             | Self::Alloc(operand)
             | Self::AllocSequence(_, operand)
+            | Self::Boxed(operand)
+            | Self::BoxedSequence(_, operand)
             | Self::Wrap(operand)
             | Self::Unwrap(operand) => (&[], Some(operand)),
             Self::Binary(_, left, right) | Self::Overflows(_, left, right) | Self::Offset(left, right) => {

@@ -40,7 +40,10 @@ pub(crate) fn unfit(module: &Module, function: &Function) -> Option<&'static str
         Some("has the type parameters of its frame")
     } else if blocks().any(|block| matches!(block.terminator.kind, TerminatorKind::Resume { .. })) {
         Some("cannot `resume`: `rethrow` what was caught")
-    } else if blocks().flat_map(|it| &it.statements).any(|it| written(&it.kind) == Some(FRAME)) {
+    } else if blocks()
+        .flat_map(|it| &it.statements)
+        .any(|it| written(&it.kind) == Some(FRAME) || it.kind == StatementKind::Drop(FRAME.into()))
+    {
         Some("cannot assign to its argument")
     } else {
         None
@@ -136,18 +139,12 @@ impl<F: FnMut(&mut Place)> Rewrite for Places<F> {
     }
 }
 
-fn locals_in(place: &Place) -> impl Iterator<Item = LocalId> {
-    let indices =
-        place.projections.iter().filter_map(|it| if let Projection::Index(local) = it { Some(*local) } else { None });
-    indices.chain(if let PlaceBase::Local(local) = place.base { Some(local) } else { None })
-}
-
 /// The local whose old value a statement ends.
 fn written(statement: &StatementKind) -> Option<LocalId> {
     match statement {
         StatementKind::Assign(place, _) => place.as_local(),
         StatementKind::StorageLive(local) | StatementKind::StorageDead(local) => Some(*local),
-        StatementKind::Free(_) => None,
+        _ => None,
     }
 }
 
@@ -160,7 +157,7 @@ fn kept_locals(function: &mut Function, resumptions: &[BlockId]) -> BTreeSet<Loc
     for id in function.blocks.ids() {
         let Block { statements, terminator } = &mut function.blocks[id];
         let mut read = |place: &Place, writes: &BTreeSet<_>| {
-            locals_in(place).filter(|&local| !writes.contains(&(id, local))).for_each(|local| readers[local].push(id));
+            place.locals().filter(|&local| !writes.contains(&(id, local))).for_each(|local| readers[local].push(id));
         };
         for Statement { kind, .. } in statements {
             let whole = written(kind);
@@ -169,13 +166,13 @@ fn kept_locals(function: &mut Function, resumptions: &[BlockId]) -> BTreeSet<Loc
                     if let Rvalue::Borrow { place, .. } | Rvalue::RawAddress(place) = rvalue
                         && !place.projections.contains(&Projection::Deref)
                     {
-                        kept.extend(locals_in(place));
+                        kept.extend(place.locals());
                     }
                     Places(|place: &mut Place| read(place, &writes)).rvalue(rvalue);
                     whole.is_none().then(|| read(place, &writes));
                 }
-                StatementKind::Free(place) => read(place, &writes),
                 StatementKind::StorageLive(_) | StatementKind::StorageDead(_) => {}
+                other => other.accesses(|_, place| read(place, &writes)),
             }
             writes.extend(whole.map(|local| (id, local)));
         }
@@ -214,14 +211,20 @@ fn move_to_frame(function: &mut Function, homes: &Table<LocalId, Option<Place>>)
             match (&mut kind, home) {
                 (StatementKind::Assign(_, Rvalue::Caught), Some((local, home))) => {
                     moved.push(Statement { kind, position });
-                    (kind, keeps_exception) = (StatementKind::Assign(home, Rvalue::Use(local.into())), true);
+                    (kind, keeps_exception) =
+                        (StatementKind::Assign(home, Rvalue::Use(Operand::Move(local.into()))), true);
                 }
                 (StatementKind::Assign(place, rvalue), _) => {
                     let mut mover = Places(|place: &mut Place| relocate(place, homes, &mut moved));
                     mover.rvalue(rvalue);
                     mover.place(place);
                 }
-                (StatementKind::Free(place), _) => relocate(place, homes, &mut moved),
+                (StatementKind::Free(place) | StatementKind::Drop(place), _) => relocate(place, homes, &mut moved),
+                (StatementKind::Finalize(place, finalizer), _) => {
+                    let mut mover = Places(|place: &mut Place| relocate(place, homes, &mut moved));
+                    mover.callee(finalizer);
+                    mover.place(place);
+                }
                 // The frame must not keep alive what is out of scope.
                 (_, Some((local, home))) => {
                     kind = StatementKind::Assign(home, Rvalue::Zeroed(function.locals[local].ty))

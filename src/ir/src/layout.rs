@@ -28,10 +28,11 @@ pub struct Layout {
     /// Whether a handle lies in the type itself, not behind a pointer.
     pub has_handles: bool,
     pub has_borrows: bool,
+    pub has_boxes: bool,
     /// Of any kind, functions included.
     pub(crate) has_pointers: bool,
-    /// It is not a Copy type: it is or holds a `&mut`, or is a struct that holds a handle.
-    pub(crate) is_moved: bool,
+    /// It is not a Copy type: it is or holds a `&mut` or a `box`, or is a struct that holds a handle.
+    pub is_moved: bool,
     /// Without padding.
     pub(crate) bits: u64,
     depth: u32,
@@ -109,7 +110,8 @@ impl<'m> Layouts<'m> {
                 has_handles: ty.handle_target().is_some(),
                 has_borrows: kind.is_borrow(),
                 has_pointers: true,
-                is_moved: kind == PointerKind::BorrowMut,
+                has_boxes: kind == PointerKind::Box,
+                is_moved: matches!(kind, PointerKind::BorrowMut | PointerKind::Box),
                 ..scalar(WORD)
             },
             TypeKind::Function(..) => Layout { has_pointers: true, ..scalar(WORD) },
@@ -148,6 +150,7 @@ impl<'m> Layouts<'m> {
             layout.alignment = layout.alignment.max(field.alignment);
             layout.has_handles |= field.has_handles;
             layout.has_borrows |= field.has_borrows;
+            layout.has_boxes |= field.has_boxes;
             layout.has_pointers |= field.has_pointers;
             layout.is_moved |= field.is_moved;
             layout.bits += field.bits;

@@ -17,6 +17,7 @@ pub mod lvo;
 mod module;
 mod names;
 mod notes;
+mod ownership;
 mod parse;
 mod part;
 mod print;
@@ -35,6 +36,7 @@ pub use builder::BodyBuilder;
 pub use fault::Fault;
 pub use hierarchy::Hierarchy;
 pub use ids::{BlockId, FunctionId, GlobalId, Id, LocalId, StructId, Table};
+pub use larva_abi::Mode;
 pub use larva_abi::intrinsics::Intrinsic;
 pub use layout::{Elements, Layout, LayoutError, Layouts};
 pub use link::{LinkError, link, link_apart};
@@ -44,7 +46,8 @@ pub use module::{
     StructKind,
 };
 pub use names::{short_name, symbol};
-pub use parse::{ParseError, parse};
+pub use ownership::{Access, Liveness, OpenRegions, unsafe_pairing};
+pub use parse::{ParseError, Reading, parse, parse_with};
 pub use part::Part;
 pub use types::{InlineLength, PointerKind, Primitive, Type, TypeKind};
-pub use verify::{Verifier, VerifyError, verify};
+pub use verify::{Verifier, VerifyError, check_borrows, verify};

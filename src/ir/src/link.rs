@@ -27,9 +27,12 @@ pub enum LinkError {
     Mismatch(Name),
     #[error("link error: duplicate symbol `{0}`\n   --> {0}")]
     Duplicate(Name),
+    #[error("link error: {0}")]
+    Pairing(String),
 }
 
-/// The result has the first module's name and the first entry. Initializers run in the order of the modules.
+/// The result has the first module's name, the first entry, and the memory mode of that entry's module or else the last.
+/// Initializers run in the order of the modules.
 pub fn link(modules: Vec<Module>) -> Result<Module, LinkError> {
     join(modules, false).map(Module::without_coroutines)
 }
@@ -57,7 +60,9 @@ fn join(mut modules: Vec<Module>, keeps_imports: bool) -> Result<Module, LinkErr
     let globals = number(&mut modules, &may_stay, |module| &mut module.globals)?;
     let functions = number(&mut modules, &may_stay, |module| &mut module.functions)?;
 
-    let mut linked = Module { name: modules.first().ok_or(LinkError::Unnamed)?.name.clone(), ..Module::default() };
+    let main = modules.iter().find(|module| module.entry.is_some()).or(modules.last()).ok_or(LinkError::Unnamed)?;
+    let mut linked = Module { name: modules[0].name.clone(), memory: main.memory, ..Module::default() };
+    modules.iter_mut().filter(|module| module.memory != linked.memory).for_each(Module::state_modes);
     let mut mentions = (Vec::new(), Vec::new(), Vec::new());
     let mut tables = FxHashMap::default();
     for (((mut module, structs), globals), functions) in modules.into_iter().zip(structs).zip(globals).zip(functions) {
@@ -81,7 +86,7 @@ fn join(mut modules: Vec<Module>, keeps_imports: bool) -> Result<Module, LinkErr
     linked.initializers.retain(|&function| seen.insert(function));
     let mut seen = FxHashSet::default();
     linked.implementations.retain(|it| seen.insert((it.requirement.clone(), it.function)));
-    Ok(linked)
+    crate::unsafe_pairing(&linked.domains()).map_or(Ok(linked), |why| Err(LinkError::Pairing(why)))
 }
 
 trait Item {

@@ -1,5 +1,6 @@
 //! A module and its items. Items refer to each other by index; names matter only to the linker and to people.
 
+use larva_abi::Mode;
 use std::sync::Arc;
 
 use crate::{Block, BlockId, Bound, Constant, FunctionId, GlobalId, LocalId, StructId, Table, Type};
@@ -18,6 +19,8 @@ pub struct Module {
     /// Functions without type parameters, arguments or result that run once, in this order, before the entry.
     pub initializers: Vec<FunctionId>,
     pub entry: Option<Entry>,
+    /// That of each function that does not [state its own](Attribute::MODE).
+    pub memory: Mode,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

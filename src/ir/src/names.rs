@@ -84,6 +84,7 @@ impl Module {
                     PointerKind::BorrowMut => "&mut ",
                     PointerKind::Raw => "*",
                     PointerKind::RawMut => "*mut ",
+                    PointerKind::Box => "box ",
                 };
                 write!(f, "{prefix}{}", part(target))
             }

@@ -54,8 +54,15 @@ pub(crate) trait Rewrite {
                         self.place(place);
                         self.rvalue(rvalue);
                     }
-                    StatementKind::Free(place) => self.place(place),
-                    StatementKind::StorageLive(_) | StatementKind::StorageDead(_) => {}
+                    StatementKind::Free(place) | StatementKind::Drop(place) => self.place(place),
+                    StatementKind::Finalize(place, finalizer) => {
+                        self.place(place);
+                        self.callee(finalizer);
+                    }
+                    StatementKind::StorageLive(_)
+                    | StatementKind::StorageDead(_)
+                    | StatementKind::RegionEnter(_)
+                    | StatementKind::RegionExit(..) => {}
                 }
             }
             self.terminator(&mut block.terminator.kind);
@@ -87,6 +94,7 @@ pub(crate) trait Rewrite {
             Rvalue::Use(operand)
             | Rvalue::Collected(operand)
             | Rvalue::Alloc(operand)
+            | Rvalue::Boxed(operand)
             | Rvalue::Unary(_, operand)
             | Rvalue::Wrap(operand)
             | Rvalue::Unwrap(operand) => {
@@ -106,6 +114,7 @@ pub(crate) trait Rewrite {
             | Rvalue::IsInstance(operand, ty)
             | Rvalue::NewObject(ty, Some(operand))
             | Rvalue::AllocSequence(ty, operand)
+            | Rvalue::BoxedSequence(ty, operand)
             | Rvalue::NewArray(ty, operand) => {
                 self.operand(operand);
                 self.ty(ty);

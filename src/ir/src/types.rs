@@ -111,6 +111,8 @@ pub enum PointerKind {
     Raw,
     /// `*mut T`.
     RawMut,
+    /// `box T`: the only owner of a cell of memory, which is freed with it. One that has been moved out is null.
+    Box,
 }
 
 impl PointerKind {
@@ -152,6 +154,7 @@ pub enum TypeKind<'a> {
 struct Interned {
     kind: TypeKind<'static>,
     is_generic: bool,
+    mentions_box: bool,
     node_count: u32,
 }
 
@@ -159,7 +162,7 @@ struct Interned {
 pub struct Type(&'static Interned);
 
 const fn leaf(kind: TypeKind<'static>) -> Interned {
-    Interned { kind, is_generic: false, node_count: 1 }
+    Interned { kind, is_generic: false, mentions_box: false, node_count: 1 }
 }
 
 static UNIT: Interned = leaf(TypeKind::Unit);
@@ -202,7 +205,9 @@ impl Type {
         *INTERNER.write().unwrap_or_else(PoisonError::into_inner).entry(kind).or_insert_with(|| {
             let is_generic = matches!(kind, TypeKind::Parameter(_)) || kind.parts().any(Self::is_generic);
             let node_count = kind.parts().fold(1u32, |count, part| count.saturating_add(part.node_count()));
-            Self(Box::leak(Box::new(Interned { kind, is_generic, node_count })))
+            let mentions_box =
+                matches!(kind, TypeKind::Pointer(PointerKind::Box, _)) || kind.parts().any(Self::mentions_box);
+            Self(Box::leak(Box::new(Interned { kind, is_generic, mentions_box, node_count })))
         })
     }
 
@@ -244,6 +249,11 @@ impl Type {
     /// Whether a type parameter occurs anywhere in this type.
     pub fn is_generic(self) -> bool {
         self.0.is_generic
+    }
+
+    /// Whether `box` occurs in it as it is written. The fields of structs do not count.
+    pub fn mentions_box(self) -> bool {
+        self.0.mentions_box
     }
 
     /// How many types this one mentions when written out, itself included.

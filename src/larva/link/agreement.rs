@@ -1,6 +1,7 @@
 //! Compares the interfaces of objects that were compiled apart. What a linker would accept, or refuse by a symbol that
 //! nobody wrote, is refused here in the program's own names.
 
+use larva_ir::Mode;
 use std::collections::hash_map::{Entry, HashMap};
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
@@ -28,7 +29,7 @@ pub fn check(units: &[Unit<'_>]) -> Result<(), Error> {
     refuse_any(mismatches(units, &definitions))?;
     refuse_any(different_answers(units, &definitions))?;
     refuse_any(different_implementations(units))?;
-    refuse_any(second_root(units).into_iter().collect())
+    refuse_any(second_root(units).into_iter().chain(unsafe_domains(units)).collect())
 }
 
 pub fn items<'a>(units: &[Unit<'a>]) -> impl Iterator<Item = (Unit<'a>, &'a Item)> {
@@ -153,6 +154,22 @@ fn different_implementations(units: &[Unit<'_>]) -> Vec<String> {
         }
     }
     problems
+}
+
+fn unsafe_domains(units: &[Unit<'_>]) -> Option<String> {
+    let counts = |unit: &&Unit<'_>| unit.interface.domains.contains(&Mode::Counting);
+    let counting = units.iter().find(counts)?.path.display();
+    let clash = |unit: &Unit<'_>| {
+        Some(format!(
+            "{counting} and {}: {}",
+            unit.path.display(),
+            larva_ir::unsafe_pairing(&[&unit.interface.domains[..], &[Mode::Counting]].concat())?
+        ))
+    };
+    units.iter().find_map(clash).or_else(|| {
+        let other = units.iter().find(|unit| !counts(unit))?.path.display();
+        Some(format!("{counting} counts references and {other} does not: compile that with `--beside refcount`"))
+    })
 }
 
 /// Boxes and type tests mean nothing between two hierarchies.

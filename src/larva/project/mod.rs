@@ -3,6 +3,8 @@
 mod copies;
 mod stamp;
 
+use crate::inputs::Treatment;
+use larva_ir::Mode;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -130,7 +132,15 @@ impl Setup {
     pub fn read(&self, name: &str, linked_projects: usize) -> Result<Inputs, Error> {
         let skipped = self.projects.len().saturating_sub(linked_projects);
         let objects = self.projects[skipped..].iter().flat_map(|project| project.objects.clone());
-        let mut own = inputs::read(&objects.chain(self.own_files()).collect::<Vec<_>>(), name)?;
+        let memory = self.setting("gc").and_then(Mode::from_name).unwrap_or_default();
+        let treatment = Treatment {
+            memory,
+            borrow_checks: self
+                .setting("borrowcheck")
+                .filter(|&how| how != "off")
+                .map(|how| if how == "warn" { Severity::Warning } else { Severity::Error }),
+        };
+        let mut own = inputs::read(&objects.chain(self.own_files()).collect::<Vec<_>>(), name, treatment)?;
         if self.setting("unsafe") == Some("deny") {
             own.projects.iter_mut().for_each(|project| project.sources.deny_unsafe());
         }
@@ -144,7 +154,12 @@ impl Setup {
         };
         let mut projects = Vec::new();
         for project in dependencies {
-            projects.push(with_sources(project, &project.name, inputs::read(&project.sources, "")?.projects));
+            let memory = project.settings().get("gc").and_then(|name| Mode::from_name(name)).unwrap_or(memory);
+            projects.push(with_sources(
+                project,
+                &project.name,
+                inputs::read(&project.sources, "", Treatment { memory, ..treatment })?.projects,
+            ));
         }
         projects.push(with_sources(project, name, own.projects));
         Ok(Inputs { projects, ..own })

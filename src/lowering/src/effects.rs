@@ -3,6 +3,7 @@
 
 use larva_abi::intrinsics::Provider;
 use larva_ir::BlockId;
+use larva_ir::{Access, Intrinsic};
 use larva_ir::{Call, Callee, Catch, Function, Id, Rvalue, StatementKind, TerminatorKind};
 
 use crate::instances::{Code, Dispatch, Instance, InstanceId, Instances, Key};
@@ -14,10 +15,12 @@ pub(crate) struct Summary {
     pub(crate) may_throw: bool,
     pub(crate) may_collect: bool,
     pub(crate) may_return: bool,
+    /// It may release a reference that was not its own: by a store over it, or by taking it as an argument.
+    pub(crate) may_release: bool,
 }
 
 impl Summary {
-    pub(crate) const UNKNOWN: Self = Self { may_throw: true, may_collect: true, may_return: true };
+    pub(crate) const UNKNOWN: Self = Self { may_throw: true, may_collect: true, may_return: true, may_release: true };
 }
 
 /// One node for each instance, then one for each dispatched call, then one for all unknown code.
@@ -41,7 +44,9 @@ impl Effects {
     /// With `has_polls`, every loop and every recursion has one.
     pub(crate) fn analyse(types: &Types<'_>, instances: &Instances, has_polls: bool) -> Self {
         let instance_count = instances.table.len();
-        let mut summaries: Vec<_> = instances.table.values().map(|it| own_summary(types, it, has_polls)).collect();
+        let has_chores = has_polls || instances.has_finalizers && types.counts();
+        let mut summaries: Vec<_> =
+            instances.table.values().map(|it| own_summary(types, it, has_polls, has_chores)).collect();
         summaries
             .resize(instance_count + instances.dispatches.len(), Summary { may_return: true, ..Summary::default() });
         let unknown = summaries.len();
@@ -120,12 +125,13 @@ fn propagate(summaries: &mut [Summary], edges: &[Edge]) {
     edges.iter().for_each(|edge| incoming[edge.callee].push(edge));
     let mut changed: Vec<usize> = (0..summaries.len()).collect();
     while let Some(callee) = changed.pop() {
-        let Summary { may_throw, may_collect, .. } = summaries[callee];
+        let Summary { may_throw, may_collect, may_release, .. } = summaries[callee];
         for edge in &incoming[callee] {
             let summary = &mut summaries[edge.caller];
             let before = *summary;
             summary.may_throw |= may_throw && edge.passes_exceptions;
             summary.may_collect |= may_collect;
+            summary.may_release |= may_release;
             if *summary != before {
                 changed.push(edge.caller);
             }
@@ -168,7 +174,7 @@ fn catches_all(catches: &[Catch]) -> bool {
 }
 
 /// What the instance does by itself, whatever it calls.
-fn own_summary(types: &Types<'_>, instance: &Instance, has_polls: bool) -> Summary {
+fn own_summary(types: &Types<'_>, instance: &Instance, has_polls: bool, has_chores: bool) -> Summary {
     let function = &instance.body;
     if instance.code != Code::Body {
         // C may call back, but no exception comes out of it.
@@ -177,7 +183,16 @@ fn own_summary(types: &Types<'_>, instance: &Instance, has_polls: bool) -> Summa
     let mut summary = Summary { may_collect: has_polls && has_loop(function), ..Summary::default() };
     for block in function.blocks.values() {
         summary.may_collect |= block.statements.iter().any(|statement| match &statement.kind {
-            StatementKind::Assign(_, Rvalue::NewObject(..) | Rvalue::NewArray(..) | Rvalue::Collected(_)) => true,
+            StatementKind::Assign(
+                _,
+                Rvalue::NewObject(..)
+                | Rvalue::NewArray(..)
+                | Rvalue::Collected(_)
+                | Rvalue::Boxed(_)
+                | Rvalue::BoxedSequence(..),
+            )
+            | StatementKind::RegionEnter(_) => true,
+            StatementKind::Assign(_, Rvalue::Intrinsic(Intrinsic::GcDelete, _)) => true,
             StatementKind::Assign(_, Rvalue::ToObject(value, _)) => {
                 types.boxed(types.operand(function, value)).is_some()
             }
@@ -197,5 +212,38 @@ fn own_summary(types: &Types<'_>, instance: &Instance, has_polls: bool) -> Summa
             _ => {}
         }
     }
+    if types.owns_anything() {
+        summary.may_release = may_release(types, function);
+        let catches = function.blocks.values().any(|block| !block.terminator.kind.catches().is_empty());
+        summary.may_collect |=
+            has_chores && (summary.may_release || catches || function.locals.values().any(|it| types.is_owner(it.ty)));
+    }
     summary
+}
+
+fn may_release(types: &Types<'_>, function: &Function) -> bool {
+    let mut may_release = function.parameters().any(|ty| types.holds_boxes(ty));
+    function.accesses(|_, access, place| {
+        let ty = || types.module.place_type(function, place).expect("it is verified");
+        may_release |= match access {
+            Access::Free => true,
+            _ if place.holder().is_some() => false,
+            Access::Write | Access::Drop => types.is_owner(ty()),
+            Access::Move => types.holds_boxes(ty()),
+            _ => false,
+        };
+    });
+    let mut statements = function.blocks.values().flat_map(|block| &block.statements);
+    may_release
+        || statements.any(|statement| match &statement.kind {
+            StatementKind::Assign(_, Rvalue::Intrinsic(Intrinsic::ArrayCopy, operands)) => {
+                types.is_owner(types.elements_behind(function, &operands[0]))
+            }
+            StatementKind::Assign(_, Rvalue::Intrinsic(intrinsic, _)) => matches!(
+                intrinsic,
+                Intrinsic::MemFree | Intrinsic::HandleFree | Intrinsic::GcRequest | Intrinsic::GcDelete
+            ),
+            StatementKind::RegionEnter(_) => true,
+            _ => false,
+        })
 }

@@ -15,10 +15,12 @@ mod optimize;
 mod partition;
 mod passes;
 mod profile;
+mod regions;
 mod shapes;
 mod timings;
 mod translate;
 
+use larva_ir::Mode;
 use std::sync::Arc;
 
 use larva_ir::{LayoutError, Module, Part, Verifier};
@@ -51,6 +53,8 @@ pub struct Options {
     pub inlines_accessors: bool,
     /// Leaves sums and products of wide integers whole. An optimizer would tear their chains of carries apart.
     pub keeps_wide_integers: bool,
+    /// Counts references even if none of the module's own code is in that mode, as other objects of the program are.
+    pub is_beside_counting: bool,
     /// Polls even where the program is seen to have one thread.
     pub always_polls: bool,
     /// Makes each poll a plain call, and gives every loop one.
@@ -72,6 +76,7 @@ impl Default for Options {
             optimizations: Optimizations::NONE,
             inlines_accessors: false,
             keeps_wide_integers: false,
+            is_beside_counting: false,
             always_polls: false,
             has_opaque_polls: false,
             verify: false,
@@ -156,14 +161,24 @@ pub fn lower_with_profile(
     profiling: Option<&Profiling>,
     timings: &Timings,
 ) -> Result<low::Program, Error> {
-    lower_mixed_as_one(Types::new(module, None), [options; 2], &|_| false, profiling, timings).map(|it| it.0)
+    lower_mixed_as_one(Types::new(module, None, options), [options; 2], &|_| false, profiling, timings).map(|it| it.0)
+}
+
+/// Refuses a whole program in which an object may outlive its region, as [`lower`] would.
+pub fn check_regions(module: &Module) -> Result<(), Error> {
+    if !module.functions.values().any(larva_ir::Function::has_regions) {
+        return Ok(());
+    }
+    let types = Types::new(module, None, Options::default());
+    regions::check(&types, &Instances::collect(&types, Scope::Whole)?)
 }
 
 /// Lowers a verified part of a whole program. It assumes no more of the others than a module that is compiled apart does,
 /// except that it knows whether they have threads.
 pub fn lower_part(part: &Part, options: Options, timings: &Timings) -> Result<low::Program, Error> {
     let options = [Options { scope: Scope::Apart, ..options }; 2];
-    lower_mixed_as_one(Types::new(&part.module, Some(part)), options, &|_| false, None, timings).map(|it| it.0)
+    lower_mixed_as_one(Types::new(&part.module, Some(part), options[0]), options, &|_| false, None, timings)
+        .map(|it| it.0)
 }
 
 /// Lowers a module into two programs whose objects link together: the second, with the second options, has the
@@ -175,7 +190,7 @@ pub fn lower_mixed(
     is_second: &dyn Fn(FunctionName<'_>) -> bool,
     timings: &Timings,
 ) -> Result<[low::Program; 2], Error> {
-    let (program, sides) = lower_mixed_as_one(Types::new(module, None), options, is_second, None, timings)?;
+    let (program, sides) = lower_mixed_as_one(Types::new(module, None, options[0]), options, is_second, None, timings)?;
     Ok(split(program, &sides, options[1].roots))
 }
 
@@ -191,6 +206,9 @@ fn lower_mixed_as_one(
     let instances = timings.time("instantiate", || Instances::collect(&types, options.scope))?;
     if options.verify {
         timings.time("verify instances", || verify_instances(module, &instances))?;
+    }
+    if types.domains.contains(&Mode::Arena) {
+        timings.time("regions", || regions::check(&types, &instances))?;
     }
     let has_threads = types.part.map_or(instances.has_threads || module.entry.is_none(), |part| part.has_threads);
     let has_polls = options.always_polls || stands_alone || has_threads;

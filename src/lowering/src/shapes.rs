@@ -1,6 +1,8 @@
 //! How the values of each concrete type are held: as a few scalars, or in memory. This also decides how they are
 //! passed and returned.
 
+use crate::Options;
+use larva_ir::Mode;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use larva_ir::{
@@ -28,6 +30,9 @@ pub(crate) struct Types<'m> {
     pub(crate) hierarchy: Hierarchy<'m>,
     pub(crate) layouts: Layouts<'m>,
     pub(crate) static_arrays: StaticArrays,
+    /// The memory modes, by the numbers of their domains.
+    pub(crate) domains: Vec<Mode>,
+    has_boxes: bool,
     shapes: RwLock<FxHashMap<Type, Arc<Shape>>>,
 }
 
@@ -48,12 +53,14 @@ pub(crate) struct Part {
     /// The alias class of the innermost field that holds it, if any does.
     pub(crate) field_class: Option<u32>,
     pub(crate) fact: Fact,
+    /// It is held as a handle, and is owned in every mode.
+    pub(crate) is_box: bool,
 }
 
 impl Shape {
-    /// Whether it holds a handle or a borrow, so that storing it needs a barrier.
+    /// Whether it holds a handle, a borrow or a box, so that storing it needs a barrier.
     pub(crate) fn holds_references(&self) -> bool {
-        self.layout.has_handles || self.layout.has_borrows
+        self.layout.has_handles || self.layout.has_borrows || self.layout.has_boxes
     }
 
     /// The scalars of a result that comes back in registers. Any other is written through a pointer.
@@ -78,15 +85,52 @@ pub(crate) fn primitive_type(primitive: Primitive) -> ValueType {
 }
 
 impl<'m> Types<'m> {
-    pub(crate) fn new(module: &'m Module, part: Option<&'m larva_ir::Part>) -> Self {
+    pub(crate) fn new(module: &'m Module, part: Option<&'m larva_ir::Part>, options: Options) -> Self {
+        let mut domains = module.domains();
+        if options.is_beside_counting && !domains.contains(&Mode::Counting) {
+            domains.push(Mode::Counting);
+        }
         Self {
             module,
             part,
+            domains,
+            has_boxes: module.has_boxes(),
             hierarchy: Hierarchy::new(module),
             layouts: Layouts::new(module),
             static_arrays: StaticArrays::default(),
             shapes: RwLock::default(),
         }
+    }
+
+    /// If any domain counts, all code retains and releases.
+    pub(crate) fn counts(&self) -> bool {
+        self.domains.contains(&Mode::Counting)
+    }
+
+    pub(crate) fn has_boxes(&self) -> bool {
+        self.has_boxes
+    }
+
+    pub(crate) fn owns_anything(&self) -> bool {
+        self.has_boxes || self.counts()
+    }
+
+    /// Whether a value with this layout has something to release.
+    pub(crate) fn owns(&self, layout: &Layout) -> bool {
+        self.has_boxes && layout.has_boxes || (layout.has_handles || layout.has_borrows) && self.counts()
+    }
+
+    /// A type without a layout is refused elsewhere.
+    pub(crate) fn is_owner(&self, ty: Type) -> bool {
+        ty.as_primitive().is_none() && self.layouts.of(ty).is_ok_and(|layout| self.owns(&layout))
+    }
+
+    pub(crate) fn holds_boxes(&self, ty: Type) -> bool {
+        self.has_boxes && self.layouts.of(ty).is_ok_and(|layout| layout.has_boxes)
+    }
+
+    pub(crate) fn is_owned(&self, part: &Part) -> bool {
+        part.is_box || part.ty.root_kind().is_some() && self.counts()
     }
 
     pub(crate) fn name(&self, ty: Type) -> String {
@@ -179,20 +223,27 @@ impl<'m> Types<'m> {
     }
 
     /// The types of a struct's fields, or of an optional's value and flag, to go with [`Layout::offsets`].
-    fn members(&self, ty: Type) -> Vec<Type> {
+    pub(crate) fn members(&self, ty: Type) -> Vec<Type> {
         ty.as_optional().map_or_else(|| self.module.field_types(ty).collect(), |inner| vec![inner, Type::BOOL])
     }
 
     fn parts(&self, ty: Type, layout: &Layout, field_classes: &[u32]) -> Result<Option<Vec<Part>>, LayoutError> {
-        let scalar = |ty, fact| Ok(Some(vec![Part { offset: 0, ty, field_class: None, fact }]));
+        let is_box = matches!(ty.as_pointer(), Some((PointerKind::Box, _)));
+        let scalar = |ty, fact| Ok(Some(vec![Part { offset: 0, ty, field_class: None, fact, is_box }]));
         match (ty.as_pointer(), ty.kind()) {
-            (Some((PointerKind::Handle, _)), _) => return scalar(ValueType::Handle, Fact::None),
+            (Some((PointerKind::Handle | PointerKind::Box, _)), _) => return scalar(ValueType::Handle, Fact::None),
             (Some((kind, _)), _) if kind.is_borrow() => return scalar(ValueType::Borrow, Fact::None),
             (Some(_), _) => return scalar(ValueType::Address, Fact::None),
             (_, TypeKind::Function(..)) => return scalar(ValueType::Address, Fact::None),
             (_, TypeKind::Primitive(Primitive::Bool)) => return scalar(ValueType::I8, Fact::AtMost(1)),
             (_, TypeKind::Primitive(primitive)) => {
-                let word = |offset| Part { offset, ty: primitive_type(primitive), field_class: None, fact: Fact::None };
+                let word = |offset| Part {
+                    offset,
+                    ty: primitive_type(primitive),
+                    field_class: None,
+                    fact: Fact::None,
+                    is_box,
+                };
                 return Ok(Some((0..primitive.bytes()).step_by(size_of::<u64>()).map(word).collect()));
             }
             _ if layout.elements.is_some() => return Ok(None),
@@ -216,23 +267,32 @@ impl<'m> Types<'m> {
 
     /// Every handle and borrow in a value of this type, in ascending order. The elements of a `[T]` are left out.
     pub(crate) fn pointers(&self, ty: Type) -> Result<Vec<Root>, LayoutError> {
+        self.pointers_where(ty, &|layout| layout.has_handles || layout.has_borrows)
+    }
+
+    /// Likewise, those that it owns.
+    pub(crate) fn owned_pointers(&self, ty: Type) -> Result<Vec<Root>, LayoutError> {
+        self.pointers_where(ty, &|layout| self.owns(layout))
+    }
+
+    fn pointers_where(&self, ty: Type, holds_any: &dyn Fn(&Layout) -> bool) -> Result<Vec<Root>, LayoutError> {
         let layout = self.layouts.of(ty)?;
         let moved = |roots: &[Root], by: u32| -> Vec<Root> {
             roots.iter().map(|root| Root { offset: root.offset + by as i32, ..*root }).collect()
         };
         Ok(match (ty.kind(), layout.elements) {
-            _ if !layout.has_handles && !layout.has_borrows => Vec::new(),
+            _ if !holds_any(&layout) => Vec::new(),
             (TypeKind::Pointer(..), _) => {
                 vec![Root { offset: 0, kind: if layout.has_handles { RootKind::Handle } else { RootKind::Borrow } }]
             }
             (_, Some(Elements::Inline { ty, stride, count })) => {
-                let element = self.pointers(ty)?;
+                let element = self.pointers_where(ty, holds_any)?;
                 (0..count).flat_map(|index| moved(&element, index * stride)).collect()
             }
             _ => {
                 let mut roots = Vec::new();
                 for (member, &offset) in self.members(ty).into_iter().zip(&layout.offsets) {
-                    roots.extend(moved(&self.pointers(member)?, offset));
+                    roots.extend(moved(&self.pointers_where(member, holds_any)?, offset));
                 }
                 roots
             }

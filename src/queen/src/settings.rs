@@ -57,15 +57,14 @@ pub fn one_of(key: &str, values: &[&str], value: &str) -> Result<(), String> {
 /// Says so if we do not act on a setting. It is an error if going on without it would make another program.
 pub fn objection(key: &str, value: &str) -> Option<(Severity, String)> {
     let (severity, advice) = match (key, value) {
-        ("gc", "default" | "tracing")
+        ("gc", "default" | "tracing" | "manual" | "refcount" | "arena")
         | ("target", "native" | "linux-x64")
-        | ("borrowcheck", "off")
         | ("generics", "specialize") => return None,
-        ("gc", _) => (Severity::Error, "the tracing collector is the only memory mode, so use `default`"),
+        ("gc", _) => (Severity::Error, "use `default`, `refcount`, `arena` or `manual`"),
         ("target", _) => (Severity::Error, "x86-64 Linux is the only target, so use `native`"),
         ("access.default", _) => (Severity::Warning, "mark members with an access word or a label such as `public:`"),
         ("backend", "vm") => (Severity::Warning, "there is no bytecode and LLVM is used, so use `llvm` or `cranelift`"),
-        ("borrowcheck", _) => (Severity::Warning, "borrows are accepted and not checked, so use `off`"),
+
         ("reflection", _) => (Severity::Warning, "programs have no reflection, so remove it"),
         ("generics", _) => (Severity::Warning, "generics are always specialized, so use `specialize`"),
         _ => return None,

@@ -32,7 +32,7 @@ pub struct Configuration {
 }
 
 impl Configuration {
-    pub const NAMES: [&str; 7] = ["interpreter", "cranelift", "parts", "O0", "O3", "precise", "mix"];
+    pub const NAMES: [&str; 8] = ["interpreter", "cranelift", "parts", "O0", "O3", "precise", "mix", "counted"];
 
     /// What a name leaves open varies with the seed, so a campaign covers more than it could afford for each program.
     pub fn all(seed: u64) -> impl Iterator<Item = Self> {
@@ -48,6 +48,10 @@ impl Configuration {
             format!("-O3 --cpu {cpu} {debugging}"),
             format!("-O{level} --roots precise"),
             format!("--mix {seed} -O{} --roots {roots}", seed / 4 % 3 + 1),
+            format!(
+                "--gc refcount {}",
+                [INTERPRET, "--debug", "-O3", &format!("--mix {seed} -O2")][(seed % 4) as usize]
+            ),
         ];
         Self::NAMES.into_iter().zip(flags).map(move |(name, flags)| {
             let is_split = name == "parts" || name != "cranelift" && seed % 7 < 2;

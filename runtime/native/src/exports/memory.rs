@@ -1,5 +1,7 @@
 //! Allocation, barriers, pins and the collector's intrinsics.
 
+use super::untraced::collect_cycles;
+use crate::untraced;
 use larva_abi::descriptor::Descriptor;
 
 use super::native::poll;
@@ -12,6 +14,7 @@ safepoint_stub!(preserving fn larva_refill(&mut Thread, u64) -> *mut u8 = refill
 extern "C" fn refill(safepoint: Safepoint, thread: &mut Thread, bytes: u64) -> *mut u8 {
     // Code that allocates often enough has no other polls.
     poll(safepoint, thread);
+    thread.do_chores_if_any(safepoint);
     if !thread.mutator.make_own_room(bytes as usize) {
         thread.at_safepoint(safepoint, |heap, mutator, scan| heap.refill(mutator, scan, bytes as usize));
     }
@@ -28,6 +31,7 @@ extern "C" fn allocate(
     let length = checked_length(safepoint, thread, if descriptor.stride == 0 { 0 } else { length });
     thread.mutator.try_allocate(descriptor, length).unwrap_or_else(|| {
         poll(safepoint, thread);
+        thread.do_chores_if_any(safepoint);
         thread.at_safepoint(safepoint, |heap, mutator, scan| heap.allocate(mutator, scan, descriptor, length))
     })
 }
@@ -60,6 +64,7 @@ pub unsafe extern "C" fn larva_copy_words(target: *mut u64, source: *const u64, 
 
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_pin(thread: &mut Thread, address: *const u8) {
+    thread.pin_cell(address as usize);
     if thread.mutator.pin(address as usize) {
         thread.runtime.heap.lock().merge_pins(&mut thread.mutator);
     }
@@ -67,20 +72,27 @@ pub extern "C" fn larva_pin(thread: &mut Thread, address: *const u8) {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_unpin(thread: &mut Thread, count: u64) {
+    thread.unpin_cells(count);
     thread.mutator.unpin(count);
 }
 
 safepoint_stub!(fn larva_gc_request(&mut Thread) = gc_request);
 extern "C" fn gc_request(safepoint: Safepoint, thread: &mut Thread) {
     thread.at_safepoint(safepoint, |heap, mutator, scan| heap.collect_fully(mutator, scan));
+    if untraced::is_used() || thread.mutator.context.has_chores != 0 {
+        collect_cycles(safepoint, thread);
+    }
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_gc_collections(thread: &mut Thread) -> i64 {
-    thread.runtime.heap.lock().collection_count() as i64
+    let traced = thread.runtime.heap.lock().collection_count();
+    // A request does both kinds, and counts once.
+    traced.max(thread.runtime.untraced.lock().collections) as i64
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_gc_objects(thread: &mut Thread) -> i64 {
-    thread.runtime.heap.lock().object_count(&mut thread.mutator) as i64
+    let traced = thread.runtime.heap.lock().object_count(&mut thread.mutator);
+    (traced + thread.untraced_counts().0) as i64
 }

@@ -8,6 +8,7 @@ mod native;
 mod profile;
 #[cfg(test)]
 mod tests;
+mod untraced;
 mod wide;
 
 pub use memory::checked_length;

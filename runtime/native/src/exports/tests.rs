@@ -1,7 +1,7 @@
 //! The exports are exactly those that the ABI's tables name, with the same signatures and conventions.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use larva_abi::Scalar::{self, F32, F64, I32, I64, Pointer};
 use larva_abi::descriptor::Descriptor;
@@ -14,6 +14,7 @@ use super::math::*;
 use super::memory::*;
 use super::native::*;
 use super::profile::*;
+use super::untraced::*;
 use super::wide::*;
 use crate::code::CodeTables;
 use crate::crossings::Suspension;
@@ -46,7 +47,7 @@ passed! {
     Some(F32) => f32;
     Some(F64) => f64;
     Some(Pointer) => &mut Thread, &Descriptor, Object, Origin, Bytes, *const u8, *mut u8, *mut Thread, *mut Suspension;
-    Some(Pointer) => Utf16, &AtomicU32, &mut Bits, &[Bits; 2], &mut [Bits; 2], *const u64, *mut u64;
+    Some(Pointer) => Utf16, &AtomicU32, &AtomicUsize, &mut Bits, &[Bits; 2], &mut [Bits; 2], *const u64, *mut u64;
     Some(Pointer) => unsafe extern "C" fn(), Service, &[u64; BLOCKING_WORDS];
 }
 
@@ -66,6 +67,10 @@ fn exported() -> BTreeMap<String, Signature> {
     }
     table! {
         none: larva_call_in;
+        one: larva_do_chores larva_region_enter larva_region_unwind;
+        two: larva_retain larva_release larva_destroy larva_delete larva_delete_slowly larva_region_exit larva_region_refill;
+        three: larva_allocate_cell larva_exchange larva_retain_value larva_set_finalizer larva_region_allocate;
+        five: larva_replace_value larva_copy_values;
         one: larva_call_in_end larva_poll;
         two: larva_call_out larva_call_out_end;
         three: larva_find_native larva_record_profile;
@@ -109,7 +114,7 @@ fn scalar(kind: Kind) -> Option<Scalar> {
         Kind::F32 => Some(F32),
         Kind::F64 => Some(F64),
         Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object => Some(Pointer),
-        Kind::RawU8 | Kind::RawI32 | Kind::RawI64 | Kind::Routine => Some(Pointer),
+        Kind::RawU8 | Kind::RawI32 | Kind::RawI64 | Kind::Routine | Kind::Handle => Some(Pointer),
     }
 }
 
@@ -152,6 +157,8 @@ fn the_functions_that_promise_to_preserve_registers_do() {
             "larva_remember" => (larva_remember as *const (), [handle, handle + 8, 8]),
             "larva_remember_at" => (larva_remember_at as *const (), [handle, 8, 3]),
             "larva_trace_call" => (larva_trace_call as *const (), [1, 2, 3]),
+            "larva_allocate_cell" => (larva_allocate_cell as *const (), [&raw const *descriptor as usize, 0, 3]),
+            "larva_region_refill" => (larva_region_refill as *const (), [16, 2, 3]),
             "larva_poll" => (larva_poll as *const (), [1, 2, 3]),
             other => panic!("{other} is not tested"),
         };

@@ -40,12 +40,13 @@ impl Anchors {
         self.index(number).map(|index| self.entries[index].address)
     }
 
-    pub fn free(&mut self, number: u64) {
-        if let Some(index) = self.index(number) {
-            let generation = self.entries[index].generation.wrapping_add(1);
-            self.entries[index] = Entry { generation, ..Entry::default() };
-            self.unused.push(index);
-        }
+    /// Gives the address that it held.
+    pub fn free(&mut self, number: u64) -> Option<usize> {
+        let index = self.index(number)?;
+        let Entry { address, generation, .. } = self.entries[index];
+        self.entries[index] = Entry { generation: generation.wrapping_add(1), ..Entry::default() };
+        self.unused.push(index);
+        Some(address)
     }
 
     pub fn count(&self) -> usize {

@@ -4,12 +4,12 @@ use alloc::vec::Vec;
 use core::mem;
 
 use super::map::Kind;
-use super::object::{BORROWED, KEPT, Object, UNLOGGED};
+use super::object::{BORROWED, KEPT, Object, Slot, UNLOGGED};
 use super::pool::Pool;
 use super::roots::{RootScan, Roots};
 use super::tracing::{Outcome, Spaces, Tracing};
 use super::work::Work;
-use super::{Failure, Heap, Mutator};
+use super::{Failure, Heap, Mortal, Mutator};
 use crate::platform::{self, Lock};
 
 /// Scanning a frame takes about as long as copying this many bytes.
@@ -59,10 +59,12 @@ impl Heap {
         if is_full {
             self.old.begin_full_collection(&self.map, self.settings.stress);
         }
-        let outcome = self.trace(&mut roots, &pinned, &borrowed, &mutator.remembered, is_full);
+        let mut due = Vec::new();
+        let outcome = self.trace(&mut roots, &pinned, &borrowed, mutator, &mut due, is_full);
         mutator.remembered.clear();
         self.sweep(&pinned, &borrowed, is_full);
         mutator.borrowers.sweep(&self.map, is_full);
+        mutator.mortals.sweep(&self.map);
         for slot in &outcome.old_to_young {
             mutator.remember_at(slot.address(), size_of::<usize>());
         }
@@ -77,6 +79,8 @@ impl Heap {
         if self.settings.verify {
             self.verify("after", &roots.handles, &mutator.remembered)?;
         }
+        mutator.due.extend(due);
+        mutator.context.has_chores |= u64::from(!mutator.due.is_empty() || !mutator.retired.is_empty());
         self.count(&outcome, pinned.len(), is_full);
         let pauses = if is_full { &mut self.statistics.full } else { &mut self.statistics.minor };
         pauses.add(platform::monotonic_time() - started);
@@ -110,10 +114,14 @@ impl Heap {
         roots: &mut Roots,
         pinned: &[Object],
         borrowed: &[Object],
-        remembered: &[Object],
+        mutator: &mut Mutator,
+        due: &mut Vec<Mortal>,
         is_full: bool,
     ) -> Outcome {
         let helpers = self.helper_count(is_full);
+        let Mutator { remembered, mortals, retired, .. } = mutator;
+        let (remembered, mortals, heap) = (&remembered[..], mortals.at_risk(is_full), self.map.range());
+        let revived: Vec<Slot>;
         if helpers > 0 {
             roots.handles.sort_unstable_by_key(|slot| slot.address());
             roots.handles.dedup_by_key(|slot| slot.address());
@@ -128,7 +136,8 @@ impl Heap {
             pool: Pool::new(),
         };
         let work = Work { roots: &roots.handles, ..Work::default() };
-        let outcome = if is_full {
+        tracing.prepare(pinned, is_full);
+        let mut outcome = if is_full {
             for object in remembered {
                 object.add_flags(UNLOGGED);
                 object.cards().iter().for_each(|card| card.set(0));
@@ -137,6 +146,26 @@ impl Heap {
         } else {
             tracing.run::<false>(pinned, Work { remembered, ..work }, helpers)
         };
+        let survivor =
+            |it: &Mortal| if roots.is_collected(it.handle) { tracing.survivor(it.object()) } else { Some(it.object()) };
+        // What a finalizer can reach lives on until that has run.
+        due.extend(mortals.extract_if(.., |it| it.finalizer.is_some() && survivor(it).is_none()));
+        if !due.is_empty() {
+            // SAFETY: each is a handle, and the list is not touched until they have been followed.
+            revived = due.iter_mut().map(|it| unsafe { Slot::new(&raw mut it.handle as usize) }).collect();
+            let work = Work { roots: &revived, ..Work::default() };
+            outcome.add(if is_full { tracing.run::<true>(&[], work, 0) } else { tracing.run::<false>(&[], work, 0) });
+        }
+        mortals.retain_mut(|mortal| {
+            let Some(object) = survivor(mortal) else {
+                mortal
+                    .object()
+                    .visit_owned(|slot| retired.extend(Some(slot.get()).filter(|it| *it != 0 && !heap.contains(it))));
+                return false;
+            };
+            mortal.handle = object.handle();
+            true
+        });
         tracing.settle(&roots.weak);
         outcome
     }

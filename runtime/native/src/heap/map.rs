@@ -27,6 +27,10 @@ pub const CHUNK: usize = 2 << 20;
 pub enum Kind {
     /// Nothing, or it is outside the heap.
     Free = 0,
+    /// These three occur only in the map of the memory that is not traced.
+    Cells,
+    LargeCell,
+    Region,
     Old,
     OldLarge,
     /// The young copies that the current collection has made.

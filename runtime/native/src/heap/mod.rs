@@ -13,13 +13,14 @@ mod borrowers;
 mod collect;
 mod growth;
 mod large;
-mod map;
+pub mod map;
+mod mortals;
 mod mutator;
 mod nursery;
-mod object;
+pub mod object;
 mod old;
 mod pacer;
-mod pages;
+pub mod pages;
 mod pool;
 mod raw;
 mod regions;
@@ -41,6 +42,7 @@ use larva_abi::descriptor::Descriptor;
 use self::anchors::Anchors;
 use self::large::{LargeSpace, MAX_SMALL_BYTES};
 use self::map::{CHUNK, Map};
+pub use self::mortals::{Finalizer, Mortal};
 pub use self::mutator::{Mutator, Pins};
 use self::nursery::Nursery;
 pub use self::object::{Object, Slot};
@@ -72,8 +74,22 @@ pub enum Failure {
     OthersRun,
 }
 
+/// The most that live objects may take, and a range for them of at most `address_space` bytes.
+pub fn reserve(settings: Settings, address_space: usize) -> Option<(usize, Map)> {
+    let limit = settings.heap_limit.unwrap_or_else(|| platform::physical_memory() / 8 * 7);
+    // The rest is for copies, for the nursery and for the gaps between large objects.
+    let wanted = limit.saturating_mul(2).saturating_add(1 << 30).min(address_space).min(MAX_RESERVATION);
+    let sizes = iter::successors(Some(wanted), |bytes| Some(bytes / 4 * 3));
+    let map = sizes.take_while(|&bytes| bytes >= CHUNK).find_map(Map::reserve)?;
+    // The first pages stay small, so a small program does too. Stress touches only a little of each block.
+    if !settings.stress {
+        platform::prefer_huge_pages(map.range().start + CHUNK..map.range().end);
+    }
+    Some((limit, map))
+}
+
 pub struct Heap {
-    settings: Settings,
+    pub settings: Settings,
     map: Map,
     pages: Pages,
     nursery: Nursery,
@@ -101,15 +117,7 @@ pub struct Heap {
 impl Heap {
     /// Reserves at most `address_space` bytes, and touches none of them.
     pub fn new(settings: Settings, address_space: usize) -> Option<Self> {
-        let limit = settings.heap_limit.unwrap_or_else(|| platform::physical_memory() / 8 * 7);
-        // The rest is for copies, for the nursery and for the gaps between large objects.
-        let wanted = limit.saturating_mul(2).saturating_add(1 << 30).min(address_space).min(MAX_RESERVATION);
-        let sizes = iter::successors(Some(wanted), |bytes| Some(bytes / 4 * 3));
-        let map = sizes.take_while(|&bytes| bytes >= CHUNK).find_map(Map::reserve)?;
-        // The first pages stay small, so a small program does too. Stress touches only a little of each block.
-        if !settings.stress {
-            platform::prefer_huge_pages(map.range().start + CHUNK..map.range().end);
-        }
+        let (limit, map) = reserve(settings, address_space)?;
         Some(Self {
             settings,
             map,

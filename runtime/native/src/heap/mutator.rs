@@ -1,6 +1,7 @@
 //! A thread's own share of the heap: where it allocates, what it has remembered and what it has pinned. Nothing here
 //! takes the heap's lock.
 
+use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::mem;
 use core::ops::Range;
@@ -11,6 +12,7 @@ use larva_abi::descriptor::Descriptor;
 use super::borrowers::Borrowers;
 use super::large::MAX_SMALL_BYTES;
 use super::map::{Kind, Map};
+use super::mortals::{Mortal, Mortals};
 use super::nursery::Nursery;
 use super::object::{self, CARDED, Object, Slot, UNLOGGED};
 use super::roots::Roots;
@@ -54,6 +56,11 @@ pub struct Mutator {
     /// The old objects that are not [`UNLOGGED`]: the only ones that may hold young handles.
     pub(super) remembered: Vec<Object>,
     pub(super) borrowers: Borrowers,
+    pub mortals: Mortals,
+    /// Those whose finalizers are to run. Each is a root and, if it is counted, an owned reference.
+    pub due: VecDeque<Mortal>,
+    /// Owned pointers that are released once no other thread can be about to retain them.
+    pub retired: Vec<usize>,
     pins: Vec<Pin>,
     pins_to_merge: usize,
 }
@@ -62,7 +69,19 @@ impl Mutator {
     pub(super) fn new(map: Map) -> Self {
         let (heap_start, heap_bytes) = (map.range().start as u64, map.range().len() as u64);
         Self {
-            context: Context { cursor: 0, limit: 0, exception: 0, heap_start, heap_bytes, pin_count: 0, poll: 0 },
+            context: Context {
+                cursor: 0,
+                limit: 0,
+                exception: 0,
+                heap_start,
+                heap_bytes,
+                pin_count: 0,
+                poll: 0,
+                has_chores: 0,
+                region_cursor: 0,
+                region_limit: 0,
+                free_cells: [0; _],
+            },
             map,
             pieces: Vec::new(),
             piece_start: 0,
@@ -70,6 +89,9 @@ impl Mutator {
             spare_regions: Vec::new(),
             remembered: Vec::new(),
             borrowers: Borrowers::default(),
+            mortals: Mortals::default(),
+            due: VecDeque::new(),
+            retired: Vec::new(),
             pins: Vec::new(),
             pins_to_merge: MIN_PINS_TO_MERGE,
         }
@@ -89,6 +111,9 @@ impl Mutator {
     pub(super) fn note_new(&mut self, object: Object) -> Object {
         if object::holds_borrows(object.descriptor()) {
             self.borrowers.add(object);
+        }
+        if object::owns_anything(object.descriptor()) {
+            self.mortals.young.push(Mortal::owner(object));
         }
         object
     }
@@ -112,6 +137,7 @@ impl Mutator {
         other.give_up_regions();
         self.remembered.append(&mut other.remembered);
         self.borrowers.append(&mut other.borrowers);
+        self.mortals.append(&mut other.mortals);
         had_region
     }
 
@@ -221,6 +247,10 @@ impl Mutator {
         // SAFETY: the exception is null or a handle, and the thread is stopped until the collection is over.
         roots.add_handle(unsafe { Slot::new(&raw mut self.context.exception as usize) });
         self.pins.iter().for_each(|pin| roots.add_address(pin.extent.start));
+        for mortal in &mut self.due {
+            // SAFETY: it is a handle, and the list stays as it is until the roots have been followed.
+            roots.add_handle(unsafe { Slot::new(&raw mut mortal.handle as usize) });
+        }
     }
 
     #[cfg(test)]

@@ -325,6 +325,27 @@ impl Object {
         }
     }
 
+    /// Visits every word that it owns, last first.
+    #[inline(always)]
+    pub fn visit_owned(self, mut visit: impl FnMut(Slot)) {
+        let descriptor = self.descriptor();
+        let (fields, element) = owned_offsets(descriptor);
+        if !element.is_empty() {
+            for start in
+                (0..self.length()).rev().map(|index| descriptor.size as usize + index * descriptor.stride as usize)
+            {
+                element.iter().rev().for_each(|&offset| visit(self.word(start + offset as usize)));
+            }
+        }
+        fields.iter().rev().for_each(|&offset| visit(self.word(offset as usize)));
+    }
+
+    /// Visits every handle.
+    pub fn visit_handles(self, visit: &mut dyn FnMut(Slot)) {
+        self.visit_fields(self.descriptor(), &mut *visit);
+        self.visit_elements(self.descriptor(), 0..self.length(), visit);
+    }
+
     /// The cards of a [`CARDED`] object, last first. Any other has none.
     pub fn cards(&self) -> &[Cell<u8>] {
         let count = if self.has(CARDED) { card_count(self.descriptor(), self.bytes()) } else { 0 };
@@ -358,6 +379,25 @@ fn handle_offsets(descriptor: &Descriptor) -> (&[u32], &[u32]) {
     }
     // SAFETY: a descriptor points to this many constant offsets.
     unsafe { slice::from_raw_parts(descriptor.handle_offsets as *const u32, fields + elements) }.split_at(fields)
+}
+
+#[inline(always)]
+pub fn owns_anything(descriptor: &Descriptor) -> bool {
+    descriptor.field_owned | descriptor.element_owned != 0
+}
+
+/// Those of the fields, and those of one element.
+#[inline(always)]
+pub fn owned_offsets(descriptor: &Descriptor) -> (&[u32], &[u32]) {
+    if !owns_anything(descriptor) {
+        return (&[], &[]);
+    }
+    let borrows = u32::from(descriptor.field_borrows) + u32::from(descriptor.element_borrows);
+    let before = (descriptor.field_handles + descriptor.element_handles + borrows) as usize;
+    let (fields, elements) = (descriptor.field_owned as usize, descriptor.element_owned as usize);
+    // SAFETY: this many constant offsets follow those of the handles and the borrows.
+    unsafe { slice::from_raw_parts((descriptor.handle_offsets as *const u32).add(before), fields + elements) }
+        .split_at(fields)
 }
 
 fn borrow_offsets(descriptor: &Descriptor) -> (&[u32], &[u32]) {

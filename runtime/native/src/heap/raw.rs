@@ -55,7 +55,10 @@ impl RawSpace {
         let payload = self.allocate_bytes(object::checked_bytes(descriptor, length)? - HEADER)?;
         // SAFETY: the memory is new, zeroed and of the object's size.
         let object = unsafe { Object::create(payload - HEADER, descriptor, length) };
-        if descriptor.field_handles | descriptor.element_handles != 0 || object::holds_borrows(descriptor) {
+        if descriptor.field_handles | descriptor.element_handles != 0
+            || object::holds_borrows(descriptor)
+            || object::owns_anything(descriptor)
+        {
             let index = u32::try_from(self.traced.len()).ok().filter(|&index| index != UNTRACED)?;
             // SAFETY: it has just been written.
             unsafe { (*prefix(payload)).index = index };
@@ -88,13 +91,17 @@ impl RawSpace {
         Ok(())
     }
 
+    /// The object at the address, if that is a live allocation which may hold pointers.
+    ///
+    /// # Safety
+    /// As for [`Self::free`].
+    pub unsafe fn holder(&self, payload: usize) -> Option<Object> {
+        // SAFETY: the caller's promise.
+        let index = payload.is_multiple_of(BEFORE_PAYLOAD).then(|| unsafe { (*prefix(payload)).index })?;
+        self.traced.get(index as usize).copied().filter(|object| object.handle() == payload)
+    }
+
     pub(super) fn scan(&self, roots: &mut Roots) {
-        for &object in &self.traced {
-            let (descriptor, length) = (object.descriptor(), object.length());
-            object.visit_fields(descriptor, |slot| roots.add_handle(slot));
-            object.visit_elements(descriptor, 0..length, |slot| roots.add_handle(slot));
-            object.visit_borrows(&mut |slot| roots.add_address(slot.get()));
-            roots.scanned_bytes += object.bytes();
-        }
+        self.traced.iter().for_each(|&object| roots.add_object(object));
     }
 }

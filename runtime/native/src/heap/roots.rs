@@ -41,7 +41,7 @@ impl Roots {
         }
     }
 
-    fn is_collected(&self, address: usize) -> bool {
+    pub(super) fn is_collected(&self, address: usize) -> bool {
         self.map.kind(address) >= self.lowest_kind
     }
 
@@ -69,6 +69,13 @@ impl Roots {
             let slot = unsafe { Slot::new(entry & !1) };
             if entry & 1 == 0 { self.add_handle(slot) } else { self.add_address(slot.get()) }
         }
+    }
+
+    /// An object that is not traced itself keeps all that it points to alive.
+    pub fn add_object(&mut self, object: Object) {
+        object.visit_handles(&mut |slot| self.add_handle(slot));
+        object.visit_borrows(&mut |slot| self.add_address(slot.get()));
+        self.scanned_bytes += object.bytes();
     }
 
     /// What the object's borrows point into stays in place, if it survives.

@@ -59,6 +59,11 @@ pub struct Statistics {
     pub allocated_objects: usize,
     pub raw_allocations: usize,
     pub raw_frees: usize,
+    /// Of cells and of the objects of regions: how many were freed, and how many of the others count as `live gc` and `live heap`.
+    pub untraced_frees: usize,
+    pub untraced_objects: usize,
+    pub sole_cells: usize,
+    pub cycle_collections: usize,
     pub old_objects: usize,
     pub young_objects: usize,
     pub moved_objects: usize,
@@ -77,14 +82,15 @@ impl fmt::Display for Statistics {
         let Self { allocated_objects: allocated, minor, full, .. } = self;
         let live = self.old_objects + self.young_objects;
         let collected = allocated - live;
-        let (allocations, frees) = (allocated + self.raw_allocations, collected + self.raw_frees);
-        let live_raw = self.raw_allocations - self.raw_frees;
+        let (live, live_raw) = (live + self.untraced_objects, self.raw_allocations - self.raw_frees + self.sole_cells);
+        let frees = collected + self.raw_frees + self.untraced_frees;
+        let allocations = frees + live + live_raw;
         // `errors` counts invalid frees that a program has survived, and each one is a panic.
         writeln!(
             out,
             "larva stats: allocations {allocations}, frees {frees}, live heap {live_raw}, live gc {live}, \
              collections {} ({} minor), collected {collected}, errors 0",
-            minor.count + full.count,
+            minor.count + full.count + self.cycle_collections,
             minor.count,
         )?;
         let Self { moved_objects, moved_bytes, pinned_objects, helped_objects, .. } = self;

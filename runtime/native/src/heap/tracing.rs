@@ -62,16 +62,20 @@ pub struct Tracing<'a> {
 unsafe impl Sync for Tracing<'_> {}
 
 impl<'a> Tracing<'a> {
-    /// `FULL` collects every object and leaves all survivors old. Otherwise old objects are taken to be alive. With
-    /// helpers, no slot may be among the roots twice.
-    pub fn run<const FULL: bool>(&self, pinned: &[Object], work: Work<'a>, helpers: usize) -> Outcome {
+    /// What comes before the first run.
+    pub fn prepare(&self, pinned: &[Object], is_full: bool) {
         self.borrowed.iter().for_each(|object| object.add_flags(BORROWED));
         // A block has one age, so an object that is due for promotion takes its pinned neighbours with it.
         for object in pinned.iter().chain(self.borrowed) {
-            if self.map.kind(object.start()) == Kind::Young && (FULL || object.has(AGED)) {
+            if self.map.kind(object.start()) == Kind::Young && (is_full || object.has(AGED)) {
                 self.map.set_kind(block_around(object.start()), Kind::Vacating);
             }
         }
+    }
+
+    /// `FULL` collects every object and leaves all survivors old. Otherwise old objects are taken to be alive.
+    /// With helpers, no slot may be among the roots twice.
+    pub fn run<const FULL: bool>(&self, pinned: &[Object], work: Work<'a>, helpers: usize) -> Outcome {
         if helpers == 0 {
             Tracer::<FULL, false>::new(self).lead(pinned, work);
         } else {
@@ -85,13 +89,17 @@ impl<'a> Tracing<'a> {
         mem::take(&mut self.spaces.lock().outcome)
     }
 
+    /// What has become of an object in the collected part of the heap, if it has been reached.
+    pub fn survivor(&self, object: Object) -> Option<Object> {
+        let is_marked = self.map.kind(object.start()) == Kind::Old && self.map.is_recorded(object.handle());
+        object.forwarded().or((is_marked || object.has(KEPT)).then_some(object))
+    }
+
     /// Updates or clears weak slots, once all tracing is done.
     pub fn settle(&self, weak: &[Slot]) {
         for slot in weak {
             // SAFETY: a weak root holds a handle into the collected part of the heap, and nothing is freed yet.
-            let object = unsafe { Object::new(slot.get()) };
-            let is_marked = self.map.kind(object.start()) == Kind::Old && self.map.is_recorded(object.handle());
-            let survivor = object.forwarded().or((is_marked || object.has(KEPT)).then_some(object));
+            let survivor = self.survivor(unsafe { Object::new(slot.get()) });
             slot.set(survivor.map_or(0, Object::handle));
         }
     }

@@ -56,7 +56,7 @@ impl Verifier {
                 Kind::Young => self.young_handles.binary_search(&handle).is_ok(),
                 Kind::OldLarge | Kind::YoungLarge => self.map.large_object_on(handle - HEADER).handle() == handle,
                 Kind::Free => !self.map.range().contains(&handle),
-                Kind::Survivors | Kind::Vacating => false,
+                Kind::Survivors | Kind::Vacating | Kind::Cells | Kind::LargeCell | Kind::Region => false,
             }
     }
 

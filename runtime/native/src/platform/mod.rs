@@ -4,6 +4,7 @@
 compile_error!("the runtime supports only x86-64 Linux");
 
 mod linux;
+pub mod valgrind;
 mod x86_64;
 
 #[cfg(not(any(test, feature = "hosted")))]

@@ -257,6 +257,19 @@ pub unsafe fn copy_words(target: *mut u64, source: *const u64, count: usize) {
     }
 }
 
+/// Without valgrind it does nothing, and gives 0.
+pub(super) fn valgrind_request(words: [usize; 6]) -> usize {
+    let mut answer = 0;
+    // SAFETY: the rotations add up to two whole turns, and valgrind only reads the words.
+    unsafe {
+        core::arch::asm!(
+            "rol rdi, 3; rol rdi, 13; rol rdi, 61; rol rdi, 51; xchg rbx, rbx",
+            in("rax") words.as_ptr(), inout("rdx") answer, options(nostack),
+        );
+    }
+    answer
+}
+
 #[inline(always)]
 pub fn prefetch(address: usize) {
     // SAFETY: a prefetch never faults, and every x86-64 processor has it.

@@ -24,6 +24,7 @@ unsafe extern "C" fn native_symbol(safepoint: Safepoint, thread: *mut Thread, li
 
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_handle_new(thread: &mut Thread, address: *const u8) -> u64 {
+    thread.retain(address as usize);
     thread.runtime.heap.lock().anchors.add(address as usize)
 }
 
@@ -34,7 +35,8 @@ pub extern "C" fn larva_handle_get(thread: &mut Thread, number: u64) -> *mut u8 
 
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_handle_free(thread: &mut Thread, number: u64) {
-    thread.runtime.heap.lock().anchors.free(number);
+    let address = thread.runtime.heap.lock().anchors.free(number);
+    address.into_iter().for_each(|address| thread.release(address));
 }
 
 #[unsafe(no_mangle)]

@@ -1,6 +1,8 @@
 //! Memory that is managed by hand.
 
+use crate::untraced;
 use core::{ptr, slice};
+use larva_abi::Mode;
 
 use larva_abi::descriptor::Descriptor;
 
@@ -37,6 +39,9 @@ unsafe extern "C" fn free(safepoint: Safepoint, thread: &mut Thread, address: *m
         return;
     }
     // SAFETY: the program's promise.
+    let holder = unsafe { thread.runtime.heap.lock().raw.holder(address as usize) };
+    holder.into_iter().for_each(|holder| thread.empty(holder));
+    // SAFETY: the same.
     let result = unsafe { thread.runtime.heap.lock().raw.free(address as usize) };
     if result.is_err() {
         endings::panic(thread, safepoint, format_args!("freed memory that is not allocated"));
@@ -62,8 +67,14 @@ pub unsafe extern "C" fn larva_mem_cmp(_: &mut Thread, left: *const u8, right: *
     left.cmp(right) as i64
 }
 
-/// A program has one collector, so every object is in its first domain.
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_gc_domain(_: &mut Thread, address: *const u8) -> i64 {
-    if address.is_null() { FAILURE } else { 0 }
+    let mode = match untraced::cell_at(address as usize) {
+        _ if address.is_null() => return FAILURE,
+        Some(cell) if cell.has(untraced::COUNTED) => Mode::Counting,
+        Some(_) => Mode::Manual,
+        None if untraced::contains(address as usize) => Mode::Arena,
+        None => Mode::Tracing,
+    };
+    mode as i64
 }

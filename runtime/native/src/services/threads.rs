@@ -23,6 +23,7 @@ pub unsafe extern "C" fn larva_thread_start(parent: &mut Thread, routine: unsafe
     let Some(stack) = start::new_stack(STACK_DIVISOR) else { return FAILURE };
     // If the word is a handle, its object stays in place until the new thread runs.
     let anchor = runtime.heap.lock().anchors.add(word as usize);
+    parent.retain(word as usize);
     ALIVE.lock().insert(id);
     let work = move || {
         let thread = runtime.attach(Some(id));
@@ -31,6 +32,8 @@ pub unsafe extern "C" fn larva_thread_start(parent: &mut Thread, routine: unsafe
             stopping::run(thread);
             runtime.heap.lock().anchors.free(anchor);
             start::call_entry(&mut *thread, routine, &[word, 0, 0, 0], Some(&stack));
+            (*thread).release(word as usize);
+            (*thread).do_chores();
             Thread::leave(thread);
             stack.free();
         }
@@ -40,6 +43,7 @@ pub unsafe extern "C" fn larva_thread_start(parent: &mut Thread, routine: unsafe
         return id;
     }
     runtime.heap.lock().anchors.free(anchor);
+    parent.release(word as usize);
     end(id);
     FAILURE
 }

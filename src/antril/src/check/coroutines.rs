@@ -74,6 +74,7 @@ impl<'a> Checker<'_, 'a> {
         let (code, is_yield) = if word == "yield" { (2150, true) } else { (2151, false) };
         let (coroutine, is_in_catch) = (self.frame().coroutine, self.frame().caught.is_some());
         let message = match coroutine.filter(|it| it.item.is_some() == is_yield) {
+            Some(_) if self.frame().is_in_region => format!("'{word}' cannot stand in a 'region'"),
             Some(coroutine) if !is_in_catch => return Some(coroutine),
             Some(_) => format!("'{word}' cannot stand in a 'catch'"),
             None if coroutine.is_none() && self.frames.len() > 1 => format!("'{word}' cannot stand in a lambda"),

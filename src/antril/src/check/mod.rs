@@ -93,6 +93,7 @@ struct Frame<'a> {
     jump_targets: Vec<JumpTarget>,
     /// What the innermost `catch` has caught.
     caught: Option<LocalId>,
+    is_in_region: bool,
     coroutine: Option<coroutines::Coroutine<'a>>,
 }
 

@@ -5,6 +5,7 @@ use super::{Checker, JumpTarget, constant_type};
 use crate::model::{FunctionKind, Ty, TyKind, TypeKind};
 use crate::source::Span;
 use crate::syntax::ast::{self, BlockMarker, PatternKind};
+use crate::tree::Conversion;
 use crate::tree::{Arm, Catch, Expr, Stmt, StmtKind, Try};
 
 impl<'a> Checker<'_, 'a> {
@@ -92,16 +93,43 @@ impl<'a> Checker<'_, 'a> {
                 (Stmt { kind: StmtKind::Continue, span }, true)
             }
 
-            Syntax::Marked { marker: BlockMarker::Region, .. } => refuse(self, "'region' blocks"),
+            Syntax::Marked { marker: BlockMarker::Region, block } => self.region(&block, span),
             Syntax::Marked { marker: BlockMarker::Effect, .. } => refuse(self, "'effect' blocks"),
             Syntax::Yield(value) => (self.yield_statement(Some(value), span), true),
             Syntax::YieldBreak => (self.yield_statement(None, span), false),
-            Syntax::Delete(_) => refuse(self, "'delete'"),
+            Syntax::Delete(object) => (Stmt { kind: self.delete_statement(object), span }, true),
             Syntax::StaticLoop { .. } => refuse(self, "'static loop'"),
             Syntax::StaticIf { .. } => refuse(self, "'static if'"),
         };
         out.push(statement);
         can_pass
+    }
+
+    fn region(&mut self, block: &ast::Block<'a>, span: Span) -> (Stmt<'a>, bool) {
+        if self.model.sources.file(span.file).memory != larva_ir::Mode::Arena {
+            return self.block(block.statements, block.span);
+        }
+        let was_in_region = std::mem::replace(&mut self.frame().is_in_region, true);
+        let (body, can_pass) = self.block(block.statements, block.span);
+        self.frame().is_in_region = was_in_region;
+        (Stmt { kind: StmtKind::Region(self.alloc(body)), span }, can_pass)
+    }
+
+    fn delete_statement(&mut self, syntax: &ast::Expr<'a>) -> StmtKind<'a> {
+        let (model, value) = (self.model, self.value(syntax, None));
+        let ty = value.ty.non_null();
+        let object = if ty.as_param().is_some() {
+            self.converted(Conversion::ToObject, value, model.tys.nullable(model.known().any))
+        } else if model.is_object(ty) || matches!(ty.kind(), TyKind::Array(_)) || value.is_error() {
+            value
+        } else {
+            self.fail(
+                2084,
+                value.span,
+                format!("only an object or an array can be deleted, not '{}'", self.show(value.ty)),
+            )
+        };
+        StmtKind::Delete(self.alloc(object))
     }
 
     fn local_variables(&mut self, variables: &ast::Variables<'a>, out: &mut Vec<Stmt<'a>>) {

@@ -153,8 +153,16 @@ impl<'a> Declarer<'_, 'a> {
         if is_dispatched && !syntax.type_params.is_empty() {
             self.model.unsupported(function.span, "generic virtual and interface methods");
         }
-        if syntax.name.name == "destroy" && syntax.params.is_empty() && self.model.types[owner].is_class() {
-            self.model.unsupported(function.span, "destructors");
+        if self.model.is_destructor(&function) {
+            // Each class's runs in turn, so none replaces another.
+            (function.is_virtual, function.is_override, function.is_final) = (false, false, false);
+            if syntax.body.is_none() || !syntax.type_params.is_empty() || function.result != Ty::VOID {
+                self.model.error(
+                    1037,
+                    function.span,
+                    "a destructor has a body, and neither a result nor type parameters",
+                );
+            }
         }
         function
     }
@@ -258,7 +266,7 @@ impl<'a> Declarer<'_, 'a> {
             // Only the library knows that a string is new, and no constant.
             Kind::MutableBytes => (is_library || is_array(ty)) && element(ty) == Some(Ty::U8),
             Kind::Sequence => first_element.is_some() && element(ty) == first_element,
-            Kind::Object => model.is_object(ty),
+            Kind::Object | Kind::Handle => model.is_object(ty),
             Kind::Word => ty == model.tys.intern(TyKind::Function(&[], Ty::VOID)),
             Kind::Routine => false,
         };

@@ -27,6 +27,8 @@ pub(super) struct BodyEmitter<'b, 'e, 'm, 'a> {
     pub opened: Vec<ir::LocalId>,
     pub regions: Vec<Region>,
     pub lambda_count: u32,
+    pub maker_count: u32,
+    pub region_count: u32,
     pub is_unsafe: bool,
 }
 
@@ -57,7 +59,7 @@ pub(super) fn emit_function<'a>(emitter: &mut Emitter<'_, '_, 'a>, id: FunctionI
             let copy = Rvalue::Use(code.places[&id].clone().into());
             code.with_finally(
                 |code| code.statements(body.statements),
-                |code| code.builder.assign(borrow.deref(), copy),
+                |code, _| code.builder.assign(borrow.deref(), copy),
             );
             code.end(&[], braces);
         }
@@ -119,6 +121,8 @@ impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {
             opened: Vec::new(),
             regions: Vec::new(),
             lambda_count: 0,
+            maker_count: 0,
+            region_count: 0,
             is_unsafe: false,
         }
     }
@@ -154,6 +158,7 @@ impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {
             attributes: is_hidden
                 .then(|| ir::Attribute::with_texts(ir::Attribute::DEBUG_HIDDEN, []))
                 .into_iter()
+                .chain(self.emitter.memory_attributes(span))
                 .collect(),
             linkage: self.linkage,
             generics: self.emitter.generic_names(self.emitter.model.functions[self.function].generics),
@@ -199,7 +204,7 @@ impl<'b, 'e, 'm, 'a> BodyEmitter<'b, 'e, 'm, 'a> {
         let variable = &self.body.locals[id];
         let ty = self.emitter.lower(variable.ty);
         let class = self.emitter.cell_class(ty);
-        let fresh = self.builder.temporary(Type::handle(class), Rvalue::NewObject(class, None));
+        let fresh = self.allocate_unasked(Type::handle(class), Rvalue::NewObject(class, None));
         self.builder.assign(Place::from(fresh).deref().field(0), Rvalue::Use(contents));
         let cell =
             self.cells.get(&id).copied().unwrap_or_else(|| self.scoped_local(Type::handle(class), variable.name));

@@ -131,9 +131,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
     pub(super) fn new_object(&mut self, constructor: FunctionId, args: &[Expr<'a>], whole: &Expr<'a>) -> Rvalue {
         let mut arguments = self.operands(args);
         self.at(whole.span);
-        self.emitter.instantiate(whole.ty);
-        let fresh = Rvalue::NewObject(self.emitter.structure(whole.ty), None);
-        let object = self.builder.temporary(self.emitter.lower(whole.ty), fresh);
+        let object = self.allocate(whole.ty, None);
         arguments.insert(0, object.into());
         let callee = ir::Callee::Direct(self.emitter.function_ref(constructor, whole.ty.args()));
         self.call_for_value(callee, arguments, Type::UNIT);
@@ -160,7 +158,8 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         let model = self.emitter.model;
         let number = |number: usize| Operand::from(ir::Constant::integer(ir::Primitive::I32, number as i128));
         let fresh = Rvalue::NewArray(self.emitter.lower(string), number(pieces.len()));
-        let array = self.builder.temporary(self.emitter.lower(model.tys.array(string)), fresh);
+        let ty = self.emitter.lower(model.tys.array(string));
+        let array = self.allocate_unasked(ty, fresh);
         let put = self.emitter.function_ref(model.system_method(model.known().string, "PutPiece", 3), string.args());
         let nothing = self.builder.new_local(Type::UNIT, None);
         for (position, piece) in pieces.iter().enumerate() {

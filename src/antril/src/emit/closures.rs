@@ -48,7 +48,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         let entries = vec![(0, ir::MethodTarget::Function(target))];
         self.emitter.module.tables.push(ir::MethodTable { subject: class, owner: base, entries });
 
-        let object = self.builder.temporary(Type::handle(class), Rvalue::NewObject(class, None));
+        let object = self.allocate_unasked(Type::handle(class), Rvalue::NewObject(class, None));
         for (contents, position) in contents.into_iter().zip(0..) {
             self.builder.assign(Place::from(object).deref().field(position), Rvalue::Use(contents));
         }

@@ -178,8 +178,9 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             ExprKind::Concat(pieces) => self.concatenate(pieces, expr),
             ExprKind::New(constructor, args) => self.new_object(constructor, args, expr),
             ExprKind::Allocate(length) => {
-                self.emitter.instantiate(expr.ty);
-                Rvalue::NewObject(self.emitter.structure(expr.ty), length.map(|length| self.operand(length)))
+                let length = length.map(|length| self.operand(length));
+                self.at(expr.span);
+                Rvalue::Use(self.allocate(expr.ty, length).into())
             }
             ExprKind::NewArray(length) => Rvalue::NewArray(self.element_type(expr.ty), self.operand(length)),
             ExprKind::ArrayOf(items) => Rvalue::Use(self.array_of(items, expr.ty).into()),
@@ -248,7 +249,8 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
     pub(super) fn array_of(&mut self, items: &[Expr<'a>], ty: Ty<'a>) -> ir::LocalId {
         let number = |number: usize| Operand::from(Constant::integer(Primitive::I32, number as i128));
         let fresh = Rvalue::NewArray(self.element_type(ty), number(items.len()));
-        let array = self.builder.temporary(self.emitter.lower(ty), fresh);
+        let ty = self.emitter.lower(ty);
+        let array = self.allocate_unasked(ty, fresh);
         for (position, item) in items.iter().enumerate() {
             let index = self.builder.temporary(Type::I32, Rvalue::Use(number(position)));
             let value = self.rvalue(item);

@@ -35,7 +35,13 @@ impl<'a> Emitter<'_, '_, 'a> {
     ) -> ir::FunctionId {
         let function = giving(builder, result);
         let (name, linkage) = self.identity(function.name.to_string(), origin, true);
-        self.functions.push(Some(ir::Function { name, generics, linkage, ..function }))
+        self.functions.push(Some(ir::Function {
+            name,
+            generics,
+            linkage,
+            attributes: self.memory_attributes(origin),
+            ..function
+        }))
     }
 
     /// Calls `Main(str[])` with the command line.
@@ -68,6 +74,7 @@ impl<'a> Emitter<'_, '_, 'a> {
         let name = format!("{}.{}.$Factory", model.qualified_name(function.owner), self.member_name(constructor));
         let mut builder = start(name, &params, result);
         let object = builder.temporary(result, Rvalue::NewObject(self.structure(def.this), None));
+        self.finalize(&mut builder, object, def.this);
         let arguments =
             [object].into_iter().chain((1..=params.len() as u32).map(ir::LocalId)).map(Operand::from).collect();
         call(&mut builder, Callee::Direct(self.function_ref(constructor, def.generics)), arguments, Type::UNIT);

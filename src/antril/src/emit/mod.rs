@@ -13,6 +13,7 @@ mod fields;
 mod generated;
 mod initializers;
 mod items;
+mod memory;
 mod native;
 mod parts;
 mod projects;
@@ -71,6 +72,10 @@ struct Emitter<'e, 'm, 'a> {
     c_entries: FxHashMap<FunctionId, ir::FunctionId>,
     /// The factory of a constructor, and the dispatcher of a method.
     stubs: FxHashMap<FunctionId, ir::FunctionId>,
+    /// For each class with several destructors, the function that calls them all.
+    finalizers: FxHashMap<TypeId, ir::FunctionId>,
+    /// The module is a whole program that only traces, so its functions need say nothing about memory.
+    is_plainly_traced: bool,
     globals: IndexMap<FieldId, ir::GlobalId>,
     types: types::Types<'a>,
     reach: reach::Reach<'a>,
@@ -108,7 +113,9 @@ impl<'e, 'm, 'a> Emitter<'e, 'm, 'a> {
             mode,
             sharing: parts::Sharing::default(),
             replayed: FxHashMap::default(),
-            module: ir::Module { name: name.into(), ..ir::Module::default() },
+            module: ir::Module { name: name.into(), memory: memory::of_program(model), ..ir::Module::default() },
+            is_plainly_traced: mode != Mode::Project && model.sources.are_all_traced(),
+            finalizers: FxHashMap::default(),
             jobs: VecDeque::new(),
             functions: Table::new(),
             function_ids: FxHashMap::default(),

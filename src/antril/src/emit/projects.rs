@@ -90,7 +90,9 @@ impl Emitter<'_, '_, '_> {
         let own = projects.last().map(stamp).unwrap_or_default();
         let mut builder = ir::BodyBuilder::new(own.into(), [], ir::Type::UNIT);
         builder.terminate(ir::TerminatorKind::Return);
-        let marker = self.functions.push(Some(builder.finish()));
+        let marker = self
+            .functions
+            .push(Some(ir::Function { attributes: Vec::from_iter(self.counting_attribute()), ..builder.finish() }));
         let entry = self.module.entry.as_ref().map(|entry| entry.function);
         for id in [marker].into_iter().chain(entry).filter(|_| !assumed.is_empty()) {
             self.note(id, Attribute::ASSUMES, assumed.clone());

@@ -1,5 +1,6 @@
 //! Statements. Each is a scope for the temporaries of its expressions.
 
+use larva_ir as ir;
 use larva_ir::{Position, Rvalue, TerminatorKind};
 
 use super::body::BodyEmitter;
@@ -27,13 +28,19 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
             StmtKind::Try(node) => match &node.finally {
                 Some(finally) => self.with_finally(
                     |code| code.with_catches(node),
-                    |code| {
+                    |code, _| {
                         code.statement(finally);
                         code.at_end(finally.span);
                     },
                 ),
                 None => self.with_catches(node),
             },
+            StmtKind::Region(body) => self.region(body),
+            StmtKind::Delete(object) => self.scoped(|code| {
+                let object = code.operand(object);
+                code.at(statement.span);
+                code.builder.temporary(ir::Type::UNIT, Rvalue::Intrinsic(ir::Intrinsic::GcDelete, vec![object]));
+            }),
             StmtKind::Return(value) => self.scoped(|code| {
                 if let Some(value) = value {
                     let result = code.result_local();

@@ -140,10 +140,19 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         self.builder.switch_to(end);
     }
 
-    /// Runs `inside`, and `cleanup` on every way out of it.
-    pub(super) fn with_finally(&mut self, inside: impl FnOnce(&mut Self), cleanup: impl FnOnce(&mut Self)) {
+    /// Runs `inside`, and `cleanup` on every way out of it. That gets the local with the exception, if one can come out.
+    pub(super) fn with_finally(
+        &mut self,
+        inside: impl FnOnce(&mut Self),
+        cleanup: impl FnOnce(&mut Self, Option<ir::LocalId>),
+    ) {
         let (since, entry) = (self.opened.len(), self.builder.new_block());
         let selector = self.builder.new_local(Type::I32, None);
+        let exception = self.builder.new_local(self.emitter.lower(self.emitter.model.known().any), None);
+        if !self.emitter.is_plainly_traced {
+            // A region's exit reads it, and it must not hold the exception of an earlier pass.
+            self.builder.push(ir::StatementKind::StorageLive(exception));
+        }
         let result = self.builder.new_local(self.builder.local_type(ir::LocalId::RESULT), None);
         self.regions.push(Region::Finally(Finally { entry, selector, exits: Vec::new(), handler: None, result }));
         inside(self);
@@ -151,8 +160,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         if self.builder.current_block().is_some() {
             finally.enter(Exit::Normal, &mut self.builder);
         }
-        let any = self.emitter.lower(self.emitter.model.known().any);
-        let exception = self.builder.new_local(any, None);
+
         if let Some(handler) = finally.handler {
             self.builder.switch_to(handler);
             self.builder.assign(exception, Rvalue::Caught);
@@ -160,7 +168,7 @@ impl<'a> BodyEmitter<'_, '_, '_, 'a> {
         }
         self.builder.switch_to(entry);
         self.end_locals(since, self.opened.len());
-        cleanup(self);
+        cleanup(self, finally.handler.map(|_| exception));
 
         let mut targets: Vec<_> = finally.exits.iter().map(|_| self.builder.new_block()).collect();
         let exits: Vec<_> = finally.exits.iter().zip(targets.clone()).collect();

@@ -276,3 +276,23 @@ fn first_found<'a>(outcomes: impl Iterator<Item = Found<'a>>) -> Found<'a> {
     }
     best
 }
+
+impl<'a> Model<'a> {
+    pub fn is_destructor(&self, function: &super::Function<'a>) -> bool {
+        function.name == DESTRUCTOR
+            && function.params.is_empty()
+            && !function.is_static
+            && self.types[function.owner].is_class()
+    }
+
+    /// Those of a class and of its bases, in the order in which they run.
+    pub fn destructors(&self, class: Ty<'a>) -> Vec<Method<'a>> {
+        let own = |owner: Ty<'a>| {
+            let mut methods = self.types[self.definition(owner)?].methods(DESTRUCTOR).iter();
+            methods.find(|&&id| self.is_destructor(&self.functions[id])).map(|&function| Method { function, owner })
+        };
+        std::iter::once(class).chain(self.ancestors(class)).filter_map(own).collect()
+    }
+}
+
+const DESTRUCTOR: &str = "destroy";

@@ -16,7 +16,7 @@ const MAGIC: [u8; 8] = *b"\x89LARVA\r\n";
 /// How the files of the C# compiler that is also called Larva start.
 const FOREIGN_MAGIC: &[u8] = b"LRVO";
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Why bytes are not a module. The text follows the file's name.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -50,14 +50,15 @@ pub fn write(module: &Module) -> Vec<u8> {
 
 /// Reads and verifies a module. No size that the file claims is trusted.
 pub fn read(file: &[u8]) -> Result<Module, ReadError> {
-    let mut reader = Reader::new(payload(file)?);
+    let (version, payload) = payload(file)?;
+    let mut reader = Reader::new(payload, version);
     let module = Module::read(&mut reader).and_then(|module| reader.finish().map(|()| module));
     let module = module.map_err(ReadError::Damaged)?;
     verify(&module).map_err(|mut errors| ReadError::Invalid(Box::new(errors.swap_remove(0))))?;
     Ok(module)
 }
 
-fn payload(file: &[u8]) -> Result<&[u8], ReadError> {
+fn payload(file: &[u8]) -> Result<(u32, &[u8]), ReadError> {
     let cut = || ReadError::Cut(file.len());
     let rest = match file.strip_prefix(&MAGIC) {
         Some(rest) => rest,
@@ -66,7 +67,8 @@ fn payload(file: &[u8]) -> Result<&[u8], ReadError> {
         None => return Err(ReadError::Foreign),
     };
     let (version, rest) = rest.split_first_chunk().ok_or_else(cut)?;
-    match u32::from_le_bytes(*version) {
+    let version = u32::from_le_bytes(*version);
+    match version {
         0 => return Err(ReadError::Damaged("there is no version 0".into())),
         1..=VERSION => {}
         newer => return Err(ReadError::Newer(newer)),
@@ -80,5 +82,5 @@ fn payload(file: &[u8]) -> Result<&[u8], ReadError> {
     } else if u32::from_le_bytes(*checksum) != crc32fast::hash(&file[..file.len() - checksum.len()]) {
         return Err(ReadError::Damaged("its checksum does not match".into()));
     }
-    Ok(payload)
+    Ok((version, payload))
 }

@@ -61,7 +61,6 @@ macro_rules! read_fields {
 }
 
 records! {
-    Module { name, structs, globals, functions, tables, implementations, initializers, entry }
     Struct { name, linkage, generics, bounds, attributes, kind, fields, slots }
     Class { base, is_abstract, is_final }
     Field { name, ty, is_message, attributes }
@@ -101,7 +100,8 @@ choices! {
         0 Bool, 1 I8, 2 I16, 3 I32, 4 I64, 5 U8, 6 U16, 7 U32, 8 U64, 9 F32, 10 F64,
         11 I128, 12 I256, 13 U128, 14 U256, 15 F16, 16 F128, 17 F256,
     }
-    PointerKind { 0 Handle, 1 Borrow, 2 BorrowMut, 3 Raw, 4 RawMut }
+    PointerKind { 0 Handle, 1 Borrow, 2 BorrowMut, 3 Raw, 4 RawMut, 5 Box }
+    Mode { 0 Tracing, 1 Manual, 2 Counting, 3 Arena }
     Linkage { 0 Internal, 1 Export, 2 Import[(symbol)], 3 LinkOnce }
     StructKind { 0 Value, 1 Root, 2 Class[(class)], 3 Interface }
     MethodTarget { 0 Function[(function)], 1 Slot[(method)] }
@@ -130,7 +130,8 @@ choices! {
         0 Add, 1 Sub, 2 Mul, 3 Div, 4 Rem, 5 And, 6 Or, 7 Xor, 8 Shl, 9 Shr, 10 Eq, 11 Ne, 12 Lt, 13 Le, 14 Gt, 15 Ge,
     }
     UnaryOp { 0 Neg, 1 Not }
-    StatementKind { 0 Assign[(place, rvalue)], 1 StorageLive[(local)], 2 StorageDead[(local)], 3 Free[(place)] }
+    StatementKind { 0 Assign[(place, rvalue)], 1 StorageLive[(local)], 2 StorageDead[(local)], 3 Free[(place)],
+        4 Drop[(place)], 5 Finalize[(place, finalizer)], 6 RegionEnter[(region)], 7 RegionExit[(region, carried)] }
     Rvalue {
         0 Use[(operand)],
         1 Binary[(op, left, right)],
@@ -162,6 +163,7 @@ choices! {
         27 IsNull[(place)],
         28 Intrinsic[(intrinsic, operands)],
         29 Caught,
+        30 Boxed[(operand)], 31 BoxedSequence[(ty, length)],
     }
     TerminatorKind {
         0 Goto[(target)],
@@ -176,6 +178,19 @@ choices! {
     Callee {
         0 Direct[(function)], 1 Method[(method)], 2 Static[(subject, method)], 3 Required[(requirement)],
         4 Indirect[(code)], 5 Native[(code)],
+    }
+}
+
+impl Stored for Module {
+    fn write(&self, writer: &mut Writer) {
+        let Self { name, structs, globals, functions, tables, implementations, initializers, entry, memory } = self;
+        write_fields!(writer, { name, structs, globals, functions, tables, implementations, initializers, entry, memory });
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Read<Self> {
+        read_fields!(reader, { name, structs, globals, functions, tables, implementations, initializers, entry });
+        let memory = if reader.version == 1 { Mode::Tracing } else { Mode::read(reader)? };
+        Ok(Self { name, structs, globals, functions, tables, implementations, initializers, entry, memory })
     }
 }
 

@@ -51,6 +51,7 @@ impl Writer {
 }
 
 pub(super) struct Reader<'b> {
+    pub version: u32,
     rest: &'b [u8],
     names: Vec<Name>,
     data: Vec<Arc<[u8]>>,
@@ -59,8 +60,8 @@ pub(super) struct Reader<'b> {
 }
 
 impl<'b> Reader<'b> {
-    pub fn new(bytes: &'b [u8]) -> Self {
-        Self { rest: bytes, names: Vec::new(), data: Vec::new(), types: Vec::new(), depth: 0 }
+    pub fn new(bytes: &'b [u8], version: u32) -> Self {
+        Self { version, rest: bytes, names: Vec::new(), data: Vec::new(), types: Vec::new(), depth: 0 }
     }
 
     pub fn finish(self) -> Read<()> {

@@ -98,7 +98,8 @@ impl Parser<'_> {
                 [library, symbol] => attributes.import = Some((library.clone(), Some(symbol.clone()))),
                 _ => return Err(Problem::new(at, format!("`{property}` takes a library and a symbol"))),
             },
-            _ => return Err(Problem::no_regions(at)),
+            // The region check infers what `larva.caller_region` would say.
+            _ => drop(self.optional_arguments(Self::attribute_argument)?),
         }
         Ok(())
     }

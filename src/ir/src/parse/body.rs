@@ -8,6 +8,7 @@ use crate::spelling::names_local;
 use crate::{
     Block, BlockId, FunctionId, LocalId, Position, Source, Statement, StatementKind, Table, Terminator, TerminatorKind,
 };
+use smallvec::{SmallVec, smallvec};
 
 /// A body that is still to be read.
 #[derive(Clone, Copy)]
@@ -24,10 +25,22 @@ pub(super) struct Pending<'t> {
 }
 
 /// What a line of a block comes to.
-enum Line {
-    Nothing,
-    Statement(StatementKind),
-    Terminator(TerminatorKind),
+#[derive(Default)]
+struct Line {
+    statements: SmallVec<[StatementKind; 1]>,
+    terminator: Option<TerminatorKind>,
+}
+
+impl From<StatementKind> for Line {
+    fn from(statement: StatementKind) -> Self {
+        Self { statements: smallvec![statement], terminator: None }
+    }
+}
+
+impl From<TerminatorKind> for Line {
+    fn from(terminator: TerminatorKind) -> Self {
+        Self { terminator: Some(terminator), ..Self::default() }
+    }
 }
 
 /// Sorts what the text declares by its number, and refuses a number that it has twice.
@@ -86,7 +99,7 @@ impl<'a> Parser<'a> {
         let mut locals: Vec<_> = (0..).zip(signature.into_values()).map(|(n, local)| (n, pending.at, local)).collect();
         let mut has_result = false;
         while self.cursor.eat_word("let") {
-            let (at, (number, mut local)) = (self.cursor.at, self.local_declaration()?);
+            let (at, (number, mut local)) = (self.cursor.at, self.local_declaration(pending.id)?);
             self.cursor.expect(";")?;
             local.name = local.name.or(self.cursor.trailing_comment().filter(|it| names_local(it)).map(Into::into));
             if number != 0 || std::mem::replace(&mut has_result, true) {
@@ -119,19 +132,17 @@ impl<'a> Parser<'a> {
             let (at, line) = (self.cursor.at, self.line(pending.id)?);
             self.cursor.expect(";")?;
             let position = self.position(at, pending.is_own_source)?;
-            if !matches!(line, Line::Nothing) {
-                offsets.push((index, at));
-            }
+            offsets.extend(std::iter::repeat_n(
+                (index, at),
+                line.statements.len() + usize::from(line.terminator.is_some()),
+            ));
             index += 1;
-            match line {
-                Line::Nothing => {}
-                Line::Statement(kind) => statements.push(Statement { kind, position }),
-                Line::Terminator(kind) => {
-                    if !self.cursor.eat("}") {
-                        return Err(self.cursor.expected("`}` after the block's terminator"));
-                    }
-                    return Ok((Block { statements, terminator: Terminator { kind, position } }, offsets));
+            statements.extend(line.statements.into_iter().map(|kind| Statement { kind, position }));
+            if let Some(kind) = line.terminator {
+                if !self.cursor.eat("}") {
+                    return Err(self.cursor.expected("`}` after the block's terminator"));
                 }
+                return Ok((Block { statements, terminator: Terminator { kind, position } }, offsets));
             }
         }
     }
@@ -157,20 +168,23 @@ impl<'a> Parser<'a> {
         // A global may be called as a keyword is.
         if self.cursor.eat(word) && !self.cursor.sees("=") && !self.cursor.sees("::") {
             match word {
-                "nop" => return Ok(Line::Nothing),
-                "StorageLive" => {
-                    return Ok(Line::Statement(StatementKind::StorageLive(self.parenthesized(Self::local)?)));
+                "nop" => return Ok(Line::default()),
+                "StorageLive" => return Ok(StatementKind::StorageLive(self.parenthesized(Self::local)?).into()),
+                "StorageDead" => return Ok(StatementKind::StorageDead(self.parenthesized(Self::local)?).into()),
+                "free" => return Ok(StatementKind::Free(self.parenthesized(Self::place)?).into()),
+                "drop" => {
+                    let line = Line::from(StatementKind::Drop(self.parenthesized(Self::place)?));
+                    let next = self.cursor.sees("->").then(|| self.next_block()).transpose()?;
+                    return Ok(Line { terminator: next.map(TerminatorKind::Goto), ..line });
                 }
-                "StorageDead" => {
-                    return Ok(Line::Statement(StatementKind::StorageDead(self.parenthesized(Self::local)?)));
+                "finalize" if self.cursor.sees("(") => {
+                    return self
+                        .pair(Self::place, Self::finalizer)
+                        .map(|(place, it)| StatementKind::Finalize(place, it).into());
                 }
-                "free" => return Ok(Line::Statement(StatementKind::Free(self.parenthesized(Self::place)?))),
-                "region_enter" | "region_exit" => {
-                    return Err(Problem::no_regions(start.at));
-                }
-                _ if let Some(terminator) = self.terminator(word, function)? => {
-                    return Ok(Line::Terminator(terminator));
-                }
+                "region_enter" => return Ok(StatementKind::RegionEnter(self.parenthesized(Self::region)?).into()),
+                "region_exit" => return self.parenthesized(Self::region_exit).map(Line::from),
+                _ if let Some(terminator) = self.terminator(word)? => return Ok(terminator.into()),
                 _ if !word.starts_with('_') && !self.cursor.sees("[") && !word.contains('.') => {
                     return Err(start.expected("a statement"));
                 }
@@ -180,10 +194,24 @@ impl<'a> Parser<'a> {
         self.cursor = start;
         let place = self.place()?;
         self.cursor.expect("=")?;
-        Ok(match self.sees_call() {
-            true => Line::Terminator(self.call(place, function)?),
-            false => Line::Statement(StatementKind::Assign(place, self.rvalue(function)?)),
+        if self.sees_call() {
+            return self.call(place, function).map(Line::from);
+        }
+        let rvalue = self.rvalue(function)?;
+        let finalizer = self.cursor.eat_word("finalized").then(|| self.finalizer()).transpose()?;
+        let finalize = finalizer.map(|finalizer| StatementKind::Finalize(place.clone(), finalizer));
+        Ok(Line {
+            statements: std::iter::once(StatementKind::Assign(place, rvalue)).chain(finalize).collect(),
+            terminator: None,
         })
+    }
+
+    fn region(&mut self) -> Parsed<u32> {
+        self.cursor.numbered("r", "a region, such as `r0`")
+    }
+
+    fn region_exit(&mut self) -> Parsed<StatementKind> {
+        Ok(StatementKind::RegionExit(self.region()?, self.cursor.eat(",").then(|| self.local()).transpose()?))
     }
 }
 

@@ -64,10 +64,6 @@ impl Problem {
         Self::new(offset, format!("not supported yet: {feature}"))
     }
 
-    pub fn no_regions(offset: usize) -> Self {
-        Self { kind: Some("RegionsNotAvailable"), ..Self::unsupported(offset, "regions, of the memory mode `arena`") }
-    }
-
     pub fn at(self, offset: usize) -> Self {
         Self { offset, ..self }
     }

@@ -3,6 +3,8 @@
 use super::attributes::Attributes;
 use super::body::Pending;
 use super::{Parsed, Parser, Problem};
+use crate::FunctionId;
+use crate::Mode;
 use crate::spelling::attribute;
 use crate::verify::Item;
 use crate::{Entry, EntryStyle, Function, Global, Implementation, Linkage, Local, LocalId, Name, Native, Table, Type};
@@ -36,12 +38,12 @@ impl Parser<'_> {
     }
 
     fn memory_mode(&mut self) -> Parsed {
-        match self.cursor.word() {
-            mode @ ("manual" | "refcount" | "arena" | "plugin") => {
-                Err(Problem::unsupported(self.cursor.at, format_args!("the memory mode `{mode}`")))
-            }
-            _ => self.cursor.expect_word("default"),
-        }
+        let (at, word) = (self.cursor.at, self.cursor.word());
+        self.module.memory = Mode::from_name(word).ok_or_else(|| match word {
+            "plugin" | "custom" => Problem::unsupported(at, format_args!("the memory mode `{word}`")),
+            _ => self.cursor.expected("`default`, `refcount`, `arena` or `manual`"),
+        })?;
+        self.cursor.expect_word(word)
     }
 
     fn entry(&mut self, at: usize) -> Parsed<Item> {
@@ -116,7 +118,7 @@ impl Parser<'_> {
         let (generics, bounds) = self.generics()?;
         let mut locals = self.arguments()?;
         locals[LocalId::RESULT].ty = self.result_type()?;
-        self.refuse_region()?;
+        self.skip_region()?;
         if attributes.import.is_some() && matches!(linkage, Linkage::Import(_)) && self.cursor.word() != "from" {
             linkage = Linkage::Internal;
         }
@@ -157,7 +159,8 @@ impl Parser<'_> {
     fn arguments(&mut self) -> Parsed<Table<LocalId, Local>> {
         let mut locals = Table::<LocalId, _>::from(vec![Local { ty: Type::UNIT, name: None }]);
         self.list("(", ")", |parser| {
-            let (at, (number, local)) = (parser.cursor.at, parser.local_declaration()?);
+            let (at, (number, local)) =
+                (parser.cursor.at, parser.local_declaration(parser.module.functions.next_id())?);
             match locals.push(local) {
                 id if id == LocalId(number) => Ok(()),
                 id => Err(Problem::new(at, format!("arguments are numbered in order, so this one is `_{}`", id.0))),
@@ -167,18 +170,24 @@ impl Parser<'_> {
     }
 
     /// `mut _1 name: T`, in which `mut` and the name are optional.
-    pub(super) fn local_declaration(&mut self) -> Parsed<(u32, Local)> {
-        self.cursor.eat_word("mut");
+    pub(super) fn local_declaration(&mut self, function: FunctionId) -> Parsed<(u32, Local)> {
+        let is_mutable = self.cursor.eat_word("mut");
         let number = self.cursor.numbered("_", "a local, such as `_1`")?;
+        self.offsets.immutable.extend((!is_mutable).then_some((function, number)));
         let is_named = self.cursor.sees("\"") || !self.cursor.word().is_empty();
         let name = if is_named { Some(self.cursor.name()?) } else { None };
         self.cursor.expect(":")?;
         let ty = self.ty()?;
-        self.refuse_region()?;
+        self.skip_region()?;
         Ok((number, Local { ty, name }))
     }
 
-    fn refuse_region(&self) -> Parsed {
-        if self.cursor.word() == "in" { Err(Problem::no_regions(self.cursor.at)) } else { Ok(()) }
+    /// `in 'a`. The region check infers what such marks would say.
+    fn skip_region(&mut self) -> Parsed {
+        if self.cursor.eat_word("in") {
+            self.cursor.expect("'")?;
+            self.cursor.name()?;
+        }
+        Ok(())
     }
 }

@@ -17,6 +17,7 @@ mod structs;
 mod terminators;
 mod types;
 
+use crate::{Mode, VerifyError, check_borrows};
 use cursor::Cursor;
 pub use error::ParseError;
 use error::{Lines, Problem};
@@ -34,18 +35,37 @@ const MAX_TEXT_BYTES: usize = 1 << 30;
 
 type Parsed<T = ()> = Result<T, Problem>;
 
+/// What a text does not say itself.
+#[derive(Clone, Copy, Default)]
+pub struct Reading {
+    /// For a text without a `gc` line.
+    pub memory: Mode,
+    pub checks_borrows: bool,
+}
+
 /// Reads and verifies a module in the text form.
 ///
 /// Errors are reported against `path`. It is also the source file of each function that does not state its own.
 pub fn parse(path: &str, text: &str) -> Result<Module, ParseError> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let report = |problems| ParseError::new(path, text, problems);
-    let (module, offsets) = read(path, text).map_err(|problem| report(vec![problem]))?;
-    verify(&module).map_err(|errors| report(errors.iter().map(|error| offsets.locate(&module, error)).collect()))?;
-    Ok(module)
+    parse_with(path, text, Reading::default()).map(|(module, _)| module)
 }
 
-fn read(path: &str, text: &str) -> Parsed<(Module, Offsets)> {
+/// The module comes with what the borrow checker has found, if anything.
+pub fn parse_with(path: &str, text: &str, reading: Reading) -> Result<(Module, Option<ParseError>), ParseError> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let report = |problems| ParseError::new(path, text, problems);
+    let (module, offsets) = read(path, text, reading.memory).map_err(|problem| report(vec![problem]))?;
+    let located =
+        |errors: Vec<VerifyError>| report(errors.iter().map(|error| offsets.locate(&module, error)).collect());
+    verify(&module).map_err(located)?;
+    let findings = reading
+        .checks_borrows
+        .then(|| check_borrows(&module, &|function, local| offsets.is_immutable(function, local)));
+    let findings = findings.filter(|errors| !errors.is_empty()).map(located);
+    Ok((module, findings))
+}
+
+fn read(path: &str, text: &str, memory: Mode) -> Parsed<(Module, Offsets)> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(Problem::new(0, format!("the text is larger than the limit of {MAX_TEXT_BYTES} bytes")));
     }
@@ -53,6 +73,7 @@ fn read(path: &str, text: &str) -> Parsed<(Module, Offsets)> {
     first.declarations()?;
     let names = Names::new(first.module, first.item_generics, &first.offsets)?;
     let mut parser = Parser { statics: first.statics, ..Parser::new(path, text, Some(&names)) };
+    parser.module.memory = memory;
     parser.declarations()?;
     for pending in std::mem::take(&mut parser.bodies) {
         parser.body(pending)?;

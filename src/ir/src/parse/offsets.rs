@@ -1,6 +1,7 @@
 //! Where each part of a module stands in its text, so that the verifier's errors can point there.
 
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::Problem;
 use crate::verify::{Item, Part};
@@ -10,6 +11,8 @@ use crate::{BlockId, FunctionId, LocalId, Module, Table, VerifyError};
 pub(super) struct Offsets {
     pub items: FxHashMap<Item, usize>,
     pub bodies: FxHashMap<FunctionId, BodyOffsets>,
+    /// The locals that lack `mut`, by their numbers in the text.
+    pub immutable: FxHashSet<(FunctionId, u32)>,
 }
 
 /// The text may number locals and blocks with gaps, and has statements that the module lacks.
@@ -30,6 +33,10 @@ pub(super) struct BlockOffsets {
 impl Offsets {
     pub fn item(&self, item: Item) -> usize {
         self.items.get(&item).copied().unwrap_or(0)
+    }
+
+    pub fn is_immutable(&self, function: FunctionId, local: LocalId) -> bool {
+        self.immutable.contains(&(function, self.bodies[&function].locals[local].0))
     }
 
     pub fn locate(&self, module: &Module, error: &VerifyError) -> Problem {

@@ -2,6 +2,7 @@
 
 use super::cursor::shown;
 use super::{Parsed, Parser, Problem};
+use crate::Callee;
 use crate::spelling::{binary_op, is_keyword};
 use crate::{FunctionId, Intrinsic, Operand, Place, PlaceBase, Projection, Rvalue, Type, UnaryOp};
 
@@ -92,7 +93,7 @@ impl Parser<'_> {
             "unwrap" => Rvalue::Unwrap(self.operand()?),
             "is_null" => Rvalue::IsNull(self.place()?),
             "new" => Rvalue::NewObject(self.ty()?, None),
-            "gc" | "alloc" => self.allocation(word == "gc")?,
+            "gc" | "alloc" | "box" => self.allocation(word)?,
             "fn" => Rvalue::FunctionAddress(self.function_ref(false)?),
             "native" => {
                 self.cursor.expect_word("fn").and_then(|()| self.function_ref(false)).map(Rvalue::NativeAddress)?
@@ -109,8 +110,8 @@ impl Parser<'_> {
             }
             "intrinsic" => Rvalue::Intrinsic(self.intrinsic()?, self.list("(", ")", Self::operand)?),
             "caught" => Rvalue::Caught,
-            "box" => return Err(Problem::unsupported(start.at, "`box`")),
-            "instances" => return Err(Problem::unsupported(start.at, "`instances`, which gives a `box`")),
+
+            "instances" => return Err(Problem::unsupported(start.at, "`instances`")),
             _ => {
                 let reporting = word.strip_suffix("Overflows");
                 let op = binary_op(reporting.unwrap_or(word)).ok_or_else(|| start.expected("an rvalue"))?;
@@ -148,14 +149,15 @@ impl Parser<'_> {
         Ok(Rvalue::Borrow { is_mutable: self.cursor.eat_word("mut"), place: self.place()? })
     }
 
-    /// What follows `gc` or `alloc`: an operand, `[T; n]` or `Owner [T; n]`.
-    fn allocation(&mut self, is_collected: bool) -> Parsed<Rvalue> {
+    /// What follows `gc`, `alloc` or `box`: an operand, `[T; n]` or `Owner [T; n]`.
+    fn allocation(&mut self, word: &str) -> Parsed<Rvalue> {
         if self.sees_operand() {
             let value = self.operand()?;
-            if self.cursor.word() == "finalized" {
-                return Err(Problem::unsupported(self.cursor.at, "finalizers"));
-            }
-            return Ok(if is_collected { Rvalue::Collected(value) } else { Rvalue::Alloc(value) });
+            return Ok(match word {
+                "gc" => Rvalue::Collected(value),
+                "box" => Rvalue::Boxed(value),
+                _ => Rvalue::Alloc(value),
+            });
         } else if self.cursor.sees_numbered("_") {
             return Err(self.cursor.expected("`copy` or `move` before the place"));
         }
@@ -170,11 +172,21 @@ impl Parser<'_> {
         if self.names.is_some() && !owner.is_none_or(ends_in_these) {
             return Err(Problem::of_kind("TypeMismatch", at, "the struct does not end in an array of this type"));
         }
-        Ok(match (is_collected, owner) {
-            (true, Some(owner)) => Rvalue::NewObject(owner, Some(length)),
-            (true, None) => Rvalue::NewArray(element, length),
-            (false, _) => Rvalue::AllocSequence(owner.unwrap_or(Type::array(element)), length),
+        Ok(match (word, owner) {
+            ("gc", Some(owner)) => Rvalue::NewObject(owner, Some(length)),
+            ("gc", None) => Rvalue::NewArray(element, length),
+            ("box", _) => Rvalue::BoxedSequence(owner.unwrap_or(Type::array(element)), length),
+            _ => Rvalue::AllocSequence(owner.unwrap_or(Type::array(element)), length),
         })
+    }
+
+    /// An operand, or a function with or without `fn` before it.
+    pub(super) fn finalizer(&mut self) -> Parsed<Callee> {
+        if self.sees_operand() {
+            return self.operand().map(Callee::Indirect);
+        }
+        self.cursor.eat_word("fn");
+        self.function_ref(true).map(Callee::Direct)
     }
 
     fn intrinsic(&mut self) -> Parsed<Intrinsic> {

@@ -7,7 +7,7 @@ use crate::{BlockId, Call, Callee, Catch, FunctionId, Name, Operand, Place, Requ
 
 impl Parser<'_> {
     /// What follows `word`, if that starts a terminator.
-    pub(super) fn terminator(&mut self, word: &str, function: FunctionId) -> Parsed<Option<TerminatorKind>> {
+    pub(super) fn terminator(&mut self, word: &str) -> Parsed<Option<TerminatorKind>> {
         Ok(Some(match word {
             "return" => TerminatorKind::Return,
             "unreachable" => TerminatorKind::Unreachable,
@@ -20,12 +20,6 @@ impl Parser<'_> {
                 is_rethrow: word == "rethrow",
                 catches: self.catches()?,
             },
-            // Under a tracing collector no place owns anything.
-            "drop" => {
-                let (at, place) = (self.cursor.at, self.parenthesized(Self::place)?);
-                self.type_of(at, function, &place.into())?;
-                TerminatorKind::Goto(self.next_block()?)
-            }
             _ => return Ok(None),
         }))
     }
@@ -35,7 +29,7 @@ impl Parser<'_> {
     }
 
     /// `-> bb1`.
-    fn next_block(&mut self) -> Parsed<BlockId> {
+    pub(super) fn next_block(&mut self) -> Parsed<BlockId> {
         self.cursor.expect("->")?;
         self.target()
     }

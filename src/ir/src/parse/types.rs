@@ -42,6 +42,8 @@ impl Parser<'_> {
             Some(if cursor.eat_word("mut") { PointerKind::BorrowMut } else { PointerKind::Borrow })
         } else if !cursor.sees("*::") && cursor.eat("*") {
             Some(if cursor.eat_word("mut") { PointerKind::RawMut } else { PointerKind::Raw })
+        } else if cursor.eat_word("box") {
+            Some(PointerKind::Box)
         } else {
             cursor.eat_word("gc").then_some(PointerKind::Handle)
         }
@@ -71,8 +73,6 @@ impl Parser<'_> {
         } else if let Some(primitive) = spelling::primitive(word) {
             self.cursor.eat(word);
             return Ok(Some(primitive.into()));
-        } else if word == "box" {
-            return Err(Problem::unsupported(start.at, "`box`"));
         } else if word.is_empty() && !self.cursor.sees("\"") {
             return Err(self.cursor.expected("a type"));
         }
@@ -120,8 +120,8 @@ impl Parser<'_> {
         if self.cursor.sees("<") {
             self.list("<", ">", |parser| {
                 let (at, parameter) = (parser.cursor.at, names.len() as u32);
-                if parser.cursor.sees("'") {
-                    return Err(Problem::no_regions(at));
+                if parser.cursor.eat("'") {
+                    return parser.cursor.name().map(drop);
                 } else if names.len() == MAX_TYPE_PARAMETERS {
                     let message = format!("an item has at most {MAX_TYPE_PARAMETERS} type parameters");
                     return Err(Problem::of_kind("LimitExceeded", at, message));
@@ -138,7 +138,7 @@ impl Parser<'_> {
         let mut bound = Bound { parameter, constraint: Constraint::Any, requirements: Vec::new() };
         if self.cursor.eat(":") {
             let mut ahead = self.cursor;
-            let starts_type = matches!(ahead.word(), "fn" | "gc");
+            let starts_type = matches!(ahead.word(), "fn" | "gc" | "box");
             if !starts_type && ahead.function_name(true).is_ok() && ahead.sees("(") {
                 bound.requirements.push(self.requirement()?);
             } else if !self.cursor.sees("+") {

@@ -47,6 +47,17 @@ impl<'m> Printer<'m> {
                 format!("{} = {}", self.place(place), self.rvalue(function, rvalue))
             }
             StatementKind::Free(place) => format!("free({})", self.place(place)),
+            StatementKind::Drop(place) => format!("drop({})", self.place(place)),
+            StatementKind::Finalize(place, Callee::Direct(function)) => {
+                format!("finalize({}, fn {})", self.place(place), self.function_ref(function))
+            }
+            StatementKind::Finalize(place, Callee::Indirect(code)) => {
+                format!("finalize({}, {})", self.place(place), self.operand(code))
+            }
+            StatementKind::Finalize(..) => unreachable!("it is verified"),
+            StatementKind::RegionEnter(region) => format!("region_enter(r{region})"),
+            StatementKind::RegionExit(region, None) => format!("region_exit(r{region})"),
+            StatementKind::RegionExit(region, Some(carried)) => format!("region_exit(r{region}, _{})", carried.0),
             StatementKind::StorageLive(local) => format!("StorageLive(_{})", local.0),
             StatementKind::StorageDead(local) => format!("StorageDead(_{})", local.0),
         }
@@ -124,6 +135,8 @@ impl<'m> Printer<'m> {
             Rvalue::Collected(value) => format!("gc {}", operand(value)),
             Rvalue::Alloc(value) => format!("alloc {}", operand(value)),
             Rvalue::AllocSequence(it, length) => format!("alloc {}", self.sequence(*it, length)),
+            Rvalue::Boxed(value) => format!("box {}", operand(value)),
+            Rvalue::BoxedSequence(it, length) => format!("box {}", self.sequence(*it, length)),
             Rvalue::FunctionAddress(function) => format!("fn {}", self.function_ref(function)),
             Rvalue::NativeAddress(function) => format!("native fn {}", self.function_ref(function)),
             Rvalue::RequirementAddress(requirement) => format!("impl {}", self.requirement(requirement)),

@@ -3,6 +3,7 @@
 mod body;
 mod items;
 
+use crate::Mode;
 use larva_numbers::Bits;
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
@@ -34,6 +35,9 @@ impl Display for Module {
         let scope = |generics| Printer { module: self, generics, statics: &statics, slots: &slots };
         let function_name = |id| quoted(&self.functions[id].name);
         writeln!(f, "module {}", label(&self.name))?;
+        if self.memory != Mode::Tracing {
+            writeln!(f, "gc {}", self.memory.name())?;
+        }
         self.structs.iter().try_for_each(|(id, item)| scope(&item.generics).structure(f, id, item))?;
         for (number, (element, bytes)) in statics.iter().enumerate() {
             let elements = bytes.chunks(element.bytes() as usize);

@@ -1,5 +1,6 @@
 //! Checks the locals, places, statements and control flow of a function.
 
+use crate::{Mode, OpenRegions, Statement};
 use rustc_hash::FxHashSet;
 
 use super::{Checked, Item, MAX_TYPE_NODES, Part, Scope, Signature, VerifyError, fault, require};
@@ -37,6 +38,11 @@ pub(super) fn check(scope: Scope<'_>, item: Item, function: &Function) -> Result
         for (index, checked) in statements.chain(std::iter::once_with(|| body.terminator(block))).enumerate() {
             checked.map_err(|fault| fault.in_function(item, function, Part::Statement(id, index)))?;
         }
+    }
+    if scope.module.mode_of(function) == Mode::Arena && function.has_regions() {
+        OpenRegions::new(function).map_err(|(id, index, why)| {
+            fault!(RegionNesting, "{why}").in_function(item, function, Part::Statement(id, index))
+        })?;
     }
     Ok(())
 }
@@ -85,6 +91,57 @@ impl Body<'_> {
                 Ok(())
             }
             StatementKind::StorageLive(local) | StatementKind::StorageDead(local) => self.local(*local).map(drop),
+            StatementKind::Drop(place) if let Some(local) = place.as_local() => self.local(local).map(drop),
+            StatementKind::Drop(place) => self.writable(place).and_then(|ty| self.scope.has_values(ty)),
+            StatementKind::Finalize(place, finalizer) => {
+                self.finalizer(place, finalizer, &self.function.blocks[block].statements[..index])
+            }
+            StatementKind::RegionEnter(_) | StatementKind::RegionExit(..) => {
+                let mode = self.scope.module.mode_of(self.function);
+                require!(
+                    mode == Mode::Arena,
+                    RegionsNotAvailable,
+                    "regions need the memory mode `arena`, and this is `{}`",
+                    mode.name()
+                );
+                if let &StatementKind::RegionExit(_, Some(carried)) = statement {
+                    require!(
+                        self.local(carried)?.handle_target().is_some(),
+                        TypeMismatch,
+                        "only a handle is carried out of a region"
+                    );
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn finalizer(&self, place: &Place, finalizer: &Callee, earlier: &[Statement]) -> Checked {
+        // Ending lifetimes adds drops, and the rewrite of a coroutine reads indices back.
+        let is_added = |it: &&StatementKind| matches!(it, StatementKind::Drop(other) | StatementKind::Assign(other, Rvalue::Use(_)) if other != place && other.as_local().is_some());
+        let is_new = matches!(earlier.iter().rev().map(|it| &it.kind).find(|it| !is_added(it)),
+Some(StatementKind::Assign(made, Rvalue::Collected(_) | Rvalue::NewObject(..) | Rvalue::NewArray(..))) if made == place);
+        require!(is_new, OperationNotAllowed, "a finalizer is given right after its object is allocated");
+        let (object, found) = (
+            self.place(place)?,
+            match finalizer {
+                Callee::Direct(function) => {
+                    self.scope.function_signature(function).map(|it| Type::function(&it.parameters, it.result))?
+                }
+                Callee::Indirect(code) => self.operand(code)?,
+                _ => return Err(fault!(OperationNotAllowed, "a finalizer is a function or a `fn`")),
+            },
+        );
+        let hierarchy = self.scope.hierarchy;
+        let takes_base = |parameter| {
+            hierarchy
+                .class_target(object)
+                .zip(hierarchy.class_target(parameter))
+                .is_some_and(|(class, base)| hierarchy.is_subtype(class, base))
+        };
+        match found.kind() {
+            TypeKind::Function(&[parameter], result) if result == Type::UNIT && takes_base(parameter) => Ok(()),
+            _ => self.scope.expect(found, Type::function(&[object], Type::UNIT)),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Checks everything in a module but the bodies of its functions.
 
+use crate::Mode;
 use std::fmt::Display;
 
 use larva_abi::entry::MAX_ARGUMENTS;
@@ -188,6 +189,13 @@ impl Scope<'_> {
     fn signature(self, function: &Function) -> Checked {
         self.bounds(&function.bounds)?;
         self.attributes(function.attributes.iter())?;
+        for mode in function.attribute_texts(Attribute::MODE) {
+            require!(
+                Mode::from_name(mode).is_some() || &**mode == Attribute::ANY_MODE,
+                UnknownItem,
+                "there is no memory mode {mode:?}"
+            );
+        }
         require!((function.argument_count as usize) < function.locals.len(), UnknownItem, "an argument has no local");
         function.parameters().chain([function.result()]).try_for_each(|ty| self.sized(ty))?;
         self.head(&function.name, &function.linkage, function.parameters().chain([function.result()]))?;
@@ -210,6 +218,7 @@ impl Scope<'_> {
     }
 
     fn initial(self, global: &Global) -> Checked {
+        self.unowned(global.ty, "reading the global")?;
         let Some(constant) = &global.initial else { return Ok(()) };
         self.constant(constant)?;
         let contents = global.ty.as_optional().unwrap_or(global.ty);

@@ -2,14 +2,19 @@
 //!
 //! It checks every index, the form of every type, the class hierarchy, method tables against their slots, and the type
 //! of every place, operand, rvalue, call and handler. What depends on a type argument is checked when the lowering
-//! verifies each instance and lays out its types. Nothing checks that a borrow is used only while its target lives.
+//! verifies each instance and lays out its types. That a borrow is used only while its target lives is left to [`check_borrows`].
 
 mod body;
 mod classes;
 mod error;
 mod items;
+mod loans;
+mod moves;
+mod ownership;
 mod rvalue;
 
+use self::ownership::Subject;
+use crate::LocalId;
 use std::fmt::Display;
 
 pub use error::VerifyError;
@@ -28,11 +33,35 @@ pub fn verify(module: &Module) -> Result<(), Vec<VerifyError>> {
         |verifier| items::declarations(verifier, Some(&verifier.layouts)),
         items::relations,
         |verifier| {
-            let check = |(id, function)| verifier.body(Item::Function(id), function).err();
+            let has_boxes = verifier.module.has_boxes();
+            let check = |(id, function)| {
+                let checked = verifier.body(Item::Function(id), function);
+                checked
+                    .and_then(|()| if has_boxes { verifier.moves(Item::Function(id), function) } else { Ok(()) })
+                    .err()
+            };
             verifier.module.functions.iter().filter_map(check).collect()
         },
     ];
     steps.iter().map(|step| step(&verifier)).find(|errors| !errors.is_empty()).map_or(Ok(()), Err)
+}
+
+/// The borrow checker, for a verified module. It is told which locals were declared without `mut`.
+pub fn check_borrows(module: &Module, is_immutable: &dyn Fn(FunctionId, LocalId) -> bool) -> Vec<VerifyError> {
+    let (verifier, mut errors) = (Verifier::new(module), Vec::new());
+    for (id, function) in module.functions.iter().filter(|(_, function)| !function.blocks.is_empty()) {
+        let subject = Subject::new(&verifier, function);
+        let mut findings = moves::check(&subject, Some(&|local| is_immutable(id, local)));
+        findings.extend(loans::check(&subject));
+        findings.sort_by_key(|&(at, _)| at);
+        findings.dedup_by_key(|(at, fault)| (*at, fault.kind));
+        errors.extend(
+            findings.into_iter().map(|((block, index), it)| {
+                it.in_function(Item::Function(id), function, Part::Statement(block, index))
+            }),
+        );
+    }
+    errors
 }
 
 /// Checks functions against a module whose other items are verified.
@@ -50,6 +79,18 @@ impl<'m> Verifier<'m> {
     /// The function need not be one of the module's: it may be an instance of one.
     pub fn function(&self, function: &Function) -> Result<(), VerifyError> {
         self.body(Item::Instance, function)
+    }
+
+    /// Checks that an instance whose calls are resolved copies no `box`, and uses none that it has given up.
+    pub fn owners(&self, instance: &Function) -> Result<(), VerifyError> {
+        self.moves(Item::Instance, instance)
+    }
+
+    fn moves(&self, item: Item, function: &Function) -> Result<(), VerifyError> {
+        let first = moves::check(&Subject::new(self, function), None).into_iter().min_by_key(|&(at, _)| at);
+        first.map_or(Ok(()), |((block, index), fault)| {
+            Err(fault.in_function(item, function, Part::Statement(block, index)))
+        })
     }
 
     fn body(&self, item: Item, function: &Function) -> Result<(), VerifyError> {
@@ -148,6 +189,21 @@ impl<'a> Scope<'a> {
     fn has_values(self, ty: Type) -> Checked {
         let is_sized = !self.is_sequence(ty) && (self.layouts.is_none() || !self.hierarchy.is_object(ty));
         require!(is_sized, TypeMismatch, "`{}` exists only behind a pointer", self.name(ty));
+        Ok(())
+    }
+
+    /// For where a value is copied without a move.
+    fn unowned(self, ty: Type, what: &str) -> Checked {
+        let layout = self
+            .layouts
+            .filter(|_| !ty.is_generic() && ty.as_primitive().is_none())
+            .and_then(|layouts| layouts.of(ty).ok());
+        require!(
+            layout.is_none_or(|it| !it.has_boxes),
+            OperationNotAllowed,
+            "{what} would copy the `box` in `{}`",
+            self.name(ty)
+        );
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! Works out the type of an rvalue, checking its operands.
 
+use crate::Mode;
 use larva_abi::intrinsics::{Kind, Provider};
 
 use super::body::Body;
@@ -85,12 +86,15 @@ impl Body<'_> {
             Rvalue::Cast(operand, to) => self.cast(self.operand(operand)?, *to)?,
             Rvalue::HandleCast(operand, to) => self.handle_cast(self.operand(operand)?, *to)?,
             Rvalue::ToObject(operand, to) => {
-                scope.expect_conforming(self.operand(operand)?, self.object_type(*to)?)?;
+                let ty = self.operand(operand)?;
+                scope.expect_conforming(ty, self.object_type(*to)?)?;
+                scope.unowned(ty, "an object")?;
                 *to
             }
             Rvalue::FromObject(operand, ty) | Rvalue::IsInstance(operand, ty) => {
                 self.object(operand)?;
                 scope.sized(*ty)?;
+                scope.unowned(*ty, "an object")?;
                 if matches!(rvalue, Rvalue::IsInstance(..)) { Type::BOOL } else { *ty }
             }
             Rvalue::NewObject(class, length) => self.new_object(*class, length.as_ref())?,
@@ -105,13 +109,25 @@ impl Body<'_> {
             },
             Rvalue::SizeOf(ty) => scope.sized(*ty).map(|()| Type::U64)?,
             Rvalue::Zeroed(ty) => scope.sized(*ty).map(|()| *ty)?,
-            Rvalue::Collected(value) => Type::handle(self.operand(value)?),
+            Rvalue::Collected(value) => {
+                let is_manual = scope.module.mode_of(self.function) == Mode::Manual;
+                require!(
+                    !is_manual,
+                    GcNotAvailable,
+                    "`gc` is not available in the memory mode `manual`: use `alloc`, `box` or `new`"
+                );
+                Type::handle(self.operand(value)?)
+            }
+            Rvalue::Boxed(value) => Type::pointer(PointerKind::Box, self.operand(value)?),
             Rvalue::Alloc(value) => Type::pointer(PointerKind::RawMut, self.operand(value)?),
-            Rvalue::AllocSequence(ty, length) => {
+            Rvalue::AllocSequence(ty, length) | Rvalue::BoxedSequence(ty, length) => {
                 scope.well_formed(*ty)?;
                 self.integer(length)?;
                 require!(scope.is_sequence(*ty), TypeMismatch, "`{}` has no elements", scope.name(*ty));
-                Type::pointer(PointerKind::RawMut, *ty)
+                Type::pointer(
+                    if matches!(rvalue, Rvalue::BoxedSequence(..)) { PointerKind::Box } else { PointerKind::RawMut },
+                    *ty,
+                )
             }
             Rvalue::FunctionAddress(function) => {
                 let signature = scope.function_signature(function)?;
@@ -146,6 +162,7 @@ impl Body<'_> {
 
     fn cast(&self, from: Type, to: Type) -> Checked<Type> {
         self.scope.sized(to)?;
+        self.scope.unowned(to, "a cast")?;
         let is_address =
             |ty: Type| ty.as_pointer().is_some() || matches!(ty.kind(), TypeKind::Function(..)) || is_integer(ty);
         let is_allowed = self.holds_for_all(from, |from| {
@@ -175,8 +192,10 @@ impl Body<'_> {
 
     fn handle_cast(&self, from: Type, to: Type) -> Checked<Type> {
         self.scope.sized(to)?;
-        let target =
-            |ty: Type| ty.as_pointer().filter(|(kind, target)| !kind.is_borrow() && target.as_struct().is_some());
+        let target = |ty: Type| {
+            ty.as_pointer()
+                .filter(|(kind, target)| !kind.is_borrow() && *kind != PointerKind::Box && target.as_struct().is_some())
+        };
         let targets = target(from).zip(target(to)).filter(|((from_kind, _), (to_kind, _))| from_kind == to_kind);
         let (from_name, to_name) = (self.scope.name(from), self.scope.name(to));
         let ((_, from), (_, target)) =
@@ -228,11 +247,15 @@ impl Body<'_> {
                     .and_then(|target| module.element_type(target))
                     .is_some_and(|element| *shared_element.get_or_insert(element) == element),
                 Kind::Object => self.scope.hierarchy.object_target(ty).is_some(),
+                Kind::Handle => ty.handle_target().is_some(),
                 Kind::Word => ty.handle_target().is_some() || is_raw(ty) || [Type::I64, Type::U64].contains(&ty),
                 Kind::Routine => ty == Type::function(&[self.operand(&operands[1])?], Type::UNIT),
                 _ => ty == plain_type(kind),
             };
             require!(fits, TypeMismatch, "`{name}` wants {}, not `{}`", self.wanted(kind), self.scope.name(ty));
+        }
+        if let Some(element) = shared_element.filter(|_| intrinsic == Intrinsic::ArrayCopy) {
+            self.scope.unowned(element, "`array.copy`")?;
         }
         Ok(plain_type(signature.result))
     }
@@ -244,6 +267,7 @@ impl Body<'_> {
             Kind::Utf16 => "a handle or borrow of `[u16]`".into(),
             Kind::Sequence => "handles or borrows of arrays of one type".into(),
             Kind::Object => "a handle to an object".into(),
+            Kind::Handle => "a handle".into(),
             Kind::Word => "a handle, a raw pointer, an `i64` or a `u64`".into(),
             Kind::Routine => "a `fn` without a result that takes the other argument".into(),
             _ => format!("`{}`", self.scope.name(plain_type(kind))),
@@ -264,7 +288,14 @@ fn plain_type(kind: Kind) -> Type {
         Kind::U64 => Type::U64,
         Kind::F32 => Primitive::F32.into(),
         Kind::F64 => Type::F64,
-        Kind::Bytes | Kind::MutableBytes | Kind::Utf16 | Kind::Sequence | Kind::Object | Kind::Word | Kind::Routine => {
+        Kind::Bytes
+        | Kind::MutableBytes
+        | Kind::Utf16
+        | Kind::Sequence
+        | Kind::Object
+        | Kind::Handle
+        | Kind::Word
+        | Kind::Routine => {
             unreachable!("no intrinsic returns an object")
         }
     }

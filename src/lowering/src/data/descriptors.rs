@@ -160,11 +160,12 @@ impl<'a> Writer<'a> {
 
     fn push_layout(&mut self) -> Result<(), Refusal> {
         let layout = self.types.layouts.of(self.ty)?;
-        let mut in_element = Vec::new();
+        let (mut in_element, mut element_owned, field_owned) =
+            (Vec::new(), Vec::new(), self.types.owned_pointers(self.ty)?);
         if let Some(Elements::Counted { ty, stride, length_offset }) = layout.elements {
             self.set(descriptor_offset!(stride), stride);
             self.set(descriptor_offset!(length_offset), length_offset);
-            in_element = self.types.pointers(ty)?;
+            (in_element, element_owned) = (self.types.pointers(ty)?, self.types.owned_pointers(ty)?);
         }
         let split =
             |roots: Vec<Root>| -> (Vec<_>, Vec<_>) { roots.into_iter().partition(|it| it.kind == RootKind::Handle) };
@@ -184,10 +185,12 @@ impl<'a> Writer<'a> {
         self.set(descriptor_offset!(size), layout.size);
         self.set(descriptor_offset!(field_handles), fields.len() as u32);
         self.set(descriptor_offset!(element_handles), in_element.len() as u32);
+        self.set(descriptor_offset!(field_owned), field_owned.len() as u32);
+        self.set(descriptor_offset!(element_owned), element_owned.len() as u32);
         self.set(descriptor_offset!(message_offset), self.message_offset(&layout).unwrap_or(NO_MESSAGE));
         self.point_to_end(descriptor_offset!(handle_offsets));
         self.blob.bytes.extend(
-            [fields, in_element, field_borrows, element_borrows]
+            [fields, in_element, field_borrows, element_borrows, field_owned, element_owned]
                 .concat()
                 .iter()
                 .flat_map(|root| root.offset.to_le_bytes()),

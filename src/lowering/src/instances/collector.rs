@@ -1,5 +1,7 @@
 //! The work list: makes each instance once, and follows whatever its body reaches.
 
+use super::lending;
+use larva_ir::VerifyError;
 use larva_ir::{
     Callee, Constant, Function, FunctionRef, Intrinsic, Linkage as Declared, Native, Operand, Rvalue, StatementKind,
     StructKind, TerminatorKind, Type, Verifier,
@@ -42,6 +44,8 @@ impl Instances {
             collector.visit(id)?;
         }
         let mut instances = collector.instances;
+        instances.is_whole = scope == Scope::Whole;
+        instances.has_finalizers |= !instances.is_whole;
         instances.has_threads |= instances.table.values().any(|instance| matches!(instance.code, Code::CallIn(_)));
         for &target in instances.dispatches.values().filter(|targets| targets.len() > 1).flatten() {
             instances.table[target].is_address_taken = true;
@@ -182,24 +186,37 @@ impl Collector<'_> {
         let mut body = Function { blocks: std::mem::take(&mut stored.blocks), ..stored.clone() };
         prune::constant_branches(self.types, &mut body);
         if self.unverified.remove(&id) {
-            self.verifier.function(&body).map_err(|error| {
-                let position = error.source.map(|(_, position)| position).unwrap_or_default();
-                Error::at(&body, position, format!("in `{}`: {} [{}]", body.name, error.message, error.kind))
-            })?;
+            self.verifier.function(&body).map_err(|error| refusal(&body, error))?;
         }
+        let first_added = body.locals.next_id();
         resolve::calls(self.types, &mut body, &mut self.instances.searches)?;
+        if self.types.has_boxes() {
+            self.verifier.owners(&body).map_err(|error| refusal(&body, error))?;
+        }
+        if self.types.counts() {
+            lending::settle(self.types, &mut body, first_added);
+        }
         self.numbering.replace(self.types, self.scope, &mut body)?;
         for block in body.blocks.values() {
             for statement in &block.statements {
-                if let StatementKind::Assign(_, rvalue) = &statement.kind {
-                    self.rvalue(&body, rvalue).map_err(|why| Error::at(&body, statement.position, why))?;
-                }
+                self.statement(&body, &statement.kind).map_err(|why| Error::at(&body, statement.position, why))?;
             }
             let terminator = &block.terminator;
             self.terminator(&body, &terminator.kind).map_err(|why| Error::at(&body, terminator.position, why))?;
         }
         self.instances.table[id].body = body;
         Ok(())
+    }
+
+    fn statement(&mut self, body: &Function, statement: &StatementKind) -> Result<(), String> {
+        self.instances.has_finalizers |= matches!(statement, StatementKind::Finalize(..));
+        match statement {
+            StatementKind::Assign(_, rvalue) => self.rvalue(body, rvalue),
+            StatementKind::Finalize(_, Callee::Direct(function)) => {
+                self.take_address(Key::Function(function.clone())).map(drop)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn rvalue(&mut self, body: &Function, rvalue: &Rvalue) -> Result<(), String> {
@@ -265,6 +282,11 @@ impl Collector<'_> {
     fn constant(&mut self, constant: &Constant) -> Result<(), String> {
         if let Constant::Text(class, _) = constant { self.make(*class) } else { Ok(()) }
     }
+}
+
+fn refusal(instance: &Function, error: VerifyError) -> Error {
+    let position = error.source.map(|(_, position)| position).unwrap_or_default();
+    Error::at(instance, position, format!("in `{}`: {} [{}]", instance.name, error.message, error.kind))
 }
 
 /// Whether the result of a cast reaches memory as a type that is unrelated to the one that it had.

@@ -4,6 +4,7 @@
 //! address, or dispatched on an object.
 
 mod collector;
+mod lending;
 mod methods;
 mod numbering;
 mod prune;
@@ -74,6 +75,9 @@ pub(crate) struct Instances {
     pub(crate) has_punning: bool,
     /// Some instance starts a thread, or can be called by one of C's.
     pub(crate) has_threads: bool,
+    /// Some object may have one, so the program's code may run wherever memory is allocated or released.
+    pub(crate) has_finalizers: bool,
+    pub(crate) is_whole: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

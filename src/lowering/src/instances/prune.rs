@@ -42,7 +42,11 @@ fn decided_target(types: &Types<'_>, block: &Block) -> Option<BlockId> {
                 // So may this.
                 (None, _) => known = Known::default(),
             },
-            StatementKind::Free(_) => {}
+            StatementKind::Free(_)
+            | StatementKind::Drop(_)
+            | StatementKind::Finalize(..)
+            | StatementKind::RegionEnter(_)
+            | StatementKind::RegionExit(..) => {}
             StatementKind::StorageLive(local) | StatementKind::StorageDead(local) => drop(known.remove(local)),
         }
     }

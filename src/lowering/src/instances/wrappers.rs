@@ -87,7 +87,8 @@ pub(super) fn unboxing(module: &Module, method: &FunctionRef) -> Function {
 
 pub(super) fn requirement(wanted: &Requirement) -> Function {
     let mut body = BodyBuilder::new(wanted.name.clone(), wanted.parameters.iter().copied().map(unnamed), wanted.result);
-    let arguments = (1..=wanted.parameters.len() as u32).map(|argument| LocalId(argument).into()).collect();
+    let arguments =
+        (1..=wanted.parameters.len() as u32).map(|argument| Operand::Move(LocalId(argument).into())).collect();
     body.call(LocalId::RESULT, Callee::Required(wanted.clone()), arguments, Vec::new());
     body.terminate(TerminatorKind::Return);
     body.finish()

@@ -16,6 +16,7 @@ pub(crate) fn describe(types: &Types<'_>, instances: &Instances) -> Interface {
         answers: methods::answers(types, instances),
         implementations: implementations(module, instances),
         assumed: assumed.map(ToString::to_string).collect(),
+        domains: types.domains.iter().copied().filter(|&mode| mode != larva_ir::Mode::Tracing).collect(),
         ..Interface::default()
     };
     for start in &instances.starts {

@@ -7,7 +7,7 @@ use larva_ir::{EntryStyle, Primitive};
 use super::{Answer, Entry, Implementation, Initializer, Interface, Item, Kind, Needs, Role};
 
 const MAGIC: &str = "larva-interface";
-const VERSION: &str = "1";
+const VERSION: &str = "2";
 
 /// Objects share the types of System, whose private parts may change with any release.
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -68,6 +68,7 @@ impl Interface {
         self.answers.iter().for_each(|it| record(&["answer", &it.subject, &it.question, &it.answer]));
         self.implementations.iter().for_each(|it| record(&["impl", &it.requirement, &it.function]));
         self.assumed.iter().for_each(|name| record(&["assumes", name]));
+        self.domains.iter().for_each(|mode| record(&["gc", mode.name()]));
         self.initializers.iter().for_each(|it| record(&["initializer", &it.name, &it.symbol]));
         for it in &self.entries {
             let (parameters, result) = (primitive_names(&it.parameters), primitive_names(it.result.as_slice()));
@@ -93,6 +94,7 @@ impl Interface {
                     .push(Implementation { requirement: requirement.into(), function: function.into() });
             }
             ["assumes", name] => self.assumed.push(name.into()),
+            ["gc", mode] => self.domains.push(larva_ir::Mode::from_name(mode)?),
             ["initializer", name, symbol] => {
                 self.initializers.push(Initializer { name: name.into(), symbol: symbol.into() })
             }
@@ -163,6 +165,7 @@ mod tests {
             answers: vec![Answer { subject: "m::A".into(), question: "m::A.f".into(), answer: "".into() }],
             initializers: vec![Initializer { name: name.clone(), symbol: symbol.clone() }],
             implementations: vec![Implementation { requirement: "new() -> m::A".into(), function: "".into() }],
+            domains: vec![larva_ir::Mode::Counting],
             assumed: vec!["n::v1".into()],
             entries: vec![Entry {
                 name,
@@ -198,7 +201,7 @@ mod tests {
             changed[position] ^= 1;
             assert!(read(&changed).is_err(), "byte {position}");
         }
-        assert_eq!(read(b"larva-interface 2 whatever\n"), Err(FormatError::Version(2)));
-        assert_eq!(read(b"larva-interface 1 0.0.1 0 0\n"), Err(FormatError::Release("0.0.1".into())));
+        assert_eq!(read(b"larva-interface 3 whatever\n"), Err(FormatError::Version(3)));
+        assert_eq!(read(b"larva-interface 2 0.0.1 0 0\n"), Err(FormatError::Release("0.0.1".into())));
     }
 }

@@ -27,6 +27,8 @@ pub struct Interface {
     pub entries: Vec<Entry>,
     /// See [`Attribute::ASSUMES`].
     pub assumed: Vec<String>,
+    /// The memory modes of its code, apart from tracing. With counting among them, all its code retains and releases.
+    pub domains: Vec<larva_ir::Mode>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -142,6 +142,9 @@ pub enum Alias {
 }
 
 impl Alias {
+    /// The count of a cell, or its link while it is free.
+    pub const COUNT: Self = Self::Field(Scalar::I64, 0);
+
     pub(crate) fn overlaps(self, other: Self) -> bool {
         use Alias::{Any, Element, Field, Scalar};
         match (self, other) {
@@ -263,6 +266,8 @@ pub struct Call {
     pub arguments: Vec<Value>,
     /// It is a safepoint.
     pub may_collect: bool,
+    /// It may release a reference that it has not retained.
+    pub may_release: bool,
     /// Its last result is a flag that says whether it threw. While exception edges exist, that result is left out.
     pub has_flag: bool,
     /// Every function that a dispatched call can reach, if the optimizer is to know them.
@@ -276,7 +281,7 @@ pub type Counts = Option<Arc<[u64]>>;
 
 impl Call {
     pub fn new(callee: Callee, arguments: Vec<Value>, may_collect: bool, has_flag: bool) -> Self {
-        Self { callee, arguments, may_collect, has_flag, candidates: None, counts: None }
+        Self { callee, arguments, may_collect, may_release: true, has_flag, candidates: None, counts: None }
     }
 
     /// All the functions that it can reach, or none if they are unknown or more than `most`.
@@ -354,7 +359,7 @@ macro_rules! visit_operands {
     ($op:expr, $visit:ident $(, $mutable:tt)?) => {
         match $op {
             Op::Constant(_) | Op::SymbolAddress(_) | Op::SlotAddress(_) => {}
-            Op::Abstract(Abstract::Get(_) | Abstract::Poll | Abstract::Allocate(Allocation { elements: None, .. })) => {}
+            Op::Abstract(Abstract::Get(_) | Abstract::Poll | Abstract::Chores | Abstract::Allocate(Allocation { elements: None, .. })) => {}
             Op::Offset(Address { base: value, .. })
             | Op::Load(Address { base: value, .. }, _)
             | Op::ZeroMemory { target: value, .. }
@@ -364,6 +369,8 @@ macro_rules! visit_operands {
             | Op::Abstract(
                 Abstract::Set(_, value)
                 | Abstract::DescriptorOf(value)
+                | Abstract::Retain { value, .. }
+                | Abstract::Release { value, .. }
                 | Abstract::Narrow { object: value, .. }
                 | Abstract::Length(Address { base: value, .. })
                 | Abstract::Allocate(Allocation { elements: Some((value, ..)), .. })
@@ -436,7 +443,7 @@ impl Op {
     pub(crate) fn is_safepoint(&self) -> bool {
         match self {
             Self::Call(call) => call.may_collect,
-            Self::Abstract(op) => matches!(op, Abstract::Allocate(_) | Abstract::Poll),
+            Self::Abstract(op) => matches!(op, Abstract::Allocate(_) | Abstract::Poll | Abstract::Chores),
             _ => false,
         }
     }

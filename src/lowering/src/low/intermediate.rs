@@ -39,6 +39,20 @@ pub enum Abstract {
         bytes: Value,
         owner: Owner,
     },
+    /// Adds one to the count of the cell that a handle or borrow points into, if there is one. With `is_counted` there is.
+    Retain {
+        value: Value,
+        is_counted: bool,
+        /// It has sunk past a store, which may have been of the new reference.
+        is_late: bool,
+    },
+    /// Takes one from it, and frees a cell that is left without owners. It runs no finalizer.
+    Release {
+        value: Value,
+        is_counted: bool,
+    },
+    /// A safepoint that does what releases have left to do, such as finalizers.
+    Chores,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +77,17 @@ pub struct Allocation {
     pub elements: Option<(Value, u64, u32)>,
     /// It holds a borrow, so the runtime must see it made.
     pub has_borrows: bool,
+    /// It has something to release when it dies, so its death must be seen.
+    pub is_owner: bool,
+    pub space: Space,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    Nursery,
+    /// With these [flags](larva_abi::cell) in its header.
+    Cell(u64),
+    Region,
 }
 
 /// The object that a handle is stored in.

@@ -19,7 +19,7 @@ pub use instruction::{
     Access, Address, Alias, Atomic, BinaryOp, Call, Callee, Comparison, Conversion, Fact, Instruction, Op, Position,
     Role, Terminator, UnaryOp,
 };
-pub use intermediate::{Abstract, Allocation, Check, Owner};
+pub use intermediate::{Abstract, Allocation, Check, Owner, Space};
 pub use larva_abi::Scalar;
 pub use larva_abi::functions::Effect;
 pub use larva_abi::stack_map::{Root, RootKind};

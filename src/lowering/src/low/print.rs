@@ -140,6 +140,9 @@ impl Display for Abstract {
             Self::Check(Check::Divisor(value)) => write!(f, "check_divisor {value}"),
             Self::Assume(check) => write!(f, "assume {}", Self::Check(*check)),
             Self::Poll => write!(f, "poll"),
+            Self::Retain { value, .. } => write!(f, "retain {value}"),
+            Self::Release { value, .. } => write!(f, "release {value}"),
+            Self::Chores => write!(f, "chores"),
             Self::Length(address) => write!(f, "length {address}"),
             Self::DescriptorOf(object) => write!(f, "descriptor_of {object}"),
             Self::Narrow { object, descriptor } => {
@@ -185,6 +188,7 @@ impl Display for Access {
         match self.alias {
             Alias::Scalar(_) => write!(f, "!scalar")?,
             Alias::Element(_) => write!(f, "!element")?,
+            Alias::COUNT => write!(f, "!count")?,
             Alias::Field(_, hash) => write!(f, "!field.{hash:x}")?,
             other => write!(f, "!{}", word(other))?,
         }

@@ -162,7 +162,8 @@ fn is_abstract_well_typed(op: &Abstract, operands: &[Scalar], results: &[Scalar]
     match (op, operands, results) {
         (Abstract::Check(Check::Present(_) | Check::Divisor(_)), [operand], []) => operand.is_integer(),
         (Abstract::Get(_), [], [_])
-        | (Abstract::Poll, [], [])
+        | (Abstract::Poll | Abstract::Chores, [], [])
+        | (Abstract::Retain { .. } | Abstract::Release { .. }, [Pointer], [])
         | (Abstract::Set(..), [_], [])
         | (Abstract::Check(Check::Bounds { .. }), [I32 | I64, I64], [])
         | (Abstract::Check(Check::NonNull(_)), [Pointer], [])

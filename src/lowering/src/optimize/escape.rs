@@ -44,7 +44,9 @@ pub(super) fn analyse(units: &Table<UnitId, Unit>, catalog: &Catalog<'_>) -> Flo
                         | Abstract::Assume(_)
                         | Abstract::Length(_)
                         | Abstract::DescriptorOf(_)
-                        | Abstract::Remember { .. },
+                        | Abstract::Remember { .. }
+                        | Abstract::Retain { .. }
+                        | Abstract::Release { .. },
                     ) => {}
                     _ => op.for_each_operand(|value| flow.mark(id, value)),
                 }

@@ -156,5 +156,6 @@ fn small_size(allocation: &Allocation, constants: &FxHashMap<Value, u64>) -> Opt
         Some((length, stride, _)) => constants.get(&length).filter(|&&it| it <= MAX_OBJECT_BYTES)? * stride,
         None => 0,
     };
-    Some(allocation_bytes(allocation.size + elements)).filter(|&it| it <= MAX_OBJECT_BYTES && !allocation.has_borrows)
+    Some(allocation_bytes(allocation.size + elements))
+        .filter(|&it| it <= MAX_OBJECT_BYTES && !allocation.has_borrows && !allocation.is_owner)
 }

@@ -133,7 +133,9 @@ impl Records {
     fn visit(&mut self, function: &Function, Instruction { results, op, .. }: &Instruction) {
         match *op {
             Op::SlotAddress(slot) => drop(self.pointers.insert(results[0], (Storage::Slot(slot), 0))),
-            Op::Abstract(Abstract::Allocate(ref allocation)) if allocation.elements.is_none() => {
+            Op::Abstract(Abstract::Allocate(ref allocation))
+                if allocation.elements.is_none() && !allocation.is_owner =>
+            {
                 self.records.insert(Storage::Object(results[0]), Record::new(allocation.size));
                 self.pointers.insert(results[0], (Storage::Object(results[0]), 0));
             }
@@ -154,7 +156,7 @@ impl Records {
                     record.zeroed.push(start..start + bytes as i64);
                 }
             }
-            Op::Abstract(Abstract::Check(Check::NonNull(_))) => {}
+            Op::Abstract(Abstract::Check(Check::NonNull(_)) | Abstract::Retain { .. } | Abstract::Release { .. }) => {}
             _ => op.for_each_operand(|value| self.give_up(value)),
         }
     }
@@ -173,9 +175,12 @@ impl Records {
                 Op::Load(address, _) | Op::Store(address, ..) | Op::Abstract(Abstract::StoreHandle { address, .. }) => {
                     Some(address)
                 }
-                Op::ZeroMemory { target, .. } | Op::Abstract(Abstract::Check(Check::NonNull(target))) => {
-                    Some(target.into())
-                }
+                Op::ZeroMemory { target, .. }
+                | Op::Abstract(
+                    Abstract::Check(Check::NonNull(target))
+                    | Abstract::Retain { value: target, .. }
+                    | Abstract::Release { value: target, .. },
+                ) => Some(target.into()),
                 _ => results.first().map(|&result| result.into()),
             };
             let Some((record, offset)) = subject.and_then(|address| self.replaced(address)) else {

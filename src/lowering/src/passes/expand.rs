@@ -3,6 +3,8 @@
 //! Every slow path is cold. One that may collect is a call that the optimizer knows nothing about, so no access to the
 //! heap moves across a collection, and it cannot matter on which side of its barrier a store ends up.
 
+use crate::low::Space;
+use larva_abi::cell;
 use larva_abi::functions::{self, Effect, RuntimeFunction};
 use larva_abi::object::{
     CARD_SHIFT, CARDED, FIRST_CARD, FLAG_MASK, HEADER_BYTES, MAX_INLINE_BYTES, MAX_LENGTH, UNLOGGED, allocation_bytes,
@@ -22,10 +24,16 @@ use crate::low::{
 /// across it.
 const MAX_INLINE_ALLOCATIONS: usize = 128;
 
-pub(super) fn run(function: &mut Function, options: Options) {
+pub(super) fn run(function: &mut Function, options: Options, has_threads: bool) {
     let ids = function.blocks.ids();
-    let mut expander =
-        Expander { out: Builder::new(function, BlockId::ENTRY), panics: FxHashMap::default(), allocations: 0, options };
+    let mut expander = Expander {
+        out: Builder::new(function, BlockId::ENTRY),
+        panics: FxHashMap::default(),
+        allocations: 0,
+        releases: 0,
+        has_threads,
+        options,
+    };
     for id in ids {
         let block = &mut expander.out.function.blocks[id];
         if !block.instructions.iter().any(|instruction| matches!(instruction.op, Op::Abstract(_))) {
@@ -48,13 +56,15 @@ pub(super) fn run(function: &mut Function, options: Options) {
     graph::sort_blocks(function);
 }
 
-struct Expander<'f> {
-    out: Builder<'f>,
+pub(super) struct Expander<'f> {
+    pub(super) out: Builder<'f>,
+    pub(super) has_threads: bool,
     options: Options,
     /// The block for each panic without arguments on each line.
     panics: FxHashMap<(&'static str, i32, Option<SiteId>), BlockId>,
     /// How many outside cold blocks there have been.
     allocations: usize,
+    pub(super) releases: usize,
 }
 
 impl Expander<'_> {
@@ -63,6 +73,9 @@ impl Expander<'_> {
             (Abstract::Check(check), _) => self.check(check),
             (Abstract::Assume(_), _) => {}
             (Abstract::Poll, _) => self.poll(),
+            (Abstract::Retain { value, is_counted, .. }, _) => self.retain(value, is_counted),
+            (Abstract::Release { value, is_counted }, _) => self.release(value, is_counted),
+            (Abstract::Chores, _) => self.chores(),
             (Abstract::Length(address), Some(result)) => {
                 let access = Access { fact: Fact::AtMost(MAX_LENGTH), ..Alias::Length.into() };
                 self.out.push(smallvec![result], Op::Load(address, access));
@@ -95,7 +108,7 @@ impl Expander<'_> {
         self.out.block = resume;
     }
 
-    fn cold(&mut self, contents: impl FnOnce(&mut Builder<'_>)) -> BlockId {
+    pub(super) fn cold(&mut self, contents: impl FnOnce(&mut Builder<'_>)) -> BlockId {
         let (block, position) = (self.out.new_cold_block(), self.out.position);
         self.out.step_aside();
         self.fill(block, contents);
@@ -143,22 +156,37 @@ impl Expander<'_> {
     }
 
     fn allocate(&mut self, allocation: Allocation, result: Value) {
-        let Allocation { descriptor, size, elements, has_borrows } = allocation;
+        let Allocation { descriptor, size, elements, has_borrows, is_owner, space } = allocation;
         let descriptor = self.out.symbol(descriptor);
         let fixed_bytes = allocation_bytes(size);
         let is_cold = self.out.function.blocks[self.out.block].is_cold;
         self.allocations += usize::from(!is_cold);
-        if fixed_bytes > MAX_INLINE_BYTES || has_borrows || is_cold || self.allocations > MAX_INLINE_ALLOCATIONS {
+        let (function, flags, fits_inline) = match space {
+            Space::Nursery => (functions::ALLOCATE, 0, !has_borrows && !is_owner),
+            Space::Region => (functions::REGION_ALLOCATE, 0, elements.is_none() && !is_owner),
+            Space::Cell(flags) => (
+                functions::ALLOCATE_CELL,
+                flags,
+                elements.is_none() && cell::bytes(size) <= cell::MAX_INLINE_BYTES && flags & cell::CHECKED == 0,
+            ),
+        };
+        let descriptor = self.out.materialize(Address::from(descriptor).plus(flags as u32));
+        if fixed_bytes > MAX_INLINE_BYTES || !fits_inline || is_cold || self.allocations > MAX_INLINE_ALLOCATIONS {
             let length = elements.map_or_else(|| self.out.word(0), |(length, ..)| length);
-            let object = self.out.call_runtime(functions::ALLOCATE, &[descriptor, length])[0];
+            let object = self.out.call_runtime(function, &[descriptor, length])[0];
             return self.out.push(smallvec![result], Op::Convert(Conversion::Pointer, object));
+        } else if let Space::Cell(_) = space {
+            return self.allocate_cell(descriptor, size, result);
         }
         let Some((length, stride, length_offset)) = elements else {
             let bytes = self.out.word(fixed_bytes);
-            let header = self.bump(bytes, descriptor);
-            return self.out.push(smallvec![result], Op::Offset(Address::from(header).plus(HEADER_BYTES)));
+            let header = self.bump(space, bytes, descriptor);
+            self.out.push(smallvec![result], Op::Offset(Address::from(header).plus(HEADER_BYTES)));
+            if space == Space::Region {
+                self.zero_payload(result, size);
+            }
+            return;
         };
-
         let done = self.out.new_block();
         self.out.function.blocks[done].parameters.push(result);
         // Also taken by a negative length.
@@ -173,16 +201,20 @@ impl Expander<'_> {
         let element_bytes = self.out.binary_constant(BinaryOp::Mul, length, stride);
         let padded = self.out.binary_constant(BinaryOp::Add, element_bytes, fixed_bytes + slack);
         let bytes = self.out.binary_constant(BinaryOp::And, padded, !slack);
-        let payload = Address::from(self.bump(bytes, descriptor)).plus(HEADER_BYTES);
+        let payload = Address::from(self.bump(space, bytes, descriptor)).plus(HEADER_BYTES);
         self.out.store(payload.plus(length_offset), length, Alias::Length);
         let object = self.out.materialize(payload);
         self.out.jump(done, &[object]);
         self.out.block = done;
     }
 
-    /// Takes zeroed memory from the nursery, writes a header at its start and gives that address. The header is
+    /// Takes memory from the nursery, which is zeroed, or from a region. It writes a header at its start and gives that address. The header is
     /// written after the paths meet, so that an optimizer sees the class and the age of the new object.
-    fn bump(&mut self, bytes: Value, descriptor: Value) -> Value {
+    fn bump(&mut self, space: Space, bytes: Value, descriptor: Value) -> Value {
+        let (refill, cursor_offset, limit_offset) = match space {
+            Space::Region => (functions::REGION_REFILL, context_offset!(region_cursor), context_offset!(region_limit)),
+            _ => (functions::REFILL, context_offset!(cursor), context_offset!(limit)),
+        };
         let advance = |out: &mut Builder<'_>, base| {
             out.value(ValueType::Address, Op::Index { base, index: bytes, stride: 1, stays_inside: false })
         };
@@ -190,18 +222,18 @@ impl Expander<'_> {
         let header = self.out.add_parameter(done, ValueType::Address);
         let next = self.out.add_parameter(done, ValueType::Address);
         let refill = self.cold(|out| {
-            let cursor = out.call_runtime(functions::REFILL, &[bytes])[0];
+            let cursor = out.call_runtime(refill, &[bytes])[0];
             let end = advance(out, cursor);
             out.jump(done, &[cursor, end]);
         });
-        let cursor = self.out.load_context(ValueType::Address, context_offset!(cursor));
-        let limit = self.out.load_context(ValueType::Address, context_offset!(limit));
+        let cursor = self.out.load_context(ValueType::Address, cursor_offset);
+        let limit = self.out.load_context(ValueType::Address, limit_offset);
         let end = advance(&mut self.out, cursor);
         let fits = self.out.compare(Comparison::UnsignedLe, end, limit);
         self.out.continue_if(fits, refill);
         self.out.jump(done, &[cursor, end]);
         self.out.block = done;
-        self.out.store_context(context_offset!(cursor), next);
+        self.out.store_context(cursor_offset, next);
         let word = self.out.convert(Conversion::PointerToInteger, descriptor, ValueType::I64);
         self.out.store(header.into(), word, Alias::Header);
         header
@@ -252,7 +284,7 @@ impl Expander<'_> {
         self.out.block = done;
     }
 
-    fn branch_on_flags(&mut self, header: Value, flags: u64, any_set: BlockId, none_set: BlockId) {
+    pub(super) fn branch_on_flags(&mut self, header: Value, flags: u64, any_set: BlockId, none_set: BlockId) {
         let set = self.out.binary_constant(BinaryOp::And, header, flags);
         let is_any_set = self.out.compare_constant(Comparison::Ne, set, 0);
         self.out.branch(is_any_set, any_set, none_set);

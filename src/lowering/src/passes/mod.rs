@@ -1,6 +1,8 @@
 //! The passes that take a translated function to finished Low IR.
 
+mod cells;
 mod checks;
+mod counts;
 pub(crate) mod dead_code;
 mod expand;
 mod flags;
@@ -36,6 +38,9 @@ pub(crate) struct Unit {
     pub(crate) copies: Copies,
     pub(crate) options: Options,
     pub(crate) has_polls: bool,
+    pub(crate) has_finalizers: bool,
+    /// Its program retains or releases.
+    pub(crate) has_counts: bool,
     /// It will return the exception flag.
     pub(crate) has_flag: bool,
     pub(crate) summary: Summary,
@@ -67,6 +72,8 @@ const TO_SSA: [Pass; 2] = [
     Pass::required("ssa", |unit| ssa::run(&mut unit.function, &unit.cells, &unit.copies), Stage::Abstract),
 ];
 
+const COUNTS: [Pass; 1] = [Pass::optional("counts", counts::run)];
+
 const CHECKS: [Pass; 1] = [Pass::optional("checks", checks::run)];
 
 /// Checks are analysed before roots are placed, which hides that two uses are of one handle. Roots are placed while an
@@ -87,7 +94,7 @@ const TO_FINISHED: [Pass; 6] = [
         Stage::Abstract,
     ),
     Pass::required("roots", |unit| roots::run(&mut unit.function, unit.options.roots), Stage::Abstract),
-    Pass::required("expand", |unit| expand::run(&mut unit.function, unit.options), Stage::Expanded),
+    Pass::required("expand", |unit| expand::run(&mut unit.function, unit.options, unit.has_polls), Stage::Expanded),
     Pass::required(
         "sharing",
         |unit| {
@@ -107,11 +114,19 @@ pub(crate) fn to_ssa(units: &mut [Unit], runner: &Runner<'_>) -> Result<(), Erro
 /// Every pass expects blocks in reverse postorder, and leaves them so.
 pub(crate) fn finish(mut units: Vec<Unit>, data: &[Data], runner: &Runner<'_>) -> Result<Vec<Unit>, Error> {
     let optimizes = units.iter().any(|unit| unit.options.optimizations != Optimizations::NONE);
+    // The first run leaves less to inline, and the second finds the pairs that inlining has brought together.
+    let has_counts = units.iter().any(|unit| unit.has_counts);
+    if has_counts {
+        runner.on_all(&COUNTS, &mut units)?;
+    }
     if optimizes {
         units = Optimizer::new(units, data, runner).resolve_calls()?;
     }
     if units.iter().any(|unit| unit.options.inlines_accessors) {
         units = runner.timings.time("accessors", || Optimizer::new(units, data, runner).inline_accessors())?;
+    }
+    if has_counts {
+        runner.on_all(&COUNTS, &mut units)?;
     }
     runner.on_all(&CHECKS, &mut units)?;
     if optimizes {

@@ -3,6 +3,8 @@
 //! A poll would cost an innermost loop its vector code. So one that counts runs in *stints* of some microseconds, with a
 //! poll between them. One that allocates on every pass needs none, as the allocator polls.
 
+use crate::low::Allocation;
+use crate::low::Space;
 use std::collections::BTreeMap;
 
 use larva_ir::{Id, Table};
@@ -130,7 +132,7 @@ impl Survey {
         let mut instructions =
             certain.filter(|&block| block >= header).flat_map(|block| &function.blocks[block].instructions);
         instructions.any(|instruction| match instruction.op {
-            Op::Abstract(Abstract::Allocate(_)) => is_short,
+            Op::Abstract(Abstract::Allocate(Allocation { space: Space::Nursery, .. })) => is_short,
             ref op => is_poll(op),
         })
     }

@@ -27,7 +27,8 @@ impl Translator<'_> {
         arguments.extend(scratch.map(|memory| memory.address.base));
         let receiver_at = arguments.len();
         for argument in &call.arguments {
-            match self.operand(argument)? {
+            let is_given = self.types.has_boxes() && self.types.holds_boxes(self.type_of(argument));
+            match if is_given { self.taken(argument)? } else { self.operand(argument)? } {
                 Held::Memory(memory) => {
                     let address = self.out.materialize(memory.address);
                     arguments.push(self.out.convert(Conversion::Pointer, address, ValueType::Address));
@@ -35,6 +36,7 @@ impl Translator<'_> {
                 value => arguments.extend(value.into_parts()),
             }
         }
+        self.ownership.pass_operands(&call.arguments);
         if let ir::Callee::Native(code) = &call.callee {
             let code = self.code(code)?;
             arguments.push(code);
@@ -45,7 +47,11 @@ impl Translator<'_> {
             return Ok(());
         };
 
-        let low_call = Call { candidates, ..Call::new(callee, arguments, summary.may_collect, has_flag) };
+        let low_call = Call {
+            candidates,
+            may_release: summary.may_release,
+            ..Call::new(callee, arguments, summary.may_collect, has_flag)
+        };
         let results = self.out.call(low_call, result.result_parts().into_iter().flatten().map(|part| part.ty));
         self.out.function.blocks[self.out.block].is_cold |= summary.may_throw && !summary.may_return;
         if summary.may_throw {
@@ -58,7 +64,8 @@ impl Translator<'_> {
         }
         if summary.may_return {
             let value = scratch.map_or(Held::Parts(results), |memory| self.read(Location::Memory(memory), &result));
-            self.assign(&call.destination, value)?;
+            self.replace(&call.destination, value)?;
+            self.do_chores();
             self.out.jump(self.blocks[call.next], &[]);
         }
         Ok(())
@@ -110,7 +117,7 @@ impl Translator<'_> {
         }))
     }
 
-    fn code(&mut self, address: &ir::Operand) -> Translated<Value> {
+    pub(super) fn code(&mut self, address: &ir::Operand) -> Translated<Value> {
         let code = self.scalar(address)?;
         self.check(Check::NonNull(code));
         Ok(code)

@@ -9,39 +9,40 @@ use rustc_hash::FxHashMap;
 
 use super::memory::{Held, Location, Memory};
 use super::{Translated, Translator};
-use crate::low::{Abstract, BlockId, CellId, Check, Comparison, Op, Origin, Terminator, Value, ValueType};
+use crate::low::{Abstract, BlockId, CellId, Check, Comparison, Op, Origin, Value, ValueType};
 
-type Clauses = Vec<(Option<Type>, larva_ir::BlockId)>;
+/// With the block for an exception that none of them catches.
+type Clauses = (Vec<(Option<Type>, larva_ir::BlockId)>, Option<BlockId>);
 
 #[derive(Default)]
 pub(super) struct Landings {
     /// Takes the line of a call, adds it to the trace and goes on to the dispatcher.
-    tracers: FxHashMap<Clauses, BlockId>,
+    tracers: FxHashMap<BlockId, BlockId>,
     /// Picks the handler.
     dispatchers: FxHashMap<Clauses, BlockId>,
     /// Carries the exception from its dispatcher to its handler.
     caught: Option<CellId>,
 }
 
-fn clauses(catches: &[Catch]) -> Clauses {
-    catches.iter().map(|catch| (catch.ty, catch.handler)).collect()
-}
-
 impl Translator<'_> {
-    pub(super) fn throw(&mut self, exception: &Operand, is_rethrow: bool, catches: &[Catch]) -> Translated {
-        let ty = self.type_of(exception);
+    pub(super) fn throw(&mut self, operand: &Operand, is_rethrow: bool, catches: &[Catch]) -> Translated {
+        let ty = self.type_of(operand);
         let exception = match self.types.hierarchy.object_target(ty) {
-            Some(_) => self.scalar(exception)?,
+            Some(_) => self.taken(operand)?.into_parts()[0],
             None => {
                 let descriptor = self.needs.cell(self.types, ty);
-                self.allocate_value(descriptor, exception)?
+                self.allocate_value(descriptor, operand, self.implicit_space())?
             }
         };
+        self.ownership.pass_operands(std::slice::from_ref(operand));
         self.raise(exception, is_rethrow, catches)
     }
 
     pub(super) fn resume(&mut self, catches: &[Catch]) -> Translated {
         let exception = self.last_caught();
+        if self.types.counts() {
+            self.retain_pointer(exception);
+        }
         self.raise(exception, true, catches)
     }
 
@@ -65,12 +66,12 @@ impl Translator<'_> {
             self.out.jump(dispatcher, &[]);
             return Ok(());
         }
-        let known = self.landings.tracers.get(&clauses(catches)).copied();
+        let known = self.landings.tracers.get(&dispatcher).copied();
         let tracer = known.unwrap_or_else(|| self.out.new_cold_block());
         let line = self.line();
         self.out.jump(tracer, &[line]);
         if known.is_none() {
-            self.landings.tracers.insert(clauses(catches), tracer);
+            self.landings.tracers.insert(dispatcher, tracer);
             self.out.block = tracer;
             let (line, origin) = (self.out.add_parameter(tracer, ValueType::I32), self.origin());
             self.out.call_runtime(functions::TRACE_CALL, &[origin, line]);
@@ -82,10 +83,10 @@ impl Translator<'_> {
     pub(super) fn caught(&mut self, ty: Type) -> Translated<Held> {
         let exception = self.last_caught();
         let (exception, shape) = (self.narrow(exception), self.shape(ty)?);
-        Ok(match self.types.hierarchy.object_target(ty) {
-            Some(_) => exception.into(),
-            None => self.read(Location::Memory(Memory::of_object(exception)), &shape),
-        })
+        let cell = Location::Memory(Memory::of_object(exception));
+        let value =
+            if self.types.hierarchy.object_target(ty).is_some() { exception.into() } else { self.read(cell, &shape) };
+        Ok(if shape.layout.has_boxes { self.move_out(cell, &shape, value) } else { self.retained(value, &shape) })
     }
 
     fn matches(&mut self, exception: Value, ty: Type, failed: BlockId) -> Translated<Value> {
@@ -97,12 +98,12 @@ impl Translator<'_> {
         Ok(self.out.compare(Comparison::Eq, found, wanted))
     }
 
-    fn last_caught(&mut self) -> Value {
+    pub(super) fn last_caught(&mut self) -> Value {
         let cell = self.caught_cell();
         self.out.value(ValueType::Handle, Op::Abstract(Abstract::Get(cell)))
     }
 
-    fn caught_cell(&mut self) -> CellId {
+    pub(super) fn caught_cell(&mut self) -> CellId {
         *self.landings.caught.get_or_insert_with(|| self.cells.push(ValueType::Handle))
     }
 
@@ -118,13 +119,16 @@ impl Translator<'_> {
     }
 
     fn dispatcher(&mut self, catches: &[Catch]) -> Translated<BlockId> {
-        if let Some(&known) = self.landings.dispatchers.get(&clauses(catches)) {
+        let cleanup = catches.iter().all(|catch| catch.ty.is_some()).then(|| self.cleanup());
+        let clauses = (catches.iter().map(|catch| (catch.ty, catch.handler)).collect(), cleanup);
+        if let Some(&known) = self.landings.dispatchers.get(&clauses) {
             return Ok(known);
         }
         let dispatcher = self.out.new_cold_block();
-        self.landings.dispatchers.insert(clauses(catches), dispatcher);
+        self.landings.dispatchers.insert(clauses, dispatcher);
         let resume = std::mem::replace(&mut self.out.block, dispatcher);
         self.try_clauses(catches)?;
+        cleanup.inspect(|&cleanup| self.out.jump(cleanup, &[]));
         self.out.block = resume;
         Ok(dispatcher)
     }
@@ -137,14 +141,15 @@ impl Translator<'_> {
                 let matches = self.matches(exception, ty, next)?;
                 self.out.continue_if(matches, next);
             }
+            let earlier = self.types.counts().then(|| self.last_caught());
             let (cell, null) = (self.caught_cell(), self.out.constant(ValueType::Address, 0));
             self.out.abstract_effect(Abstract::Set(cell, exception));
             self.out.store_context(context_offset!(exception), null);
+            earlier.inspect(|&earlier| self.release_pointer(earlier));
+            self.do_chores();
             self.out.jump(self.blocks[catch.handler], &[]);
             self.out.block = next;
         }
-        self.release_frame();
-        self.out.terminate(Terminator::Unwind);
         Ok(())
     }
 }

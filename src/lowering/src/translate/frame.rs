@@ -56,11 +56,12 @@ impl Translator<'_> {
             if (1..=self.body.argument_count).contains(&local.0) {
                 let value = self.argument(local)?;
                 self.assign(&local.into(), value)?;
+                self.own_argument(local);
             } else if self.frame.homes[local].needs_zeroing {
                 self.assign(&local.into(), Held::Zero)?;
             }
         }
-        if takes_raw_addresses && self.may_collect {
+        if takes_raw_addresses && (self.may_collect || self.types.counts()) {
             self.frame.pin_mark = Some(self.out.load_context(ValueType::I64, context_offset!(pin_count)));
         }
         Ok(())
@@ -134,6 +135,12 @@ impl Translator<'_> {
         Memory { address, region: Region::Anywhere, owner: None }
     }
 
+    /// Memory without roots.
+    pub(super) fn temporary(&mut self, shape: &Shape) -> Memory {
+        let slot = self.new_slot(shape);
+        self.slot_memory(slot)
+    }
+
     /// Memory without roots, which the next use for this type overwrites.
     pub(super) fn scratch(&mut self, shape: &Shape) -> Memory {
         let slot = self.scratch_slots.get(&shape.ty).copied().unwrap_or_else(|| self.new_slot(shape));
@@ -169,10 +176,14 @@ impl Translator<'_> {
         Ok(Held::Parts(parts.iter().map(|part| self.parameter(part.ty, fact)).collect()))
     }
 
-    /// An object stays readable only until a collection moves or frees it.
+    /// An object stays readable only until it is moved or freed.
     fn points_to(&mut self, target: Type) -> Translated<Fact> {
         let size = self.shape(target)?.layout.size;
-        Ok(if self.may_collect || size == 0 { Fact::NonNull } else { Fact::Dereferenceable(size) })
+        Ok(if self.may_collect || self.types.owns_anything() || size == 0 {
+            Fact::NonNull
+        } else {
+            Fact::Dereferenceable(size)
+        })
     }
 
     pub(super) fn local_location(&mut self, local: LocalId) -> (Location, Arc<Shape>) {
@@ -222,6 +233,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn leave(&mut self) -> Translated {
+        self.release_locals();
+        self.release_frame();
         let (location, shape) = self.local_location(LocalId::RESULT);
         let result = self.read(location, &shape);
         let values = match self.frame.result_pointer {
@@ -232,15 +245,20 @@ impl Translator<'_> {
             }
             None => result.into_parts().to_vec(),
         };
-        self.release_frame();
         self.out.terminate(Terminator::Return(values));
         Ok(())
     }
 
-    /// What every way out of the function does.
+    /// What every way out of the function does, once its locals are released.
     pub(super) fn release_frame(&mut self) {
+        if self.types.counts() && self.body.blocks.values().any(|block| !block.terminator.kind.catches().is_empty()) {
+            let exception = self.last_caught();
+            self.release_pointer(exception);
+        }
         if let Some(mark) = self.frame.pin_mark {
             self.out.call_runtime(functions::UNPIN, &[mark]);
+            self.note_release();
         }
+        self.do_chores();
     }
 }

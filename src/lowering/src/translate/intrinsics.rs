@@ -1,5 +1,7 @@
 //! Expands the intrinsics that are instructions, and calls the runtime for the rest.
 
+use crate::Scope;
+use larva_ir::Mode;
 use std::sync::Arc;
 
 use larva_abi::intrinsics::{Kind, Provider};
@@ -18,6 +20,7 @@ use crate::{Optimization, Refusal};
 impl Translator<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Operand]) -> Translated<Held> {
         match intrinsic.signature().provider {
+            _ if intrinsic == Intrinsic::GcDomain => return self.domain_of(operands),
             Provider::Runtime(effect) => return self.runtime_intrinsic(intrinsic, effect, operands),
             Provider::Blocks => return self.runtime_intrinsic(intrinsic, Effect::Opaque, operands),
             Provider::Inline | Provider::Unchecked => {}
@@ -35,6 +38,7 @@ impl Translator<'_> {
             Intrinsic::ArrayAssumeInside => return self.assume_inside(&operands[0], &operands[1]),
             Intrinsic::ArrayCheckIndex => return self.check_index(&operands[0], &operands[1]),
             Intrinsic::TypeOfObject | Intrinsic::TypeOfElements => return self.type_identity(intrinsic, &operands[0]),
+            Intrinsic::GcDelete => return self.delete(&operands[0]),
             Intrinsic::CoroutineSuspend => {
                 return Err(Refusal("a coroutine must be linked before it is compiled".into()));
             }
@@ -61,6 +65,36 @@ impl Translator<'_> {
         }))
     }
 
+    fn domain_of(&mut self, operands: &[Operand]) -> Translated<Held> {
+        let mode = self.runtime_intrinsic(Intrinsic::GcDomain, Effect::Opaque, operands)?.into_parts()[0];
+        // Null stays -1, and a mode that is no domain's, such as a constant's, gives 0.
+        let mut number = self.out.binary_constant(BinaryOp::ShiftRightSigned, mode, 63);
+        for (domain, &candidate) in (0..).zip(&self.types.domains).skip(1) {
+            let (is_it, domain) =
+                (self.out.compare_constant(Comparison::Eq, mode, candidate as u64), self.out.word(domain));
+            number = self.out.select(is_it, domain, number);
+        }
+        Ok(number.into())
+    }
+
+    fn delete(&mut self, object: &Operand) -> Translated<Held> {
+        let object = self.scalar(object)?;
+        if self.options.scope == Scope::Apart || self.types.domains.contains(&Mode::Manual) {
+            let (status, slow, done) = (
+                self.out.call_runtime(functions::DELETE, &[object])[0],
+                self.out.new_cold_block(),
+                self.out.new_block(),
+            );
+            let is_left = self.out.compare_constant(Comparison::Ne, status, 0);
+            self.out.branch(is_left, slow, done);
+            self.out.block = slow;
+            self.out.call_runtime(functions::DELETE_SLOWLY, &[object]);
+            self.out.jump(done, &[]);
+            self.out.block = done;
+        }
+        Ok(Held::Parts(Parts::new()))
+    }
+
     fn check_index(&mut self, index: &Operand, length: &Operand) -> Translated<Held> {
         let (index, length, zero) = (self.scalar(index)?, self.word(length)?, self.out.word(0));
         let is_negative = self.out.compare(Comparison::SignedLt, length, zero);
@@ -85,9 +119,12 @@ impl Translator<'_> {
         Ok(self.out.convert(Conversion::PointerToInteger, descriptor, ValueType::I64).into())
     }
 
-    /// A race may break the promise, and must not break the heap.
+    /// A race or a finalizer may break the promise, and must not break the heap.
     fn assume_inside(&mut self, array: &Operand, index: &Operand) -> Translated<Held> {
-        if self.options.optimizations.has(Optimization::Invariants) && !self.world.has_polls {
+        if self.options.optimizations.has(Optimization::Invariants)
+            && !self.world.has_polls
+            && !self.world.instances.has_finalizers
+        {
             let (_, sequence) = self.type_of(array).as_pointer().expect("it is verified");
             let (shape, pointer, index) = (self.shape(sequence)?, self.scalar(array)?, self.scalar(index)?);
             self.out.abstract_effect(Abstract::Assume(Check::NonNull(pointer)));
@@ -136,6 +173,7 @@ impl Translator<'_> {
             | Kind::Utf16
             | Kind::Sequence
             | Kind::Object
+            | Kind::Handle
             | Kind::Word
             | Kind::Routine => {
                 unreachable!("no intrinsic returns an object")
@@ -148,6 +186,9 @@ impl Translator<'_> {
         let callee = Callee::External { symbol: intrinsic.symbol().into(), effect, preserves_registers: false };
         let call = Call::new(callee, arguments, effect == Effect::Collects, false);
         let mut results = self.out.call(call, result);
+        if matches!(intrinsic, Intrinsic::MemFree | Intrinsic::HandleFree) {
+            self.note_release();
+        }
         if signature.result == Kind::Bool {
             results[0] = self.out.compare_constant(Comparison::Ne, results[0], 0);
         }
@@ -197,7 +238,11 @@ impl Translator<'_> {
         let count = self.scalar(count)?;
         let bytes = self.out.binary_constant(BinaryOp::Mul, count, stride.into());
         if intrinsic == Intrinsic::ArrayCopy {
-            self.copy(second, first, bytes, element.holds_references());
+            if self.types.owns(&element.layout) {
+                self.copy_owners(second, first, &element, count, bytes);
+            } else {
+                self.copy(second, first, bytes, element.holds_references());
+            }
             return Ok(Held::Parts(Parts::new()));
         }
         if element.ty.as_primitive().is_none() {

@@ -1,5 +1,7 @@
 //! Places: finding them, with their checks, and reading and writing them, with their alias classes and barriers.
 
+use crate::Scope;
+use larva_ir::Mode;
 use std::sync::Arc;
 
 use larva_abi::functions;
@@ -143,12 +145,12 @@ impl Translator<'_> {
     /// What a pointer of this type points to, after its null test.
     pub(super) fn follow(&mut self, pointer: Value, ty: larva_ir::Type) -> Memory {
         let (kind, _) = ty.as_pointer().expect("only a pointer is followed");
-        if kind == PointerKind::Handle || ty.as_optional().is_some() {
+        if matches!(kind, PointerKind::Handle | PointerKind::Box) || ty.as_optional().is_some() {
             self.check(Check::NonNull(pointer));
         }
         let unknown = |region| Memory { address: pointer.into(), region, owner: Some(Owner::Unknown) };
         match kind {
-            PointerKind::Handle => Memory::of_object(pointer),
+            PointerKind::Handle | PointerKind::Box => Memory::of_object(pointer),
             PointerKind::Borrow | PointerKind::BorrowMut => unknown(Region::Anywhere),
             PointerKind::Raw | PointerKind::RawMut => unknown(Region::Raw),
         }
@@ -243,15 +245,29 @@ impl Translator<'_> {
                 self.slot_memory(slot).plus(offset)
             }
         };
-        for (part, value) in parts.iter().zip(values) {
-            let (address, access) = (
-                memory.address.plus(part.offset),
-                Access { fact: Fact::None, ..memory.access(part, self.world.instances.has_punning) },
-            );
-            match memory.owner.filter(|_| matches!(part.ty, ValueType::Handle | ValueType::Borrow)) {
-                Some(owner) => self.out.abstract_effect(Abstract::StoreHandle { address, value, access, owner }),
-                None => self.out.store(address, value, access),
-            }
+        parts.iter().zip(values).for_each(|(part, value)| self.write_part(memory, part, value));
+    }
+
+    pub(super) fn write_part(&mut self, memory: Memory, part: &Part, value: Value) {
+        let (address, access) = (
+            memory.address.plus(part.offset),
+            Access { fact: Fact::None, ..memory.access(part, self.world.instances.has_punning) },
+        );
+        match memory.owner.filter(|_| part.ty.root_kind().is_some() && self.has_barriers()) {
+            Some(owner) => self.out.abstract_effect(Abstract::StoreHandle { address, value, access, owner }),
+            None => self.out.store(address, value, access),
+        }
+    }
+
+    /// Whether any object of the program may be traced. Manual code makes some that are.
+    fn has_barriers(&self) -> bool {
+        self.options.scope == Scope::Apart
+            || self.types.domains.iter().any(|mode| matches!(mode, Mode::Tracing | Mode::Manual))
+    }
+
+    pub(super) fn remember(&mut self, target: Memory, start: Value, bytes: Value) {
+        if let Some(owner) = target.owner.filter(|_| self.has_barriers()) {
+            self.out.abstract_effect(Abstract::Remember { start, bytes, owner });
         }
     }
 
@@ -295,8 +311,8 @@ impl Translator<'_> {
         } else {
             self.out.effect(Op::CopyMemory { target: start, source, bytes });
         }
-        if let Some(owner) = target.owner.filter(|_| holds_references) {
-            self.out.abstract_effect(Abstract::Remember { start, bytes, owner });
+        if holds_references {
+            self.remember(target, start, bytes);
         }
     }
 

@@ -7,10 +7,12 @@ mod calls;
 mod emulated;
 mod exceptions;
 mod frame;
+mod held;
 mod intrinsics;
 mod memory;
 mod native;
 mod objects;
+mod ownership;
 mod positions;
 mod rvalues;
 mod system_v;
@@ -56,6 +58,8 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         copies,
         options,
         has_polls: world.has_polls,
+        has_finalizers: world.instances.has_finalizers,
+        has_counts: world.types.owns_anything(),
         has_flag: world.has_flag(id),
         summary: world.effects.of_instance(id),
         is_second: false,
@@ -93,6 +97,8 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         cells: Table::new(),
         copies: Copies::default(),
         frame: frame::Frame::default(),
+        mode: module.mode_of(body),
+        ownership: ownership::Ownership::new(world.types, body),
         landings: exceptions::Landings::default(),
         scratch_slots: FxHashMap::default(),
         shapes: FxHashMap::default(),
@@ -130,6 +136,8 @@ struct Translator<'a> {
     cells: Table<CellId, ValueType>,
     copies: Copies,
     frame: frame::Frame,
+    mode: ir::Mode,
+    ownership: ownership::Ownership,
     landings: exceptions::Landings,
     /// For each type, memory for a value that is consumed before the next safepoint.
     scratch_slots: FxHashMap<Type, SlotId>,
@@ -148,12 +156,15 @@ impl Translator<'_> {
         self.out.jump(self.blocks[ir::BlockId::ENTRY], &[]);
         for (id, block) in self.body.blocks.iter() {
             self.begin_block(id);
+            self.ownership.begin_block(id);
             for (index, statement) in block.statements.iter().enumerate() {
                 if is_zero_already(&statement.kind, &block.statements[..index]) {
                     continue;
                 }
                 self.move_to(statement.position);
-                self.statement(&statement.kind)?;
+                self.statement(&statement.kind, &block.statements[index + 1..])?;
+                self.ownership.pass(&statement.kind);
+                self.do_chores();
                 self.out.position.scope = self.scopes.after(&statement.kind, self.out.position.scope);
             }
             self.end_block(block);
@@ -182,27 +193,41 @@ impl Translator<'_> {
         self.types.operand(self.body, operand)
     }
 
-    fn statement(&mut self, statement: &StatementKind) -> Translated {
+    fn statement(&mut self, statement: &StatementKind, following: &[ir::Statement]) -> Translated {
         match statement {
             StatementKind::Assign(place, Rvalue::Caught) => {
-                let exception = self.caught(self.types.module.place_type(self.body, place).expect("it is verified"))?;
-                self.assign(place, exception)
+                let exception = self.caught(self.type_at(place))?;
+                self.replace(place, exception)?;
             }
             StatementKind::Assign(place, rvalue) => {
-                let value = self.rvalue(rvalue)?;
-                self.assign(place, value)
+                self.ownership.expect_handover(place, rvalue, following);
+                let value = self.owned_rvalue(rvalue, place)?;
+                self.replace(place, value)?;
             }
             StatementKind::Free(place) => {
                 let address = self.scalar(&place.clone().into())?;
                 self.out.call_runtime(functions::FREE_RAW, &[address]);
-                Ok(())
+                self.note_release();
             }
-            StatementKind::StorageLive(local) => self.assign(&(*local).into(), memory::Held::Zero),
+            StatementKind::StorageLive(local) => {
+                self.drop_place(&(*local).into())?;
+                self.assign(&(*local).into(), memory::Held::Zero)?;
+            }
             StatementKind::StorageDead(local) => {
+                self.out.step_aside();
+                self.drop_place(&(*local).into())?;
                 self.end_scope(*local);
-                Ok(())
             }
+            StatementKind::Drop(place) => self.drop_place(place)?,
+            StatementKind::Finalize(place, finalizer) => self.set_finalizer(place, finalizer)?,
+            StatementKind::RegionEnter(_) => drop(self.out.call_runtime(functions::REGION_ENTER, &[])),
+            StatementKind::RegionExit(_, carried) => self.exit_region(*carried)?,
         }
+        Ok(())
+    }
+
+    fn type_at(&self, place: &ir::Place) -> Type {
+        self.types.module.place_type(self.body, place).expect("it is verified")
     }
 
     fn terminator(&mut self, terminator: &TerminatorKind) -> Translated {

@@ -1,7 +1,12 @@
 //! Allocation, boxing, type tests and method lookup: all that goes through a descriptor.
 
+use crate::Refusal;
+use crate::instances::Key;
+use crate::low::Space;
+use larva_abi::cell;
 use larva_abi::descriptor::METHODS_OFFSET;
 use larva_abi::{WORD, descriptor_offset, functions};
+use larva_ir::{Callee, Mode, Place};
 use larva_ir::{Elements, MethodRef, Operand, Type};
 
 use super::memory::{Held, Location, Memory, Region};
@@ -21,10 +26,38 @@ impl Translator<'_> {
         }
     }
 
-    pub(super) fn allocate_value(&mut self, descriptor: Symbol, value: &Operand) -> Translated<Value> {
+    /// Where the objects go that the function asks for.
+    pub(super) fn own_space(&self) -> Space {
+        let is_checked = self.options.debug && !self.is_optimized();
+        match self.mode {
+            Mode::Tracing => Space::Nursery,
+            Mode::Counting => Space::Cell(cell::COUNTED),
+            Mode::Arena => Space::Region,
+            Mode::Manual => Space::Cell(cell::SOLE | if is_checked { cell::CHECKED } else { 0 }),
+        }
+    }
+
+    /// Where a value goes that is thrown or becomes an object. Nothing would delete that.
+    pub(super) fn implicit_space(&self) -> Space {
+        if self.mode == Mode::Manual { Space::Nursery } else { self.own_space() }
+    }
+
+    pub(super) fn set_finalizer(&mut self, place: &Place, finalizer: &Callee) -> Translated {
+        let object = self.scalar(&place.clone().into())?;
+        self.check(Check::NonNull(object));
+        let code = match finalizer {
+            Callee::Direct(function) => self.address_of(Key::Function(function.clone())).into_parts()[0],
+            Callee::Indirect(code) => self.code(code)?,
+            _ => unreachable!("it is verified"),
+        };
+        self.out.call_runtime(functions::SET_FINALIZER, &[object, code]);
+        Ok(())
+    }
+
+    pub(super) fn allocate_value(&mut self, descriptor: Symbol, value: &Operand, space: Space) -> Translated<Value> {
         let shape = self.shape(self.type_of(value))?;
-        let object = self.allocate(descriptor, shape.ty, None)?;
-        let value = self.operand(value)?;
+        let object = self.allocate(descriptor, shape.ty, None, space)?;
+        let value = self.taken(value)?;
         self.write(Location::Memory(Memory::of_object(object)), &shape, value);
         Ok(object)
     }
@@ -43,7 +76,7 @@ impl Translator<'_> {
         };
         let address = self.out.call_runtime(functions::ALLOCATE_RAW, &[descriptor, length])[0];
         if let Some(value) = value {
-            let value = self.operand(value)?;
+            let value = self.taken(value)?;
             self.write(
                 Location::Memory(Memory { address: address.into(), region: Region::Raw, owner: None }),
                 &shape,
@@ -54,28 +87,46 @@ impl Translator<'_> {
     }
 
     /// A zeroed object.
-    pub(super) fn allocate(&mut self, descriptor: Symbol, ty: Type, length: Option<&Operand>) -> Translated<Value> {
+    pub(super) fn allocate(
+        &mut self,
+        descriptor: Symbol,
+        ty: Type,
+        length: Option<&Operand>,
+        space: Space,
+    ) -> Translated<Value> {
         let layout = self.shape(ty)?.layout.clone();
+        if space == Space::Region && layout.has_borrows {
+            return Err(Refusal(format!("`{}` holds a borrow, so it cannot lie in a region", self.types.name(ty))));
+        }
         let elements = match (layout.elements, length) {
             (Some(Elements::Counted { stride, length_offset, .. }), Some(length)) => {
                 Some((self.word(length)?, stride.into(), length_offset))
             }
             _ => None,
         };
-        let allocation = Allocation { descriptor, size: layout.size.into(), elements, has_borrows: layout.has_borrows };
+        let allocation = Allocation {
+            descriptor,
+            size: layout.size.into(),
+            elements,
+            has_borrows: layout.has_borrows,
+            is_owner: self.types.owns(&layout),
+            space,
+        };
         Ok(self.out.value(ValueType::Handle, Op::Abstract(Abstract::Allocate(allocation))))
     }
 
     pub(super) fn make_object(&mut self, operand: &Operand) -> Translated<Value> {
         let ty = self.type_of(operand);
         let Some(boxed) = self.types.boxed(ty) else {
-            return self.with_contents(operand, |_, it| Ok(it.into_parts()[0]));
+            let value = self.taken(operand)?;
+            return self.with_contents(value, ty, |_, it| Ok(it.into_parts()[0]));
         };
-        self.with_contents(operand, |this, _| {
+        let value = self.operand(operand)?;
+        self.with_contents(value, ty, |this, _| {
             let descriptor = this.needs.descriptor(this.types, boxed)?;
-            let object = this.allocate(descriptor, boxed, None)?;
+            let object = this.allocate(descriptor, boxed, None, this.implicit_space())?;
             // Read again: what was read before the allocation may point into an object that has moved.
-            let (mut ty, mut value) = (ty, this.operand(operand)?);
+            let (mut ty, mut value) = (ty, this.taken(operand)?);
             while let Some(contents) = ty.as_optional() {
                 (ty, value) = (contents, this.split_optional(value, ty)?.1);
             }
@@ -85,13 +136,13 @@ impl Translator<'_> {
         })
     }
 
-    /// Opens every layer of optional around the operand and makes a handle of the contents, or else gives null.
+    /// Opens every layer of optional around the value and makes a handle of the contents, or else gives null.
     fn with_contents(
         &mut self,
-        operand: &Operand,
+        mut value: Held,
+        mut ty: Type,
         make: impl FnOnce(&mut Self, Held) -> Translated<Value>,
     ) -> Translated<Value> {
-        let (mut ty, mut value) = (self.type_of(operand), self.operand(operand)?);
         if ty.as_optional().is_none() || self.types.hierarchy.object_target(ty).is_some() {
             return make(self, value);
         }

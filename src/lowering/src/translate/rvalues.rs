@@ -1,5 +1,7 @@
 //! Evaluates rvalues, and knows how optionals are held.
 
+use crate::low::Space;
+use larva_abi::cell;
 use larva_ir::{Operand, Place, Primitive, Rvalue, Type};
 
 use super::memory::{Held, Location};
@@ -7,13 +9,18 @@ use super::{Translated, Translator};
 use crate::instances::Key;
 use crate::low::{Check, Comparison, Conversion, Op, Value, ValueType};
 
+/// A box has a count only so that races and borrows cannot free it twice.
+const BOXES: Space = Space::Cell(cell::COUNTED | cell::SOLE);
+
 impl Translator<'_> {
     pub(super) fn rvalue(&mut self, rvalue: &Rvalue) -> Translated<Held> {
         Ok(match rvalue {
-            Rvalue::Use(operand) => self.operand(operand)?,
+            Rvalue::Use(operand) => self.taken(operand)?,
             Rvalue::HandleCast(operand, to) => {
-                let (object, targets) =
-                    (self.scalar(operand)?, self.type_of(operand).handle_target().zip(to.handle_target()));
+                let (object, targets) = (
+                    self.taken(operand)?.into_parts()[0],
+                    self.type_of(operand).handle_target().zip(to.handle_target()),
+                );
                 let widens =
                     !self.is_optimized() || targets.is_some_and(|(from, to)| self.types.hierarchy.is_subtype(from, to));
                 if widens { object } else { self.narrow(object) }.into()
@@ -50,11 +57,19 @@ impl Translator<'_> {
             }
             Rvalue::NewObject(ty, length) => {
                 let descriptor = self.own_descriptor(*ty)?;
-                self.allocate(descriptor, *ty, length.as_ref())?.into()
+                self.allocate(descriptor, *ty, length.as_ref(), self.own_space())?.into()
             }
             Rvalue::Collected(value) => {
                 let descriptor = self.own_descriptor(self.type_of(value))?;
-                self.allocate_value(descriptor, value)?.into()
+                self.allocate_value(descriptor, value, self.own_space())?.into()
+            }
+            Rvalue::Boxed(value) => {
+                let descriptor = self.needs.cell(self.types, self.type_of(value));
+                self.allocate_value(descriptor, value, BOXES)?.into()
+            }
+            Rvalue::BoxedSequence(ty, length) => {
+                let descriptor = self.needs.cell(self.types, *ty);
+                self.allocate(descriptor, *ty, Some(length), BOXES)?.into()
             }
             Rvalue::Alloc(value) => self.allocate_raw(self.type_of(value), None, Some(value))?.into(),
             Rvalue::AllocSequence(ty, length) => self.allocate_raw(*ty, Some(length), None)?.into(),
@@ -65,7 +80,7 @@ impl Translator<'_> {
             Rvalue::NewArray(element, length) => {
                 let ty = Type::array(*element);
                 let descriptor = self.needs.descriptor(self.types, ty)?;
-                self.allocate(descriptor, ty, Some(length))?.into()
+                self.allocate(descriptor, ty, Some(length), self.own_space())?.into()
             }
             Rvalue::Len(place) => {
                 let (memory, shape) = self.locate_memory(place)?;
@@ -77,7 +92,7 @@ impl Translator<'_> {
             }
             Rvalue::Zeroed(_) => Held::Zero,
             Rvalue::Wrap(operand) => {
-                let value = self.operand(operand)?;
+                let value = self.taken(operand)?;
                 self.wrap(value, Type::optional(self.type_of(operand)))?
             }
             Rvalue::Unwrap(operand) => self.unwrap(operand)?,
@@ -92,7 +107,7 @@ impl Translator<'_> {
         })
     }
 
-    fn address_of(&mut self, key: Key) -> Held {
+    pub(super) fn address_of(&mut self, key: Key) -> Held {
         let instances = self.world.instances;
         self.out.symbol(instances.table[instances.of(key)].symbol.clone()).into()
     }
@@ -157,7 +172,7 @@ impl Translator<'_> {
     }
 
     fn unwrap(&mut self, operand: &Operand) -> Translated<Held> {
-        let (ty, value) = (self.type_of(operand), self.operand(operand)?);
+        let (ty, value) = (self.type_of(operand), self.taken(operand)?);
         let (presence, contents) = self.split_optional(value, ty)?;
         self.check(if ty.as_pointer().is_some() { Check::NonNull(presence) } else { Check::Present(presence) });
         Ok(contents)

@@ -38,6 +38,8 @@ fn borrower(size: u32, fields: [&[u32]; 2], stride: u32, element: [&[u32]; 2]) -
         interface_shift: 0,
         interface_mask: 0,
         depth: 0,
+        field_owned: 0,
+        element_owned: 0,
         field_borrows: field_borrows.len() as u16,
         element_borrows: element_borrows.len() as u16,
     };

@@ -6,7 +6,7 @@ use core::ops::Range;
 use core::{mem, ptr};
 
 use super::{memory, process};
-use crate::platform::Frames;
+use crate::platform::{Frames, valgrind};
 
 /// Compiled code probes its large frames. C code may not, so the guard is wide.
 const GUARD_BYTES: usize = 1 << 20;
@@ -29,7 +29,10 @@ pub struct Fault {
 }
 
 /// From low addresses to high: a guard, the stack, and the stack of the signal handler.
-pub struct Stack(Range<usize>);
+pub struct Stack {
+    extent: Range<usize>,
+    valgrind_id: usize,
+}
 
 /// Lies at the foot of a thread's signal stack, where the handler finds it with no thread-local storage.
 struct Watch {
@@ -44,22 +47,24 @@ impl Stack {
         let stack = guard + GUARD_BYTES..guard + GUARD_BYTES + bytes;
         memory::prefer_huge_pages(stack.start..stack.end - SHALLOW_BYTES.min(bytes));
         // SAFETY: the guard is the start of a new mapping.
-        (unsafe { libc::mprotect(guard as _, GUARD_BYTES, libc::PROT_NONE) } == 0).then_some(Self(stack))
+        (unsafe { libc::mprotect(guard as _, GUARD_BYTES, libc::PROT_NONE) } == 0)
+            .then(|| Self { valgrind_id: valgrind::add_stack(stack.clone()), extent: stack })
     }
 
     pub fn top(&self) -> usize {
-        self.0.end
+        self.extent.end
     }
 
     /// # Safety
     /// Nothing runs on it, and this is the thread whose faults it reports, if it reports any.
     pub unsafe fn free(self) {
+        valgrind::remove_stack(self.valgrind_id);
         let disabled = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
         // SAFETY: the caller's promise. A watch that was never written is zero, and its report is `None`.
         unsafe {
             libc::sigaltstack(&disabled, ptr::null_mut());
             (self.top() as *mut Watch).drop_in_place();
-            libc::munmap((self.0.start - GUARD_BYTES) as _, GUARD_BYTES + self.0.len() + SIGNAL_STACK_BYTES);
+            libc::munmap((self.extent.start - GUARD_BYTES) as _, GUARD_BYTES + self.extent.len() + SIGNAL_STACK_BYTES);
         }
     }
 
@@ -67,7 +72,7 @@ impl Stack {
     pub fn report_faults(&self, report: impl Fn(Fault) + 'static) {
         // SAFETY: the memory above the stack is mapped and unused, and the handler has the type that the flags ask for.
         unsafe {
-            (self.top() as *mut Watch).write(Watch { stack: self.0.clone(), report: Some(Box::new(report)) });
+            (self.top() as *mut Watch).write(Watch { stack: self.extent.clone(), report: Some(Box::new(report)) });
             let signal_stack = libc::stack_t { ss_sp: self.top() as _, ss_flags: 0, ss_size: SIGNAL_STACK_BYTES };
             libc::sigaltstack(&signal_stack, ptr::null_mut());
             let mut action: libc::sigaction = mem::zeroed();

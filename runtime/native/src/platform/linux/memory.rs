@@ -44,7 +44,9 @@ pub fn address_space_limit() -> usize {
         unsafe { libc::getrlimit(resource, &mut limit) };
         limit.rlim_cur as usize
     };
-    limit_of(libc::RLIMIT_AS).min(limit_of(libc::RLIMIT_DATA))
+    // Valgrind's search for leaks reads all that is reserved.
+    let bearable = if crate::platform::valgrind::is_watching() { 1 << 30 } else { usize::MAX };
+    limit_of(libc::RLIMIT_AS).min(limit_of(libc::RLIMIT_DATA)).min(bearable)
 }
 
 /// Memory from the C library, aligned to 16 bytes.

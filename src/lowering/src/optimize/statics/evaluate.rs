@@ -3,6 +3,7 @@
 //! A store may become part of the data only if no code that still runs earlier can reach that item. So whatever such
 //! code mentions, directly or not, is *exposed*, and is left alone from then on.
 
+use crate::low::Space;
 use larva_abi::WORD;
 use larva_abi::object::{HEADER_BYTES, MAX_LENGTH, allocation_bytes};
 use larva_ir::Table;
@@ -57,10 +58,18 @@ impl<'a> Memory<'a> {
         }
         let image = Image::new(data);
         let made = units.iter().flat_map(|unit| unit.function.ops()).filter_map(|op| match op {
-            Op::Abstract(Abstract::Allocate(allocation)) => Some(&allocation.descriptor),
+            Op::Abstract(Abstract::Allocate(allocation))
+                if allocation.space == Space::Nursery && !allocation.is_owner =>
+            {
+                Some(&allocation.descriptor)
+            }
             _ => None,
         });
-        let plain = made.filter(|it| image.handle_offsets(it).is_some_and(|all| all.is_empty())).cloned().collect();
+        let has_finalizers = units.iter().any(|unit| unit.has_finalizers);
+        let plain = made
+            .filter(|it| !has_finalizers && image.handle_offsets(it).is_some_and(|all| all.is_empty()))
+            .cloned()
+            .collect();
         let items = data.iter().enumerate().map(|(number, item)| (item.symbol.clone(), number)).collect();
         Self { data, items, functions, use_counts, plain, exposed: FxHashSet::default(), public, budget: 0 }
     }
@@ -186,7 +195,11 @@ impl<'a> Memory<'a> {
 
     /// The collector ignores such an object, so it must hold no handle.
     fn allocate(&mut self, allocation: &Allocation, length: u64) -> Option<usize> {
-        if length > MAX_LENGTH || allocation.has_borrows || !self.plain.contains(&allocation.descriptor) {
+        if length > MAX_LENGTH
+            || allocation.has_borrows
+            || allocation.space != Space::Nursery
+            || !self.plain.contains(&allocation.descriptor)
+        {
             return None;
         }
         let size = allocation_bytes(allocation.size + length * allocation.elements.map_or(0, |(_, stride, _)| stride));
