@@ -108,17 +108,17 @@ def of_builds(built: builds.Builds, starts: Mapping[str, Start]) -> Iterator[Tar
     hello, cold = at("larva-debug", 0), at(builds.LARVA)
     body, unchanged = (at(builds.LARVA, change=change) for change in (builds.BODY, builds.UNCHANGED))
     for compare, name, bound, over, under in [
-        (_at_most, "hello: --debug over gcc -O0", 0.5, hello, at("c-debug", 0)),
-        (_at_most, "hello: --debug over Go", 0.1, hello, at("go", 0)),
-        (_at_most, "hello: -O3 over clang -O3", 1, at("larva", 0), at("c", 0)),
-        (_at_least, "100,000 lines, cold: Go over --debug", 3, at(builds.GO), cold),
-        (_at_least, "100,000 lines, cold: clang -O0 over --debug", 3, at(builds.CLANG), cold),
-        (_at_least, "100,000 lines: millions checked in a second", 1, builds.USUAL / 1e6, at(builds.CHECK)),
-        (_at_least, "100,000 lines, a body edited: Go over --debug", 8, at(builds.GO, change=builds.BODY), body),
-        (_at_most, "100,000 lines, nothing changed: over hello", 1, unchanged, hello),
-        (_at_most, "100,000 lines: -O3 over clang -O3", 1, at(builds.RELEASE), at(builds.CLANG_RELEASE)),
-        (_at_least, "100,000 lines, -O3: one thread over all", 1.7, at(builds.RELEASE_ALONE), at(builds.RELEASE)),
-        (_at_most, "1,000,000 lines: time over that of 100,000", 12, at(builds.LARVA, builds.HUGE), cold),
+        (at_most, "hello: --debug over gcc -O0", 0.5, hello, at("c-debug", 0)),
+        (at_most, "hello: --debug over Go", 0.1, hello, at("go", 0)),
+        (at_most, "hello: -O3 over clang -O3", 1, at("larva", 0), at("c", 0)),
+        (at_least, "100,000 lines, cold: Go over --debug", 3, at(builds.GO), cold),
+        (at_least, "100,000 lines, cold: clang -O0 over --debug", 3, at(builds.CLANG), cold),
+        (at_least, "100,000 lines: millions checked in a second", 1, builds.USUAL / 1e6, at(builds.CHECK)),
+        (at_least, "100,000 lines, a body edited: Go over --debug", 8, at(builds.GO, change=builds.BODY), body),
+        (at_most, "100,000 lines, nothing changed: over hello", 1, unchanged, hello),
+        (at_most, "100,000 lines: -O3 over clang -O3", 1, at(builds.RELEASE), at(builds.CLANG_RELEASE)),
+        (at_least, "100,000 lines, -O3: one thread over all", 1.7, at(builds.RELEASE_ALONE), at(builds.RELEASE)),
+        (at_most, "1,000,000 lines: time over that of 100,000", 12, at(builds.LARVA, builds.HUGE), cold),
     ]:
         if over and under:
             yield compare(name, bound, over / under)

@@ -7,8 +7,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::fmt::Write;
-use core::mem;
-use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use core::{hint, mem, ptr};
 
 use crate::crossings::{self, NO_BASE};
 use crate::heap::{Failure, Mortal, Slot};
@@ -16,6 +17,30 @@ use crate::platform::{Safepoint, valgrind};
 use crate::thread::Thread;
 use crate::untraced::{self, CHECKED, COUNTED, SOLE};
 use crate::{endings, start, stopping};
+
+struct Errands {
+    chores: fn(&mut Thread),
+    cycles: fn(&mut Thread) -> Result<(), Failure>,
+    wind_up: fn(&mut Thread),
+}
+
+/// Null until there is a finalizer or an untraced object. The linker leaves the errands out of a program that can make neither.
+static ERRANDS: AtomicPtr<Errands> = AtomicPtr::new(ptr::null_mut());
+
+pub fn enable() {
+    static ALL: Errands = Errands {
+        chores: Thread::work_off_chores,
+        cycles: Thread::collect_in_rounds,
+        wind_up: Thread::finalize_the_rest,
+    };
+    // LLVM would see that nothing else is ever stored, and call them directly.
+    ERRANDS.store(hint::black_box(ptr::from_ref(&ALL).cast_mut()), Release);
+}
+
+fn errands() -> Option<&'static Errands> {
+    // SAFETY: it is null or a static's address.
+    unsafe { ERRANDS.load(Acquire).as_ref() }
+}
 
 impl Thread {
     /// Whatever the interrupted code has left in the context is there again afterwards.
@@ -62,9 +87,28 @@ impl Thread {
         }
     }
 
-    /// Only aside. One finalizer ends before the next begins, so a long chain of them takes no stack.
+    /// Only aside.
     #[cold]
     pub fn do_chores(&mut self) {
+        match errands() {
+            Some(errands) => (errands.chores)(self),
+            // With no cell, what was retired is static.
+            None => (self.mutator.context.has_chores, self.mutator.retired) = (0, Vec::new()),
+        }
+    }
+
+    /// Only aside.
+    pub fn collect_all_cycles(&mut self) -> Result<(), Failure> {
+        errands().map_or(Ok(()), |errands| (errands.cycles)(self))
+    }
+
+    /// When `Main` has returned.
+    pub fn wind_up(&mut self) {
+        errands().into_iter().for_each(|errands| (errands.wind_up)(self));
+    }
+
+    /// One finalizer ends before the next begins, so a long chain of them takes no stack.
+    fn work_off_chores(&mut self) {
         loop {
             self.mutator.context.has_chores = 0;
             if !self.mutator.retired.is_empty() {
@@ -86,8 +130,8 @@ impl Thread {
         }
     }
 
-    /// Only aside. A cycle with finalizers goes in the round after they have run.
-    pub fn collect_all_cycles(&mut self) -> Result<(), Failure> {
+    /// A cycle with finalizers goes in the round after they have run.
+    fn collect_in_rounds(&mut self) -> Result<(), Failure> {
         for _ in 0..2 {
             if untraced::is_used() {
                 self.with_others_stopped(Self::collect_cycles)?;
@@ -101,13 +145,11 @@ impl Thread {
         Ok(())
     }
 
-    /// When `Main` has returned: runs the finalizers that are left, newest first, and reports leaks.
-    pub fn wind_up(&mut self) {
+    /// Runs the finalizers that are left, newest first, and reports leaks.
+    fn finalize_the_rest(&mut self) {
         self.do_chores();
-        if untraced::is_used() || self.runtime.has_finalizers.load(SeqCst) {
-            self.with_others_stopped(Self::make_all_due);
-            self.do_chores();
-        }
+        self.with_others_stopped(Self::make_all_due);
+        self.do_chores();
         if self.runtime.untraced.lock().has_checked_cells {
             let space = self.runtime.untraced.lock();
             let leaked = space.cells().filter(|cell| cell.header() & (COUNTED | CHECKED) == CHECKED);

@@ -6,7 +6,7 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use core::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize};
+use core::sync::atomic::{AtomicI64, AtomicUsize};
 
 use crate::code::CodeTables;
 use crate::crossings::{self, Segments};
@@ -33,7 +33,6 @@ pub struct Runtime {
     /// Like the heap's, its lock is held only for a moment.
     pub untraced: Lock<Space>,
     pub settings: Settings,
-    pub has_finalizers: AtomicBool,
     /// The context that a thread has, or had last.
     last_context: PerThread,
     ids: PerThread,
@@ -75,7 +74,6 @@ impl Runtime {
             settings: heap.settings,
             untraced: Lock::new(Space::new(heap.settings)),
             attached: AtomicUsize::new(0),
-            has_finalizers: AtomicBool::new(false),
             heap: Lock::new(heap),
             frames: Lock::new(FrameIndex::new(code)),
             contexts: Lock::new(Vec::new()),

@@ -7,12 +7,12 @@ use larva_abi::descriptor::Descriptor;
 
 use super::memory::checked_length;
 use super::native::poll;
-use crate::endings;
 use crate::heap::map::Kind;
 use crate::heap::{Failure, Finalizer, Mortal, Object};
 use crate::platform::{Safepoint, safepoint_stub};
 use crate::thread::Thread;
 use crate::untraced::{self, FINALIZABLE, Shortage};
+use crate::{chores, endings};
 
 fn or_out_of_memory<T>(result: Option<T>, safepoint: Safepoint, thread: &mut Thread) -> T {
     result.unwrap_or_else(|| endings::heap_failure(thread, safepoint, Failure::OutOfMemory))
@@ -97,7 +97,7 @@ extern "C" fn do_chores(safepoint: Safepoint, thread: &mut Thread) {
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_set_finalizer(thread: &mut Thread, object: Object, code: unsafe extern "C" fn()) {
     let (handle, finalizer) = (object.handle(), Finalizer::new(code));
-    thread.runtime.has_finalizers.store(true, SeqCst);
+    chores::enable();
     match untraced::kind(handle) {
         Kind::Cells | Kind::LargeCell => {
             object.add_flags(FINALIZABLE);

@@ -79,6 +79,7 @@ impl Space {
     fn pages(&mut self) -> Option<&mut Pages> {
         if self.pages.is_none() {
             let (limit, map) = heap::reserve(self.settings, platform::address_space_limit() / 2)?;
+            crate::chores::enable();
             MAP.store(Box::into_raw(Box::new(map)), Release);
             (self.limit, self.pages) = (limit, Some(Pages::new(map, self.settings.stress)));
         }
