@@ -23,6 +23,10 @@ fn main() -> ExitCode {
     }
     // The build cache knows this build of the compiler by it.
     println!("cargo::rustc-link-arg-bins=-Wl,--build-id=sha1");
+    // `src/larva/main.rs` says why.
+    println!("cargo::rustc-link-arg-bins=-Wl,--wrap=__cxa_atexit");
+    // A debugger finds code in memory through these, even after `strip`.
+    println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=__jit_debug_*");
     let out_dir = PathBuf::from(cargo_variable("OUT_DIR"));
     match build_archive(&out_dir).and_then(|archive| prelink(&archive, &out_dir.join("runtime.o"))) {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,5 +1,5 @@
 //! Runs every `tests/programs/FOLDER/NAME.ant` and `NAME.lir` in every configuration, plainly and under collector stress,
-//! and in the interpreter.
+//! in memory and in the interpreter.
 //!
 //! `NAME.out` is the program's exact standard output (none: empty) and `NAME.in` its standard input. Comment lines in
 //! the program say the rest:
@@ -62,6 +62,15 @@ const COUNTED: &[(&str, &[&str])] = &[
     ("counted_mix", &["--gc", "refcount", "--mix", "3", "-O2"]),
 ];
 
+/// Each with its flags and its `LARVA_JIT_THRESHOLD`.
+const IN_MEMORY: &[(&str, &[&str], &str)] = &[
+    ("jit", &["--jit"], ""),
+    #[cfg(feature = "llvm")]
+    ("jit_hot", &["--jit"], "2"),
+    #[cfg(feature = "llvm")]
+    ("counted_jit", &["--jit", "--gc", "refcount"], "20"),
+];
+
 fn main() {
     let mut trials = Vec::new();
     for folder in entries(Path::new("tests/programs")).filter(|path| path.is_dir()) {
@@ -82,6 +91,14 @@ fn main() {
             for (configuration, flags) in CONFIGURATIONS.iter().chain(if is_counted { COUNTED } else { &[] }) {
                 let (program, is_split) = (Arc::clone(&program), configuration.ends_with("_split"));
                 trials.push(Trial::test(format!("{name}::{configuration}"), move || program.behaves(flags, is_split)));
+            }
+            for (configuration, flags, threshold) in
+                IN_MEMORY.iter().filter(|it| is_counted || !it.1.contains(&"refcount"))
+            {
+                let program = Arc::clone(&program);
+                trials.push(Trial::test(format!("{name}::{configuration}"), move || {
+                    program.runs_in_memory(flags, threshold)
+                }));
             }
             if program.headers("not interpreted").all(str::is_empty) {
                 let counted = Arc::clone(&program);
@@ -169,49 +186,74 @@ impl Program {
             built.require(is_whole == self.headers("not in parts").any(|why| !why.is_empty()), &timings)?;
         }
         self.runs(&mut Command::new(&executable))?;
+        self.leaves_nothing(flags, &mut Command::new(&executable))?;
+        if self.mode().is_some() && !is_split && matches!(flags, ["--debug" | "-O3"]) {
+            let checked = self.runs(Command::new("valgrind").args(["--quiet", "--error-exitcode=99"]).arg(&executable));
+            checked.map_err(|fault| format!("under valgrind: {}", fault.message().unwrap()))?;
+        }
+        self.bears_stress(&mut Command::new(&executable))
+    }
+
+    fn leaves_nothing(&self, flags: &[&str], command: &mut Command) -> Result<(), Failed> {
         let ends_well = self.headers("stderr").chain(self.headers("leaves objects")).all(str::is_empty)
             && self.headers("exit").ne(["2"]);
         if ends_well && (flags.contains(&"refcount") || self.mode().is_some_and(|mode| mode != "tracing")) {
-            let statistics = self.runs(Command::new(&executable).env("LARVA_STATS", "1"))?;
+            let statistics = self.runs(command.env("LARVA_STATS", "1"))?;
             let is_traced = self.mode() == Some("manual");
             if !statistics.contains("live heap 0,") || !is_traced && !statistics.contains("live gc 0,") {
                 return Err(format!("something is left\n{statistics}").into());
             }
         }
-        if self.mode().is_some() && !is_split && matches!(flags, ["--debug" | "-O3"]) {
-            let checked = self.runs(Command::new("valgrind").args(["--quiet", "--error-exitcode=99"]).arg(&executable));
-            checked.map_err(|fault| format!("under valgrind: {}", fault.message().unwrap()))?;
-        }
+        Ok(())
+    }
+
+    fn bears_stress(&self, command: &mut Command) -> Result<(), Failed> {
         if self.headers("stress").any(|setting| setting == "off") {
             return Ok(());
         }
-        let stressed = self.runs(Command::new(&executable).envs(STRESS));
+        let stressed = self.runs(command.envs(STRESS));
         stressed.map(drop).map_err(|fault| format!("under stress: {}", fault.message().unwrap()).into())
     }
 
-    /// Its messages and traces must also be those of compiled code, unless they depend on where room runs out.
-    fn is_interpreted(&self, flags: &[&str]) -> Result<(), Failed> {
-        let source = std::path::absolute(&self.source)?;
-        let after_summary = |flag: &str| {
-            let mut larva = Command::new(env!("CARGO_BIN_EXE_larva"));
+    fn larva_run(&self, flags: &[&str]) -> Command {
+        let (mut larva, source) =
+            (Command::new(env!("CARGO_BIN_EXE_larva")), std::path::absolute(&self.source).unwrap());
+        larva.arg("run").args(flags).args(self.mode_flags()).arg(&source);
+        larva.args(self.headers("with").map(|other| source.with_file_name(other))).arg("--");
+        larva
+    }
+
+    /// The first run moves to optimized code as it goes. The others start with that, from the cache.
+    fn runs_in_memory(&self, flags: &[&str], threshold: &str) -> Result<(), Failed> {
+        let cache = tempfile::tempdir()?;
+        let larva = || {
+            let mut larva = self.larva_run(flags);
+            larva.env("LARVA_VERIFY", "1").env("LARVA_JIT_THRESHOLD", threshold).env("LARVA_CACHE", cache.path());
             larva
-                .args(["run", flag])
-                .args(flags)
-                .args(self.mode_flags())
-                .arg(&source)
-                .args(self.headers("with").map(|other| source.with_file_name(other)));
-            self.runs(larva.arg("--")).map(|stderr| stderr.lines().skip(1).map(String::from).collect::<Vec<_>>())
         };
-        let interpreted = after_summary("--interpret")?;
-        if interpreted.first().is_none_or(|line| line.ends_with("stack overflow") || line.ends_with("out of memory")) {
+        self.bears_stress(&mut larva())?;
+        self.leaves_nothing(flags, &mut larva())?;
+        self.says_what_a_build_does(&mut larva(), &flags[1..])
+    }
+
+    fn is_interpreted(&self, flags: &[&str]) -> Result<(), Failed> {
+        self.says_what_a_build_does(&mut self.larva_run(&[&["--interpret"], flags].concat()), flags)
+    }
+
+    /// Messages and traces must be those of a debug build with these flags, unless they depend on where room runs out.
+    fn says_what_a_build_does(&self, larva: &mut Command, flags: &[&str]) -> Result<(), Failed> {
+        let after_summary = |larva: &mut Command| {
+            let stderr = self.runs(larva)?;
+            let lasting = stderr.lines().skip(1).filter(|line| !line.starts_with("larva stats: minor pauses"));
+            Ok::<Vec<_>, Failed>(lasting.map(String::from).collect())
+        };
+        let own = after_summary(larva)?;
+        if own.first().is_none_or(|line| line.ends_with("stack overflow") || line.ends_with("out of memory")) {
             return Ok(());
         }
-        let [interpreted, compiled] = [interpreted, after_summary("--debug")?].map(|lines| lines.join("\n"));
-        if interpreted == compiled {
-            Ok(())
-        } else {
-            Err(format!("it says\n{interpreted}\nand not\n{compiled}").into())
-        }
+        let built = after_summary(&mut self.larva_run(&[&["--debug"], flags].concat()))?;
+        let [own, built] = [own, built].map(|lines| lines.join("\n"));
+        if own == built { Ok(()) } else { Err(format!("it says\n{own}\nand not\n{built}").into()) }
     }
 
     /// Gives its standard error.

@@ -27,7 +27,7 @@ pub struct Arguments {
 pub enum Command {
     /// Compile a project or source files to an executable (by default through LLVM, at -O3)
     Build(Build),
-    /// Build a project or source files, and run the program (source files go through Cranelift, which starts soonest)
+    /// Build a project or source files, and run the program (source files run in memory, and start at once)
     Run(Run),
     /// Compile modules to an object file (by default through LLVM, at -O2)
     Native(Native),
@@ -73,10 +73,25 @@ pub struct Run {
     /// Run it in the reference interpreter, which is slow but reports uses of uninitialised or freed memory
     #[arg(long, conflicts_with_all = CODE_FLAGS)]
     pub interpret: bool,
+    /// Run it in memory: start on Cranelift and finish on LLVM or, with --debug or -O, use that tier alone
+    #[arg(long, conflicts_with_all = NOT_IN_MEMORY)]
+    pub jit: bool,
+    /// Run it in memory, and do not recompile what is hot
+    #[arg(long, conflicts_with_all = NOT_IN_MEMORY, conflicts_with_all = TIER_FLAGS)]
+    pub no_tiering: bool,
+    /// Run it in memory, and compile no function before it is called
+    #[arg(long, conflicts_with_all = NOT_IN_MEMORY, conflicts_with_all = TIER_FLAGS)]
+    pub no_speculation: bool,
     /// Build and run again whenever an input changes
     #[arg(long)]
     pub watch: bool,
 }
+
+const NOT_IN_MEMORY: [&str; 4] = ["output", "depfile", "interpret", "rebuild"];
+
+/// Those of [`Flags::choose_a_tier`].
+const TIER_FLAGS: [&str; 9] =
+    ["debug", "level", "debug_information", "optimize", "mix", "backend", "roots", "profile_record", "profile_use"];
 
 /// The flags that only say how code is generated, or where it goes.
 const CODE_FLAGS: [&str; 14] = [
@@ -193,6 +208,22 @@ impl Flags {
         *self != Flags { inputs: self.inputs.clone(), ..Flags::default() }
     }
 
+    /// Whether there is any that bears on the code.
+    pub fn shape_the_code(&self) -> bool {
+        let (inputs, entry, timings) = (self.inputs.clone(), self.entry.clone(), self.timings.clone());
+        *self != Flags { inputs, entry, timings, no_cache: self.no_cache, ..Flags::default() }
+    }
+
+    /// Whether there is any that makes sense only for code that is compiled once.
+    pub fn choose_a_tier(&self) -> bool {
+        self.debug
+            || self.debug_information
+            || !self.optimize.is_empty()
+            || [self.level.is_some(), self.mix.is_some(), self.backend.is_some(), self.roots.is_some()].contains(&true)
+            || self.profile_record.is_some()
+            || self.profile_use.is_some()
+    }
+
     /// The settings that a flag replaces, among those that may ask for what is not supported.
     pub fn overridden_keys(&self) -> Vec<&'static str> {
         let keys = [
@@ -209,8 +240,6 @@ impl Flags {
 /// Flags that are known, so that asking for one gets a better answer than "unknown".
 #[derive(Args, Default, PartialEq)]
 pub struct UnsupportedFlags {
-    #[arg(long, hide = true)]
-    jit: bool,
     #[arg(long, hide = true)]
     polly: bool,
     #[arg(long, hide = true, allow_hyphen_values = true)]
@@ -229,7 +258,6 @@ impl UnsupportedFlags {
     pub fn given(&self) -> Option<String> {
         let target = self.target.as_deref().unwrap_or("native");
         let flags = [
-            (self.jit, "--jit"),
             (self.polly || self.polly_opt.is_some() || self.polly_plugin.is_some(), "--polly"),
             (self.core.is_some(), "--core"),
             (!matches!(target, "native" | "linux-x64"), &format!("--target {target}")),

@@ -13,6 +13,7 @@ use larva_lowering::{Scope, Timings};
 
 use crate::arguments::{Arguments, Build, Command, Dis, Emit, Flags, Native, Run, UNSUPPORTED_COMMANDS};
 use crate::error::{BAD_USAGE, Error};
+use crate::jit::{self, Way};
 use crate::output::{self, Mode};
 use crate::pipeline::Built;
 use crate::plan::{self, Plan, Request};
@@ -113,12 +114,16 @@ fn native(arguments: &Native) -> Result<(), Error> {
 
 fn run(arguments: &Run) -> Result<(), Error> {
     let flags = &arguments.flags;
-    let plan = Plan::new(flags, Request::run())?;
+    let mut plan = Plan::new(flags, Request::run_anywhere(arguments)?)?;
     if let Some(project) = plan.setup.project().filter(|project| project.is_library) {
         return Err(Error::file(&project.file, "a library cannot be run: name it with `proj` in a program's DEPS"));
     }
     if arguments.interpret {
         return interpret(arguments, &plan);
+    }
+    if let Some(way) = plan.in_memory {
+        run_in_memory(arguments, &plan, way)?;
+        plan = Plan::new(flags, Request::run())?;
     }
     if plan.setup.project().is_some() {
         return run_project(arguments, &plan);
@@ -134,6 +139,19 @@ fn run(arguments: &Run) -> Result<(), Error> {
     })?);
     let Err(error) = run::replace_process(&plan.name, &executable, &arguments.words);
     Err(Error::Failed(format!("cannot start the program: {error}")))
+}
+
+/// It returns without an error only if the program is to be built after all.
+fn run_in_memory(arguments: &Run, plan: &Plan, way: Way) -> Result<(), Error> {
+    let mut ready = None;
+    let lines = timed(plan, &arguments.flags, |timings| {
+        ready = jit::prepare(plan, way, timings).map_err(|error| plan.setup.blame(error))?;
+        Ok(ready.as_ref().map(|ready| summary::in_memory(plan, way, &ready.entry)).unwrap_or_default())
+    })?;
+    let Some(ready) = ready else { return Ok(()) };
+    output::print_to_stderr(&lines);
+    let words = [plan.name.clone().into()].into_iter().chain(arguments.words.iter().cloned());
+    ready.start(words.collect()).map(|never| match never {})
 }
 
 /// A project's program runs from its output file, beside the files that it needs.

@@ -43,6 +43,16 @@ impl From<larva_lowering::Error> for Error {
     }
 }
 
+impl From<larva_loader::Error> for Error {
+    fn from(error: larva_loader::Error) -> Error {
+        use larva_loader::Error::{Object, Undefined};
+        match error {
+            Undefined(_) | Object(_) => Error::internal("load", None, error.to_string()),
+            _ => Error::Failed(error.to_string()),
+        }
+    }
+}
+
 impl Error {
     pub fn internal(pass: &'static str, function: Option<String>, message: String) -> Error {
         Error::Internal(Fault { passes: vec![pass], function, message })

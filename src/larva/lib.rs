@@ -1,7 +1,8 @@
 //! Larva: a native compiler for garbage-collected languages.
 //!
 //! Make a [`Module`] of Larva IR, with a [`ModuleBuilder`] or from text. [`compile`] it with either tier, and [`link`]
-//! the object with Larva's runtime, which brings the collector, exceptions and traces.
+//! the object with Larva's runtime, which brings the collector, exceptions and traces. Or [`load`] it into this process,
+//! and call its functions.
 //!
 //! ```
 //! use larva::{ModuleBuilder, Options, Type};
@@ -40,6 +41,7 @@ mod error;
 mod header;
 mod initializers;
 mod inputs;
+mod jit;
 mod link;
 mod mix;
 mod modules;
@@ -60,7 +62,7 @@ mod tier;
 mod watch;
 
 pub use api::{
-    Block, Error, Function, FunctionBuilder, Handler, Level, Module, ModuleBuilder, Operator, Options, Place, Type,
-    Value, compile, compile_library, link,
+    Block, Error, Function, FunctionBuilder, Handler, Level, Loaded, Module, ModuleBuilder, Operator, Options, Place,
+    Scalar, Signature, Type, Value, compile, compile_library, link, load,
 };
 pub use command::command;

@@ -7,12 +7,24 @@ use std::{env, ptr};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 unsafe extern "C" {
+    fn __real___cxa_atexit(handler: ExitHandler, argument: *mut c_void, library: *mut c_void) -> c_int;
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+}
+
+type ExitHandler = extern "C" fn(*mut c_void);
+
+/// The linker puts it between this executable and `__cxa_atexit`. LLVM's destructors only free memory, and would do so under
+/// the thread that still optimizes when a program that runs in memory ends.
+#[unsafe(no_mangle)]
+extern "C" fn __wrap___cxa_atexit(handler: ExitHandler, argument: *mut c_void, library: *mut c_void) -> c_int {
+    // A plain `atexit` has no argument, and a destructor has its object.
+    // SAFETY: the caller's arguments are passed on as they are.
+    if argument.is_null() { unsafe { __real___cxa_atexit(handler, argument, library) } } else { 0 }
 }
 
 fn main() -> ExitCode {
     let code = larva::command(env::args_os());
-    // The exit handlers of LLVM and the allocator only free memory, which takes a tenth of a short build. That of a
+    // The remaining exit handlers only free memory. That of a
     // coverage build writes its counts.
     if env::var_os("LLVM_PROFILE_FILE").is_none() {
         // SAFETY: the handler ignores its argument. Being the last one registered, it runs first.

@@ -55,7 +55,7 @@ pub fn objects(
     })
 }
 
-fn can_be_optimized(function: &low::Function) -> bool {
+pub fn can_be_optimized(function: &low::Function) -> bool {
     let usual = function.blocks.values().filter(|block| !block.is_cold).flat_map(|block| &block.instructions);
     function.size() <= LARGEST_OPTIMIZED
         && function.blocks.values().all(|block| block.instructions.len() <= LONGEST_OPTIMIZED_BLOCK)

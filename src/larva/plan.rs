@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use larva_lowering::{Optimizations, Profile, Profiling, Scope, low};
 use larva_queen::settings::DEPENDENCY_LEVEL;
 
-use crate::arguments::{Backend, Emit, Flags, Roots};
+use crate::arguments::{Backend, Emit, Flags, Roots, Run};
 use crate::code::{Route, Side};
 use crate::error::Error;
 use crate::inputs::{self, Inputs};
+use crate::jit::{self, Laziness, Way};
 use crate::mix::{Choice, Pattern};
 use crate::project::Setup;
-use crate::tier::{Form, Generator, Tier};
+use crate::tier::{Form, Generator, HAS_LLVM, Tier};
 use crate::{cache, output};
 
 pub struct Plan {
@@ -29,6 +30,8 @@ pub struct Plan {
     /// The file that `--profile-use` names.
     profile: Option<PathBuf>,
     pub bypasses_cache: bool,
+    /// Set if the program runs in memory. The route of a lazy one is that of its optimized code.
+    pub in_memory: Option<Way>,
 }
 
 /// What a command asks for, apart from its common flags.
@@ -42,6 +45,7 @@ pub struct Request {
     /// The code may end up beside any other, so it polls and by default has precise roots.
     pub is_object: bool,
     pub is_for_c: bool,
+    pub in_memory: Option<Way>,
 }
 
 impl Request {
@@ -54,11 +58,29 @@ impl Request {
             default_level: 3,
             is_object,
             is_for_c: false,
+            in_memory: None,
         }
     }
 
     pub fn run() -> Request {
         Request { default_backend: Backend::Cranelift, ..Request::build(Emit::Exe) }
+    }
+
+    /// As [`Self::run`], but in memory if that is asked for or nothing else is.
+    pub fn run_anywhere(arguments: &Run) -> Result<Request, Error> {
+        let (flags, is_asked) = (&arguments.flags, arguments.jit || arguments.no_tiering || arguments.no_speculation);
+        let laziness = Laziness {
+            tiers: HAS_LLVM && !arguments.no_tiering,
+            speculates: !arguments.no_speculation,
+            threshold: number_in("LARVA_JIT_THRESHOLD")?.filter(|&count| count > 0).map(|count| count as u64),
+            is_optional: !is_asked,
+        };
+        let in_memory = match is_asked {
+            true if flags.choose_a_tier() => Some(Way::Whole),
+            false if flags.shape_the_code() || arguments.interpret || jit::is_cramped() => None,
+            _ => Some(Way::Lazy(laziness)),
+        };
+        Ok(Request { in_memory, ..Request::run() })
     }
 
     pub fn native(emit: Emit, scope: Scope) -> Request {
@@ -98,6 +120,9 @@ impl Plan {
         for (key, value) in [("gc", &flags.gc), ("borrowcheck", &flags.borrowcheck)] {
             setup.settings.extend(value.clone().map(|value| (key, value)));
         }
+        let has_own_way = setup.project().is_some()
+            || ["backend", DEPENDENCY_LEVEL.name].iter().any(|it| setup.setting(it).is_some());
+        request.in_memory.take_if(|way| has_own_way && matches!(way, Way::Lazy(Laziness { is_optional: true, .. })));
         let is_for_c = request.is_for_c || setup.is_library() && product == Product::Executable;
         if setup.is_library() && !is_for_c {
             request.scope = Scope::Apart;
@@ -125,6 +150,7 @@ impl Plan {
             is_for_c,
             profile: flags.profile_use.clone(),
             bypasses_cache: flags.no_cache,
+            in_memory: request.in_memory,
         })
     }
 
@@ -175,13 +201,18 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
         None if setup.project().is_none() => request.default_backend,
         _ => Backend::Llvm,
     };
+    let is_lazy = matches!(request.in_memory, Some(Way::Lazy(_)));
+    let usual_backend = if is_lazy { Backend::Llvm } else { usual_backend };
     let dependency_level = dependency_level(flags, request, setup, usual_backend);
-    let level = flags.level.or(dependency_level).or(setup.level("optimization")).unwrap_or(request.default_level);
-    let cpu = flags.cpu.as_deref().or(setup.setting("cpu")).unwrap_or("generic");
+    let set_level = setup.level("optimization").filter(|_| !is_lazy);
+    let level = flags.level.or(dependency_level).or(set_level).unwrap_or(request.default_level);
+    let default_cpu = if request.in_memory.is_some() { "native" } else { "generic" };
+    let cpu = flags.cpu.as_deref().or(setup.setting("cpu")).unwrap_or(default_cpu);
     let (verify, pass_limit) = (is_switched_on("LARVA_VERIFY"), number_in("LARVA_PASS_LIMIT")?);
     let split = number_in("LARVA_SPLIT")?.filter(|&count| count > 0);
     let side = |backend| {
-        let default_roots = if request.is_object { Roots::Precise } else { Roots::Conservative };
+        let default_roots =
+            if request.is_object || request.in_memory.is_some() { Roots::Precise } else { Roots::Conservative };
         let (tier, roots) = match backend {
             Backend::Cranelift => (Tier::Cranelift, Roots::Precise),
             Backend::Llvm => (Tier::Llvm { level }, flags.roots.unwrap_or(default_roots)),

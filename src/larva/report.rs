@@ -31,6 +31,6 @@ fn title(phase: &Phase) -> String {
     phase.subject.as_ref().map_or_else(|| phase.name.into(), |subject| format!("{} {subject}", phase.name))
 }
 
-fn millis(duration: Duration) -> f64 {
+pub fn millis(duration: Duration) -> f64 {
     duration.as_secs_f64() * 1e3
 }

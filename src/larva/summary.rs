@@ -7,6 +7,7 @@ use larva_ir::Module;
 use larva_lowering::Timings;
 
 use crate::arguments::Emit;
+use crate::jit::Way;
 use crate::pipeline::Built;
 use crate::plan::{Plan, Product};
 use crate::report;
@@ -31,6 +32,14 @@ pub fn built(plan: &Plan, path: &Path, built: &Built) -> String {
         }
         (_, None) => format!("{} ({})\n", path.display(), plan.route),
     }
+}
+
+pub fn in_memory(plan: &Plan, way: Way, entry: &str) -> String {
+    let tiers = match way {
+        Way::Whole => plan.route.to_string(),
+        Way::Lazy(laziness) => format!("{}{}", Tier::Cranelift, if laziness.tiers { ", then llvm" } else { "" }),
+    };
+    format!("{} ({tiers}, in memory, entry {entry})\n", plan.name)
 }
 
 pub fn interpreted(plan: &Plan, module: &Module) -> String {

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use larva_lowering::{Optimizations, Timings, low};
+use larva_lowering::{Fault, Optimizations, Timings, low};
 
 use crate::error::Error;
 
 const CRANELIFT: &str = "native (cranelift)";
 pub const LLVM: &str = "native (llvm)";
+pub const HAS_LLVM: bool = cfg!(feature = "llvm");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
@@ -49,24 +50,44 @@ impl Generator {
     }
 
     fn cranelift(&self, program: &low::Program, form: Form, timings: &Timings) -> Result<Vec<u8>, Error> {
-        let options = larva_cranelift::Options { cpu: self.cpu.clone(), verify: self.verify };
+        let options = self.cranelift_options();
         let bytes = match form {
             Form::OwnIr => larva_cranelift::clif(program, &options, timings).map(String::into_bytes),
             Form::Assembly => larva_cranelift::assembly(program, &options, timings).map(String::into_bytes),
             Form::Object => larva_cranelift::compile(program, &options, timings),
         };
-        bytes.map_err(|error| match error {
-            larva_cranelift::Error::UnknownCpu(_) => Error::UnknownCpu(error.to_string()),
-            larva_cranelift::Error::Target(_) => Error::Failed(error.to_string()),
-            larva_cranelift::Error::Function { function, message } => {
-                Error::internal(CRANELIFT, Some(function), message)
-            }
-            _ => Error::internal(CRANELIFT, None, error.to_string()),
-        })
+        bytes.map_err(cranelift_error)
+    }
+
+    fn cranelift_options(&self) -> larva_cranelift::Options {
+        larva_cranelift::Options { cpu: self.cpu.clone(), verify: self.verify }
+    }
+
+    /// For the same processor.
+    pub fn quick_compiler(&self) -> Result<QuickCompiler, Error> {
+        larva_cranelift::Compiler::new(&self.cranelift_options()).map(QuickCompiler).map_err(cranelift_error)
     }
 
     fn level(&self) -> u8 {
         if let Tier::Llvm { level } = self.tier { level } else { 0 }
+    }
+}
+
+/// Cranelift, for many small programs.
+pub struct QuickCompiler(larva_cranelift::Compiler);
+
+impl QuickCompiler {
+    pub fn compile(&self, program: &low::Program) -> Result<Vec<u8>, Error> {
+        Fault::in_pass(CRANELIFT, || self.0.compile(program)).map_err(cranelift_error)
+    }
+}
+
+fn cranelift_error(error: larva_cranelift::Error) -> Error {
+    match error {
+        larva_cranelift::Error::UnknownCpu(_) => Error::UnknownCpu(error.to_string()),
+        larva_cranelift::Error::Target(_) => Error::Failed(error.to_string()),
+        larva_cranelift::Error::Function { function, message } => Error::internal(CRANELIFT, Some(function), message),
+        _ => Error::internal(CRANELIFT, None, error.to_string()),
     }
 }
 

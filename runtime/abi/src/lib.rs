@@ -14,6 +14,7 @@ pub mod descriptor;
 pub mod entry;
 pub mod functions;
 pub mod intrinsics;
+pub mod loaded;
 pub mod object;
 pub mod profile;
 pub mod stack_map;

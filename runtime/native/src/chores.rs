@@ -182,7 +182,7 @@ impl Thread {
 
     /// The process is about to free it all anyway. This lets statistics and valgrind tell what has really leaked.
     fn release_everything(&mut self) {
-        for &entry in self.runtime.global_roots.iter().filter(|&&entry| entry != 0) {
+        for &entry in self.runtime.global_roots().flatten().filter(|&&entry| entry != 0) {
             // SAFETY: without its tag, an entry is the address of a word in a global.
             let slot = unsafe { Slot::new(entry & !1) };
             if let Some(cell) = untraced::cell_at(slot.get()).filter(|cell| cell.header() & (COUNTED | SOLE) == COUNTED)

@@ -6,6 +6,7 @@ use core::{iter, ptr, slice};
 
 use larva_abi::code_table::{self, Function, Header, NONE, Relative, Site};
 
+use crate::loaded;
 use crate::trace::Place;
 
 #[derive(Clone, Copy)]
@@ -28,7 +29,21 @@ impl CodeTables {
         Self(section)
     }
 
-    pub fn tables(self) -> impl Iterator<Item = Table> {
+    /// With those that a loader has added.
+    fn tables(self) -> impl Iterator<Item = Table> {
+        self.pieces().flat_map(Self::own_tables)
+    }
+
+    /// The newest comes first, and these are the last.
+    pub fn pieces(self) -> impl Iterator<Item = Self> {
+        loaded::code_tables().map(Self).chain([self])
+    }
+
+    pub fn address(self) -> usize {
+        self.0.as_ptr().addr()
+    }
+
+    pub fn own_tables(self) -> impl Iterator<Item = Table> {
         let mut rest = self.0;
         iter::from_fn(move || {
             if rest.is_empty() {

@@ -19,6 +19,7 @@ mod float_text;
 mod heap;
 #[cfg(feature = "hosted")]
 mod host;
+mod loaded;
 mod output;
 mod platform;
 mod services;

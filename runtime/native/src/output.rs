@@ -3,8 +3,8 @@
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::endings;
 use crate::platform::{self, OutputError};
+use crate::{endings, start};
 
 static IS_UNFLUSHED: AtomicBool = AtomicBool::new(false);
 
@@ -28,7 +28,7 @@ pub fn hand_over() {
 
 /// A library leaves the error in the stream, which is its host's.
 fn fail(error: OutputError) {
-    if !platform::is_shared_library() {
+    if !start::is_guest() {
         endings::output_failed(error);
     }
 }

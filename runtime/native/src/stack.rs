@@ -21,9 +21,11 @@ struct FrameShape {
     roots: Option<Vec<Root>>,
 }
 
-/// The shape of each function's frame, by address. It is built at the first collection.
+/// The shape of each function's frame, by address. Each collection adds the code that is new since the last.
 pub struct FrameIndex {
     code: CodeTables,
+    /// The address of the newest piece of tables that `shapes` covers, or 0.
+    newest: usize,
     shapes: Vec<FrameShape>,
     /// Guesses at the index of a call's function: a deep stack repeats a few calls.
     cache: [u32; CACHE_ENTRIES],
@@ -31,12 +33,12 @@ pub struct FrameIndex {
 
 impl FrameIndex {
     pub fn new(code: CodeTables) -> Self {
-        Self { code, shapes: Vec::new(), cache: [0; CACHE_ENTRIES] }
+        Self { code, newest: 0, shapes: Vec::new(), cache: [0; CACHE_ENTRIES] }
     }
 
     pub fn scan(&mut self, segment: Segment, roots: &mut Roots) {
-        if self.shapes.is_empty() {
-            self.build();
+        if self.code.pieces().next().is_some_and(|newest| newest.address() != self.newest) {
+            self.catch_up();
         }
         // A conservative frame's handles may be in any register, and so wherever a younger frame has saved one.
         let mut unscanned_callees = segment.frames();
@@ -71,8 +73,11 @@ impl FrameIndex {
         }
     }
 
-    fn build(&mut self) {
-        for table in self.code.tables() {
+    fn catch_up(&mut self) {
+        let unseen: Vec<_> = self.code.pieces().take_while(|piece| piece.address() != self.newest).collect();
+        self.newest = unseen[0].address();
+        // Oldest first, which is nearly in order.
+        for table in unseen.into_iter().rev().flat_map(CodeTables::own_tables) {
             let maps = if table.stack_map.is_empty() { Some(Vec::new()) } else { stack_map::decode(table.stack_map) };
             let maps = maps.unwrap_or_else(|| endings::internal_error(format_args!("a stack map cannot be read")));
             self.shapes.extend(table.functions.iter().map(|function| FrameShape {

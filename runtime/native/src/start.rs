@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-use core::sync::atomic::{AtomicPtr, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use core::time::Duration;
 use core::{mem, ptr, str};
 
@@ -36,12 +36,19 @@ pub struct Program {
 static RUNTIME: AtomicPtr<Runtime> = AtomicPtr::new(ptr::null_mut());
 /// The thread that is initialising a shared library's statics, or 0.
 static INITIALIZER: AtomicUsize = AtomicUsize::new(0);
+static HAS_RUN: AtomicBool = AtomicBool::new(false);
+
+/// Whether the process is another program's, which has loaded this one as a library.
+pub fn is_guest() -> bool {
+    !HAS_RUN.load(Acquire) && platform::is_shared_library()
+}
 
 /// Runs the program on a stack of its own, and ends the process as the program ends.
 ///
 /// # Safety
 /// The program's code and tables follow [`larva_abi`].
 pub unsafe fn run(program: Program, words: Vec<&'static [u8]>) -> ! {
+    HAS_RUN.store(true, Release);
     let settings = settings();
     let arguments = entry_arguments_or_usage(program.info, &words);
     platform::buffer_output();
@@ -73,7 +80,7 @@ pub fn new_stack(divisor: usize) -> Option<Stack> {
 #[inline]
 pub fn started_runtime() -> &'static Runtime {
     loop {
-        // SAFETY: a runtime is never freed.
+        // SAFETY: a runtime is freed only once its program is over.
         match (unsafe { RUNTIME.load(Acquire).as_ref() }, INITIALIZER.load(Acquire)) {
             (Some(runtime), initializer) if initializer == 0 || runtime.own_context().is_some() => return runtime,
             _ => start_or_wait(),
@@ -105,6 +112,16 @@ fn library() -> Option<Program> {
     return platform::is_shared_library().then(crate::executable::program);
     #[cfg(any(test, feature = "hosted"))]
     None
+}
+
+/// # Safety
+/// The program never runs again.
+pub unsafe fn free_runtime() {
+    let runtime = RUNTIME.swap(ptr::null_mut(), AcqRel);
+    if !runtime.is_null() {
+        // SAFETY: the caller's promise.
+        unsafe { Runtime::free(runtime) };
+    }
 }
 
 pub fn settings() -> Settings {

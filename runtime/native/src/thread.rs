@@ -10,17 +10,17 @@ use core::sync::atomic::{AtomicI64, AtomicUsize};
 
 use crate::code::CodeTables;
 use crate::crossings::{self, Segments};
-use crate::endings;
 use crate::exceptions::ThrowTraces;
 use crate::heap::{Failure, Heap, Mutator, RootScan, Roots};
 use crate::platform::{self, Lock, PerThread, Safepoint, valgrind};
 use crate::services::Buffers;
 use crate::stack::FrameIndex;
 use crate::stopping::{self, Presence};
+use crate::{endings, loaded};
 
 pub struct Runtime {
     pub code: CodeTables,
-    pub global_roots: &'static [usize],
+    global_roots: &'static [usize],
     /// The command line, without the program's name.
     pub words: Vec<&'static [u8]>,
     /// No thread waits for another while it holds this, so one that runs may wait for it.
@@ -81,6 +81,23 @@ impl Runtime {
             ids: per_thread(),
             last_id: AtomicI64::new(0),
         }))
+    }
+
+    /// The addresses of the handles in globals, in pieces.
+    pub fn global_roots(&self) -> impl Iterator<Item = &'static [usize]> {
+        loaded::global_roots().chain([self.global_roots])
+    }
+
+    /// # Safety
+    /// It came from [`Self::new`], and neither it nor any of its contexts and objects is used again.
+    pub unsafe fn free(runtime: *mut Self) {
+        // SAFETY: the caller's promise. Both were boxes.
+        unsafe {
+            let runtime = Box::from_raw(runtime);
+            runtime.contexts.lock().drain(..).for_each(|context| drop(Box::from_raw(context)));
+            runtime.heap.lock().unmap();
+            [&runtime.last_context, &runtime.ids].into_iter().for_each(|word| word.delete());
+        }
     }
 
     pub fn new_id(&self) -> i64 {
@@ -212,7 +229,7 @@ impl Thread {
                     (*other).mutator.scan(roots);
                     (*other).region_objects().for_each(|object| roots.add_object(object));
                 }
-                roots.add_globals(runtime.global_roots);
+                runtime.global_roots().for_each(|entries| roots.add_globals(entries));
             }
         };
         let collect = || {

@@ -56,8 +56,12 @@ impl Options {
     }
 
     fn route(&self, scope: Scope) -> Route {
+        self.route_with(scope, scope == Scope::Apart)
+    }
+
+    pub(super) fn route_with(&self, scope: Scope, has_precise_roots: bool) -> Route {
         let tier = self.level.map_or(Tier::Cranelift, |level| Tier::Llvm { level: level as u8 });
-        let is_conservative = tier != Tier::Cranelift && scope == Scope::Whole;
+        let is_conservative = tier != Tier::Cranelift && !has_precise_roots;
         let verify = plan::is_switched_on("LARVA_VERIFY");
         let lowering = larva_lowering::Options {
             scope,
@@ -92,14 +96,17 @@ pub fn compile_library(modules: &[Module], options: &Options) -> Result<Vec<u8>,
     object(modules, &options.route(Scope::Apart))
 }
 
-fn object(modules: &[Module], route: &Route) -> Result<Vec<u8>, Error> {
+pub(super) fn inputs(modules: &[Module]) -> Result<Inputs, error::Error> {
     if modules.is_empty() {
-        return Err(Error(error::Error::Failed("there are no modules to compile".into())));
+        return Err(error::Error::Failed("there are no modules to compile".into()));
     }
+    Ok(Inputs { modules: modules.iter().map(|module| module.0.clone()).collect(), ..Inputs::default() })
+}
+
+fn object(modules: &[Module], route: &Route) -> Result<Vec<u8>, Error> {
     let object = threads::on_compiler_stack(|| {
         let timings = Timings::default();
-        let inputs = Inputs { modules: modules.iter().map(|module| module.0.clone()).collect(), ..Inputs::default() };
-        let programs = route.lower(&modules::linked(inputs, None, route.scope(), &timings)?, &timings)?;
+        let programs = route.lower(&modules::linked(inputs(modules)?, None, route.scope(), &timings)?, &timings)?;
         Ok(crate::link::sealed(route.generate(&programs, Form::Object, &timings)?.concat()))
     });
     object.map_err(Error)

@@ -74,7 +74,9 @@ impl Cache {
         let is_set = |variable| env::var_os(variable).is_some_and(|value| !value.is_empty());
         let is_used = !is_bypassed && !BYPASSING_VARIABLES.into_iter().any(is_set);
         let Some(compiler) = compiler().filter(|_| is_used) else { return Ok(Cache::default()) };
-        Ok(Cache { folder: folder(), limit: limit.saturating_mul(1 << 20), compiler, written: AtomicU64::new(0) })
+        // A program that runs in this process may change its folder.
+        let folder = folder().and_then(|folder| std::path::absolute(folder).ok());
+        Ok(Cache { folder, limit: limit.saturating_mul(1 << 20), compiler, written: AtomicU64::new(0) })
     }
 
     pub fn is_used(&self) -> bool {
@@ -128,6 +130,13 @@ impl Cache {
         }
     }
 
+    /// Makes up for what has been written since the last time. Dropping the cache does it too.
+    pub fn trim(&self) {
+        if let (Some(folder), blocks @ 1..) = (&self.folder, self.written.swap(0, Ordering::Relaxed)) {
+            let _ = trim::after_writing(folder, blocks, self.limit);
+        }
+    }
+
     fn path(&self, key: Key) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(key.to_string()))
     }
@@ -135,9 +144,7 @@ impl Cache {
 
 impl Drop for Cache {
     fn drop(&mut self) {
-        if let (Some(folder), blocks @ 1..) = (&self.folder, *self.written.get_mut()) {
-            let _ = trim::after_writing(folder, blocks, self.limit);
-        }
+        self.trim();
     }
 }
 

@@ -56,12 +56,15 @@ pub fn key(cache: &Cache, plan: &Plan, inputs: &Inputs) -> Option<Key> {
     if !are_kept(cache, plan) {
         return None;
     }
-    let mut key = cache.key("executable").and(plan.code_settings()?).and(link::system_files().ok()?);
+    Some(and_inputs(cache.key("executable").and(plan.code_settings()?).and(link::system_files().ok()?), inputs))
+}
+
+pub fn and_inputs(mut key: Key, inputs: &Inputs) -> Key {
     for project in &inputs.projects {
         let digests: Vec<_> = project.sources.files().iter().map(|file| file.digest()).collect();
         key = key.and((&project.name, &project.dependencies)).and_value(&digests);
     }
-    Some(inputs.modules.iter().fold(key, |key, module| key.and_bytes(&larva_ir::lvo::write(module))))
+    inputs.modules.iter().fold(key, |key, module| key.and_bytes(&larva_ir::lvo::write(module)))
 }
 
 /// It may be `output` itself.

@@ -28,6 +28,10 @@ const LIBRARY_FLAGS: [&str; 5] = ["-z", "nodelete", "-z", "defs", "-Bsymbolic"];
 /// What a code generator may call in the place of an instruction.
 const INSTRUCTION_CALLS: [&str; 4] = ["floor", "floorf", "ceil", "ceilf"];
 
+pub fn runtime_object() -> &'static [u8] {
+    &RUNTIME.0
+}
+
 pub enum Part {
     /// `-pie` or `-shared`, which `cc` must see for itself.
     Mode(&'static str),
@@ -91,14 +95,15 @@ pub fn parts(program: &Program<'_>, options: &Options<'_>) -> Result<Vec<Part>, 
 }
 
 /// An export with the name of a C function that the runtime calls would be called in its place.
-pub fn check_exports(program: &Program<'_>) -> Result<(), Error> {
-    if program.c_exports().next().is_none() {
+pub fn check_export_names<'a>(names: impl Iterator<Item = &'a str>) -> Result<(), Error> {
+    let mut names = names.peekable();
+    if names.peek().is_none() {
         return Ok(());
     }
     let runtime = ElfFile64::<LittleEndian>::parse(&RUNTIME.0).expect("the runtime is an object");
     let symbols = runtime.symbols().filter(|symbol| symbol.is_global()).filter_map(|symbol| symbol.name().ok());
     let taken: HashSet<_> = symbols.chain(INSTRUCTION_CALLS).collect();
-    let clashes = program.c_exports().filter(|name| taken.contains(name.as_str()));
+    let clashes = names.filter(|name| taken.contains(name));
     let problem =
         |name| format!("the runtime needs the symbol `{name}` itself: export the function under another name");
     problems::refuse_any(clashes.map(problem).collect())

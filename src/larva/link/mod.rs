@@ -20,6 +20,7 @@ use clap::ValueEnum;
 
 pub use self::command::{Link, command};
 pub use self::input::Input;
+pub use self::line::{check_export_names, runtime_object};
 use self::program::Program;
 pub use self::seal::sealed;
 pub use self::system::system_files;

@@ -51,7 +51,7 @@ impl<'a> Program<'a> {
             let code = larva_lowering::lower(&start.module(&units), Options::default(), &timings);
             code.map_err(|error| Error::Failed(error.to_string()))?
         };
-        line::check_exports(&program)?;
+        line::check_export_names(program.c_exports().map(String::as_str))?;
         glue.data.extend(c_addresses(inputs));
         if !glue.data.is_empty() {
             let generator = Generator { tier: Tier::Cranelift, cpu: "generic".into(), verify: false };

@@ -9,6 +9,7 @@ mod debug;
 mod effects;
 mod instances;
 pub mod interface;
+pub mod lazy;
 pub mod low;
 pub mod native_address;
 mod optimize;
@@ -122,6 +123,10 @@ impl Error {
         Self::Internal(Fault { passes: vec!["lowering", pass], function: Some(function.into()), message })
     }
 
+    fn shared_symbol(symbol: &str) -> Self {
+        Self::Refused(format!("two items have the symbol `{symbol}`: rename one of them"))
+    }
+
     fn at(function: &larva_ir::Function, position: larva_ir::Position, why: String) -> Self {
         let Some(source) = &function.source else { return Self::Refused(format!("in `{}`: {why}", function.name)) };
         let position = if position.line == 0 { larva_ir::Position { line: source.line, column: 1 } } else { position };
@@ -147,6 +152,37 @@ struct World<'a> {
     /// The targets of each of [`Instances::dispatches`], if any function is to be optimized.
     candidates: &'a [Arc<[low::Symbol]>],
     has_polls: bool,
+}
+
+/// The analyses that come before any function is translated.
+struct Analyses {
+    instances: Instances,
+    effects: Effects,
+    candidates: Vec<Arc<[low::Symbol]>>,
+    has_polls: bool,
+}
+
+impl Analyses {
+    fn new(types: &Types<'_>, options: Options, optimizes: bool, timings: &Timings) -> Result<Self, Error> {
+        let module = types.module;
+        let instances = timings.time("instantiate", || Instances::collect(types, options.scope))?;
+        if options.verify {
+            timings.time("verify instances", || verify_instances(module, &instances))?;
+        }
+        if types.domains.contains(&Mode::Arena) {
+            timings.time("regions", || regions::check(types, &instances))?;
+        }
+        let has_threads = types.part.map_or(instances.has_threads || module.entry.is_none(), |part| part.has_threads);
+        let has_polls = options.always_polls || options.scope == Scope::Apart && types.part.is_none() || has_threads;
+        let effects = timings.time("effects", || Effects::analyse(types, &instances, has_polls));
+        let candidates = if optimizes { instances.target_symbols() } else { Vec::new() };
+        Ok(Self { instances, effects, candidates, has_polls })
+    }
+
+    fn world<'a>(&'a self, types: &'a Types<'a>) -> World<'a> {
+        let Self { instances, effects, candidates, has_polls } = self;
+        World { types, instances, effects, candidates, has_polls: *has_polls }
+    }
 }
 
 /// Lowers a verified, linked module.
@@ -203,19 +239,9 @@ fn lower_mixed_as_one(
 ) -> Result<(low::Program, Vec<bool>), Error> {
     let ([options, _], module) = (both_options, types.module);
     let stands_alone = options.scope == Scope::Apart && types.part.is_none();
-    let instances = timings.time("instantiate", || Instances::collect(&types, options.scope))?;
-    if options.verify {
-        timings.time("verify instances", || verify_instances(module, &instances))?;
-    }
-    if types.domains.contains(&Mode::Arena) {
-        timings.time("regions", || regions::check(&types, &instances))?;
-    }
-    let has_threads = types.part.map_or(instances.has_threads || module.entry.is_none(), |part| part.has_threads);
-    let has_polls = options.always_polls || stands_alone || has_threads;
-    let effects = timings.time("effects", || Effects::analyse(&types, &instances, has_polls));
     let optimizes = both_options.iter().any(|options| options.optimizations != Optimizations::NONE);
-    let candidates = &if optimizes { instances.target_symbols() } else { Vec::new() };
-    let world = World { types: &types, instances: &instances, effects: &effects, candidates, has_polls };
+    let analyses = Analyses::new(&types, options, optimizes, timings)?;
+    let (world, instances) = (analyses.world(&types), &analyses.instances);
 
     let defined = instances.table.iter().filter(|(_, instance)| instance.code != Code::Imported);
     let mut jobs: Vec<_> = defined.map(|(id, instance)| (id, is_second(name_of(instance)))).collect();
@@ -230,10 +256,10 @@ fn lower_mixed_as_one(
         units.push(passes::Unit { is_second, ..unit });
         needs.extend(own_needs);
     }
-    let data = timings.time("data", || needs.fulfil(&types, &instances, options.scope));
+    let data = timings.time("data", || needs.fulfil(&types, instances, options.scope, &|_| false));
     let mut data = data.map_err(|why| Error::Refused(why.0))?;
     if stands_alone {
-        data.push(data::interface(interface::describe(&types, &instances).to_bytes()));
+        data.push(data::interface(interface::describe(&types, instances).to_bytes()));
     } else if options.scope == Scope::Whole || module.entry.is_some() {
         data.push(data::entry_info(instances::entry_info(module)));
     }
@@ -287,7 +313,7 @@ fn check_symbols(program: &low::Program) -> Result<(), Error> {
     let mut seen = FxHashSet::default();
     let mut symbols = program.functions.iter().map(|it| &it.symbol).chain(program.data.iter().map(|it| &it.symbol));
     match symbols.find(|&symbol| !seen.insert(symbol)) {
-        Some(symbol) => Err(Error::Refused(format!("two items have the symbol `{symbol}`: rename one of them"))),
+        Some(symbol) => Err(Error::shared_symbol(symbol)),
         None => Ok(()),
     }
 }

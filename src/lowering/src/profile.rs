@@ -76,7 +76,7 @@ fn counted_targets(op: &Op) -> &[Symbol] {
     }
 }
 
-fn counted_edges(terminator: &Terminator) -> usize {
+pub(crate) fn counted_edges(terminator: &Terminator) -> usize {
     match terminator {
         Terminator::Branch { .. } | Terminator::Switch { .. } => terminator.successors().count(),
         _ => 0,
@@ -150,10 +150,7 @@ fn instrument(function: &mut Function, mut next: usize) {
         let mut count = |out: &mut Builder<'_>, index: Value, few: usize| {
             let (counters, index) = (out.symbol(COUNTERS.into()), out.resize(index, false, ValueType::I64));
             let counter = Address::from(out.element(counters, index, WORD)).plus(next as u32 * WORD);
-            let alias = Alias::Field(Scalar::I64, stable_hash(COUNTERS.bytes()) as u32);
-            let old = out.load(ValueType::I64, counter, alias);
-            let new = out.binary_constant(BinaryOp::Add, old, 1);
-            out.store(counter, new, alias);
+            increment(out, counter);
             next += few;
         };
         if id == BlockId::ENTRY {
@@ -174,15 +171,33 @@ fn instrument(function: &mut Function, mut next: usize) {
             }
             out.function.blocks[id].instructions.push(instruction);
         }
-        let index = match terminator {
-            Terminator::Branch { condition, .. } => out.binary_constant(BinaryOp::Xor, condition, 1),
-            Terminator::Switch { value, ref targets, .. } => {
-                let last = out.constant(ValueType::I32, targets.len() as u64);
-                let is_listed = out.compare(Comparison::UnsignedLt, value, last);
-                out.select(is_listed, value, last)
-            }
-            _ => continue,
-        };
-        count(&mut out, index, counted_edges(&terminator));
+        if let Some(index) = taken_edge(&mut out, &terminator) {
+            count(&mut out, index, counted_edges(&terminator));
+        }
     }
+}
+
+/// The position among a branch's successors of the one that it goes to.
+pub(crate) fn taken_edge(out: &mut Builder<'_>, terminator: &Terminator) -> Option<Value> {
+    match *terminator {
+        Terminator::Branch { condition, .. } => Some(out.binary_constant(BinaryOp::Xor, condition, 1)),
+        Terminator::Switch { value, ref targets, .. } => {
+            let last = out.constant(ValueType::I32, targets.len() as u64);
+            let is_listed = out.compare(Comparison::UnsignedLt, value, last);
+            Some(out.select(is_listed, value, last))
+        }
+        _ => None,
+    }
+}
+
+/// Adds one to a counter, and gives its new value. Threads that race may lose a count.
+pub(crate) fn increment(out: &mut Builder<'_>, counter: Address) -> Value {
+    let old = out.load(ValueType::I64, counter, counter_alias());
+    let new = out.binary_constant(BinaryOp::Add, old, 1);
+    out.store(counter, new, counter_alias());
+    new
+}
+
+pub(crate) fn counter_alias() -> Alias {
+    Alias::Field(Scalar::I64, stable_hash(COUNTERS.bytes()) as u32)
 }

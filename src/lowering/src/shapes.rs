@@ -27,6 +27,8 @@ pub(crate) struct Types<'m> {
     pub(crate) module: &'m Module,
     /// If the module is that of one.
     pub(crate) part: Option<&'m larva_ir::Part>,
+    /// Its functions are lowered a few at a time.
+    pub(crate) is_lazy: bool,
     pub(crate) hierarchy: Hierarchy<'m>,
     pub(crate) layouts: Layouts<'m>,
     pub(crate) static_arrays: StaticArrays,
@@ -93,6 +95,7 @@ impl<'m> Types<'m> {
         Self {
             module,
             part,
+            is_lazy: false,
             domains,
             has_boxes: module.has_boxes(),
             hierarchy: Hierarchy::new(module),
@@ -100,6 +103,10 @@ impl<'m> Types<'m> {
             static_arrays: StaticArrays::default(),
             shapes: RwLock::default(),
         }
+    }
+
+    pub(crate) fn lazy(module: &'m Module, options: Options) -> Self {
+        Self { is_lazy: true, ..Self::new(module, None, options) }
     }
 
     /// If any domain counts, all code retains and releases.

@@ -20,7 +20,8 @@ pub struct Stretch {
 /// What a trace shows for a position, outermost first.
 pub fn frames(function: &Function, position: Position) -> impl Iterator<Item = Frame<'_>> {
     let frame = |at| function.source_of(at).origin.as_ref().map(|origin| Frame { origin, line: origin.line_of(at) });
-    function.outwards(position).filter_map(frame).collect::<SmallVec<[_; 2]>>().into_iter().rev()
+    let shown = function.outwards(position).filter(|_| position.role != Role::Handover);
+    shown.filter_map(frame).collect::<SmallVec<[_; 2]>>().into_iter().rev()
 }
 
 /// Only what a debugger steps over is inlined, so to it such code is part of the call.

@@ -12,7 +12,7 @@ mod translate;
 use std::cell::RefCell;
 
 use cranelift_codegen::Context;
-use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use larva_lowering::low::{Function, Program, Roots};
 use larva_lowering::{Fault, Timings};
 use rayon::prelude::*;
@@ -56,25 +56,48 @@ pub enum Error {
 /// The bytes of a relocatable object file.
 pub fn compile(program: &Program, options: &Options, timings: &Timings) -> Result<Vec<u8>, Error> {
     let isa = target::isa(options)?;
-    let code = timings.time("machine code", || map_functions(program, &*isa, function::compile))?;
+    let code =
+        timings.time("machine code", || map_functions(program, &*isa, MIN_PARALLEL_INSTRUCTIONS, function::compile))?;
     timings.time("object file", || object_file::write(program, &*isa, &code))
+}
+
+/// Compiles many small programs, each on the thread that asks.
+pub struct Compiler(OwnedTargetIsa);
+
+impl Compiler {
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        target::isa(options).map(Self)
+    }
+
+    /// As [`compile`].
+    pub fn compile(&self, program: &Program) -> Result<Vec<u8>, Error> {
+        let code = map_functions(program, &*self.0, usize::MAX, function::compile)?;
+        object_file::write(program, &*self.0, &code)
+    }
 }
 
 /// Every function in Cranelift's IR.
 pub fn clif(program: &Program, options: &Options, timings: &Timings) -> Result<String, Error> {
-    timings.time("listing", || Ok(map_functions(program, &*target::isa(options)?, function::clif)?.join("\n")))
+    timings.time("listing", || listing(program, options, function::clif))
 }
 
 /// Every function's machine instructions, as Cranelift prints them: for reading, not for an assembler.
 pub fn assembly(program: &Program, options: &Options, timings: &Timings) -> Result<String, Error> {
-    timings.time("listing", || Ok(map_functions(program, &*target::isa(options)?, function::assembly)?.join("\n")))
+    timings.time("listing", || listing(program, options, function::assembly))
+}
+
+type Work<'a, T> = fn(&'a Function, &dyn TargetIsa, &mut Context) -> Result<T, String>;
+
+fn listing<'a>(program: &'a Program, options: &Options, work: Work<'a, String>) -> Result<String, Error> {
+    Ok(map_functions(program, &*target::isa(options)?, MIN_PARALLEL_INSTRUCTIONS, work)?.join("\n"))
 }
 
 /// The results are in the program's order, and so is the error if several functions fail.
 fn map_functions<'a, T: Send>(
     program: &'a Program,
     isa: &dyn TargetIsa,
-    work: fn(&'a Function, &dyn TargetIsa, &mut Context) -> Result<T, String>,
+    min_parallel_instructions: usize,
+    work: Work<'a, T>,
 ) -> Result<Vec<T>, Error> {
     if program.roots != Roots::Precise {
         return Err(Error::ConservativeRoots);
@@ -87,7 +110,7 @@ fn map_functions<'a, T: Send>(
         })
     };
     let blocks = program.functions.iter().flat_map(|function| function.blocks.values());
-    if blocks.map(|block| block.instructions.len()).sum::<usize>() < MIN_PARALLEL_INSTRUCTIONS {
+    if blocks.map(|block| block.instructions.len()).sum::<usize>() < min_parallel_instructions {
         program.functions.iter().map(attempt).collect()
     } else {
         program.functions.par_iter().map(attempt).collect::<Vec<_>>().into_iter().collect()

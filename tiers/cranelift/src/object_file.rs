@@ -4,7 +4,7 @@ use cranelift_codegen::isa::TargetIsa;
 use larva_abi::stack_map::FunctionMap;
 use larva_abi::{GLOBAL_ROOTS_SECTION, INTERFACE_SECTION, VERSION_SYMBOL, WORD, code_table, stack_map};
 use larva_elf::{CodeTable, GeneratedSection, Target, UnwindTable, dwarf};
-use larva_lowering::low::{Data, Linkage, Program, Section};
+use larva_lowering::low::{Data, Linkage, Program, Role, Section};
 use object::write::{Object, Relocation, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
 use object::{
     Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, SymbolFlags,
@@ -115,8 +115,9 @@ impl<'a> Writer<'a> {
                 self.relocate(address, elf::R_X86_64_64, (text_symbol, start as i64))?;
                 maps.push(FunctionMap { roots: code.stack_map.roots.clone(), ..code.stack_map });
             }
-            let place = |stretch: &debug::Stretch| (stretch.position.line, stretch.position.site);
-            let lines = code.stretches.chunk_by(|(_, first), (_, next)| place(first) == place(next));
+            let place =
+                |debug::Stretch { position, .. }| (position.line, position.site, position.role == Role::Handover);
+            let lines = code.stretches.chunk_by(|(_, first), (_, next)| place(*first) == place(*next));
             let lines = lines.filter(|run| run[0].0 == 0 || run.iter().any(|(_, stretch)| stretch.may_stop));
             let positions = lines.map(|run| (run[0].0, debug::frames(function, run[0].1.position)));
             table.add_function((text, start), code.bytes.len() as u32, map_index, positions);

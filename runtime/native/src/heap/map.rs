@@ -74,13 +74,24 @@ impl Map {
     pub fn reserve(bytes: usize) -> Option<Self> {
         let bytes = bytes.next_multiple_of(CHUNK);
         let (pages, bitmap_words, blocks) = (bytes / PAGE, bytes / BITMAP_SPAN, bytes / BLOCK);
-        let table_bytes = pages * (1 + WORD) + bitmap_words * WORD + blocks * size_of::<Block>();
-        let mut next = platform::reserve(table_bytes + CHUNK + bytes)?;
+        let mut next = platform::reserve(Self::reserved_bytes(bytes))?;
         // SAFETY: the mapping has room for each table, all sizes are multiples of 8, and zero is valid for each type.
         let (kinds, headers, blocks, owners) = unsafe {
             (table(&mut next, pages), table(&mut next, bitmap_words), table(&mut next, blocks), table(&mut next, pages))
         };
         Some(Self { start: next.next_multiple_of(CHUNK), kinds, headers, blocks, owners })
+    }
+
+    fn reserved_bytes(heap: usize) -> usize {
+        heap / PAGE * (1 + WORD) + heap / BITMAP_SPAN * WORD + heap / BLOCK * size_of::<Block>() + CHUNK + heap
+    }
+
+    /// # Safety
+    /// No copy of it is used again, and nothing in its range.
+    pub unsafe fn unmap(self) {
+        let start = self.kinds.as_ptr().addr();
+        // SAFETY: the caller's promise, and the mapping begins with that table.
+        unsafe { platform::unreserve(start..start + Self::reserved_bytes(self.range().len())) }
     }
 
     pub fn range(&self) -> Range<usize> {

@@ -115,6 +115,13 @@ pub struct Heap {
 }
 
 impl Heap {
+    /// # Safety
+    /// It is only dropped afterwards, and none of its objects is used again.
+    pub unsafe fn unmap(&mut self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.map.unmap() }
+    }
+
     /// Reserves at most `address_space` bytes, and touches none of them.
     pub fn new(settings: Settings, address_space: usize) -> Option<Self> {
         let (limit, map) = reserve(settings, address_space)?;

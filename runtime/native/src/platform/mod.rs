@@ -18,6 +18,7 @@ pub use linux::libraries::{find_function, is_shared_library};
 pub use linux::lock::{Condition, Lock};
 pub use linux::memory::{
     address_space_limit, allocate_zeroed, avoid_huge_pages, free, physical_memory, prefer_huge_pages, release, reserve,
+    unreserve,
 };
 pub use linux::process::{
     abort, at_exit, cpu_count, exit, exit_as_closed_pipe, exit_at_once, monotonic_time, process_id, utc_time, variable,

@@ -18,6 +18,10 @@ const AWAITED: u32 = 2;
 static WORDS: Lock<BTreeMap<i64, Arc<AtomicU32>>> = Lock::new(BTreeMap::new());
 static LAST_NUMBER: AtomicI64 = AtomicI64::new(0);
 
+pub(super) fn forget_all() {
+    WORDS.lock().clear();
+}
+
 static INIT: AtomicU32 = AtomicU32::new(FREE);
 // These two change only under that one.
 static INIT_HOLDER: AtomicI64 = AtomicI64::new(0);

@@ -104,3 +104,10 @@ fn or_failure(action: impl FnOnce() -> Option<i64>) -> i64 {
 fn status(action: impl FnOnce() -> Option<()>) -> i64 {
     action().map_or(FAILURE, |()| 0)
 }
+
+/// Frees what the program has left open.
+pub fn close_all() {
+    streams::close_all();
+    locks::forget_all();
+    threads::forget_all();
+}

@@ -49,6 +49,10 @@ struct Table {
 
 static TABLE: Lock<Table> = Lock::new(Table { streams: BTreeMap::new(), last_number: ERROR });
 
+pub(super) fn close_all() {
+    TABLE.lock().streams.clear();
+}
+
 fn add(stream: Stream) -> i64 {
     let table = &mut *TABLE.lock();
     table.last_number += 1;

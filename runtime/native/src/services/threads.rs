@@ -48,6 +48,11 @@ pub unsafe extern "C" fn larva_thread_start(parent: &mut Thread, routine: unsafe
     FAILURE
 }
 
+/// None is alive.
+pub(super) fn forget_all() {
+    ALIVE.lock().clear();
+}
+
 fn end(id: i64) {
     ALIVE.lock().remove(&id);
     ENDINGS.fetch_add(1, Release);

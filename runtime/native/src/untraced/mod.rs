@@ -36,13 +36,23 @@ static MAP: AtomicPtr<Map> = AtomicPtr::new(core::ptr::null_mut());
 
 #[inline]
 fn map() -> Option<&'static Map> {
-    // SAFETY: a map is never freed.
+    // SAFETY: a map is freed only once its program is over.
     unsafe { MAP.load(Acquire).as_ref() }
 }
 
 #[inline]
 pub fn kind(address: usize) -> Kind {
     map().map_or(Kind::Free, |map| map.kind(address))
+}
+
+/// # Safety
+/// The program never runs again.
+pub unsafe fn free_all() {
+    let map = MAP.swap(core::ptr::null_mut(), Relaxed);
+    if !map.is_null() {
+        // SAFETY: it was a box, and the caller's promise.
+        unsafe { alloc::boxed::Box::from_raw(map).unmap() };
+    }
 }
 
 pub fn is_used() -> bool {

@@ -57,7 +57,8 @@ pub(super) fn describe(
     let mut interfaces = Vec::new();
     for interface in types.hierarchy.interfaces(ty).collect::<IndexSet<_, FxBuildHasher>>() {
         // With the whole program in hand, an interface that no function names is left out.
-        if scope == Scope::Apart || writer.needs.0.contains_key(&types.descriptor_symbol(&*types.shape(interface)?)) {
+        let may_be_named_later = scope == Scope::Apart || types.is_lazy;
+        if may_be_named_later || writer.needs.0.contains_key(&types.descriptor_symbol(&*types.shape(interface)?)) {
             interfaces.push(interface);
         }
     }

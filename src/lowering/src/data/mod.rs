@@ -65,8 +65,8 @@ fn named_bytes(bytes: Vec<u8>) -> (Symbol, Need) {
 pub(crate) struct StaticArrays(Mutex<FxHashMap<(Primitive, usize), (Symbol, Need)>>);
 
 /// In the order in which they came up.
-#[derive(Default)]
-pub(crate) struct Needs(IndexMap<Symbol, Need, FxBuildHasher>);
+#[derive(Clone, Default)]
+pub struct Needs(IndexMap<Symbol, Need, FxBuildHasher>);
 
 impl Needs {
     fn add(&mut self, symbol: Symbol, need: Need) -> Symbol {
@@ -74,7 +74,7 @@ impl Needs {
         symbol
     }
 
-    pub(crate) fn extend(&mut self, other: Self) {
+    pub fn extend(&mut self, other: Self) {
         self.0.extend(other.0);
     }
 
@@ -122,12 +122,13 @@ impl Needs {
         self.add(format!("larva.origin.{function}").into(), Need::Origin(origin.clone()))
     }
 
-    /// Makes every item, and those that they need in turn.
+    /// Makes every item that does not exist yet, and those that they need in turn.
     pub(crate) fn fulfil(
         mut self,
         types: &Types<'_>,
         instances: &Instances,
         scope: Scope,
+        exists: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<Data>, Refusal> {
         if scope == Scope::Apart {
             self.add_exports(types)?;
@@ -138,7 +139,7 @@ impl Needs {
             let (symbol, need) = (symbol.clone(), need.clone());
             let is_shared = scope == Scope::Apart || matches!(need, Need::NativeAddress);
             let linkage = if is_shared { need.linkage_apart(types) } else { Some(Linkage::Internal) };
-            let Some(linkage) = linkage else { continue };
+            let Some(linkage) = linkage.filter(|_| !exists(&symbol)) else { continue };
             let item = match need {
                 Need::Descriptor(ty) => descriptors::describe(types, instances, &mut self, scope, ty)?,
                 Need::Cell(ty) => descriptors::describe_cell(types, instances, &mut self, ty)?,

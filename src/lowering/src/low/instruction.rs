@@ -25,6 +25,8 @@ pub enum Role {
     Statement,
     /// No place to stop: a slow path, the end of a scope, or an exception on its way to a handler.
     Aside,
+    /// It calls code that goes on with the same activation, so a trace leaves this frame out. Only Cranelift gets it.
+    Handover,
 }
 
 #[derive(Clone, Debug, Hash)]

@@ -179,6 +179,21 @@ impl Function {
         self.blocks.values().map(|block| 1 + block.instructions.len()).sum()
     }
 
+    /// Its size outside cold blocks.
+    pub(crate) fn usual_size(&self) -> usize {
+        self.blocks.values().filter(|block| !block.is_cold).map(|block| 1 + block.instructions.len()).sum()
+    }
+
+    /// Those outside cold blocks, each with its block.
+    pub(crate) fn usual_calls(&self) -> impl Iterator<Item = (BlockId, &Call)> {
+        self.blocks.iter().filter(|(_, block)| !block.is_cold).flat_map(|(id, block)| {
+            block
+                .instructions
+                .iter()
+                .filter_map(move |it| if let Op::Call(call) = &it.op { Some((id, &**call)) } else { None })
+        })
+    }
+
     pub(crate) fn ops(&self) -> impl Iterator<Item = &Op> {
         self.blocks.values().flat_map(|block| &block.instructions).map(|instruction| &instruction.op)
     }
@@ -316,6 +331,11 @@ pub struct Block {
 }
 
 impl Block {
+    pub(crate) fn for_each_use(&self, mut visit: impl FnMut(Value)) {
+        self.instructions.iter().for_each(|instruction| instruction.op.for_each_operand(&mut visit));
+        self.terminator.operands().iter().copied().for_each(visit);
+    }
+
     pub(crate) fn definitions(&self) -> impl Iterator<Item = Value> {
         self.parameters.iter().chain(self.instructions.iter().flat_map(|instruction| &instruction.results)).copied()
     }

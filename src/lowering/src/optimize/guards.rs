@@ -8,7 +8,7 @@ use super::site::{self, Opening, Place};
 use crate::low::{Builder, Call, Callee, Comparison, Function, Symbol, Terminator};
 use crate::passes::graph;
 
-const MAX_TARGETS: usize = 4;
+pub(crate) const MAX_TARGETS: usize = 4;
 /// Of many targets, those that had at least this share of the calls in a profile are usual.
 const USUAL_SHARE: u64 = 5;
 

@@ -9,8 +9,8 @@ use larva_ir::Table;
 use super::Catalog;
 use super::site::{self, Place};
 use crate::low::{
-    Abstract, Address, Block, BlockId, Builder, Function, Id, InlinedCall, Inlining, Op, Position, Role, SiteId,
-    SlotId, Terminator, Value, ValueType,
+    Abstract, Address, Block, BlockId, Builder, Callee, Function, Id, InlinedCall, Inlining, Op, Position, Role,
+    SiteId, SlotId, Terminator, Value, ValueType,
 };
 use crate::passes::tidy;
 
@@ -31,7 +31,7 @@ const MAX_CALLEE_SIZE: usize = 800;
 const MAX_ACCESSORS: usize = 100;
 
 /// A function that may be inlined.
-pub(super) struct Body {
+pub(crate) struct Body {
     function: Function,
     /// The function without its code: all that a trace or a debugger needs.
     outline: Arc<Function>,
@@ -45,7 +45,7 @@ impl Body {
             .filter(|_| !site::calls(function).any(|(_, call)| call.is_of(&function.symbol)))
     }
 
-    pub(super) fn of_accessor(function: &Function) -> Option<Self> {
+    pub(crate) fn of_accessor(function: &Function) -> Option<Self> {
         let is_fit = function.debug.is_hidden && function.origin.is_some() && !function.has_loop();
         if is_fit && weight(function) <= SMALL { Self::of(function) } else { None }
     }
@@ -115,10 +115,10 @@ pub(super) fn run(function: &mut Function, catalog: &Catalog<'_>) -> bool {
     !chosen.is_empty()
 }
 
-/// Inlines whatever has a body in the catalog, outside cold blocks.
-pub(super) fn accessors(function: &mut Function, catalog: &Catalog<'_>) {
+/// Inlines whatever has a body, outside cold blocks.
+pub(crate) fn accessors<'a>(function: &mut Function, body_of: impl Fn(&Callee) -> Option<&'a Body>) {
     let usual = site::calls(function).filter(|(place, _)| !function.blocks[place.block].is_cold);
-    let mut chosen: Vec<_> = usual.filter_map(|(place, call)| Some((place, catalog.body_of(&call.callee)?))).collect();
+    let mut chosen: Vec<_> = usual.filter_map(|(place, call)| Some((place, body_of(&call.callee)?))).collect();
     chosen.truncate(MAX_ACCESSORS);
     if !chosen.is_empty() {
         chosen.iter().rev().for_each(|&(place, body)| splice(function, place, body));

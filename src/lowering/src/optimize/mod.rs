@@ -4,9 +4,9 @@
 mod escape;
 mod flow;
 mod frames;
-mod guards;
+pub(crate) mod guards;
 mod image;
-mod inline;
+pub(crate) mod inline;
 mod loops;
 mod scalars;
 mod simplify;
@@ -142,8 +142,8 @@ impl<'a> Optimizer<'a> {
         for id in self.callees_first() {
             let Unit { function, options, .. } = &mut self.units[id];
             if options.inlines_accessors && self.runner.allows("accessors", function) {
-                self.runner
-                    .on_function("accessors", function, |function| inline::accessors(function, &self.catalog))?;
+                let body_of = |callee: &Callee| self.catalog.body_of(callee);
+                self.runner.on_function("accessors", function, |function| inline::accessors(function, body_of))?;
                 self.catalog.bodies[id] = inline::Body::of_accessor(function);
             }
         }

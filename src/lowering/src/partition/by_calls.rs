@@ -34,8 +34,8 @@ pub fn by_calls(mut program: Program, forced: Option<usize>, has_copies: bool) -
     functions.iter().zip(&homes).for_each(|(function, &home)| parts[home].functions.push(function.clone()));
     data.iter().zip(&data_homes).for_each(|(item, &home)| parts[home].data.push(item.clone()));
     if has_copies {
-        let constants = data.iter().filter(|it| is_copied(it)).map(|it| (&it.symbol, it)).collect();
-        let sizes: Vec<_> = functions.iter().map(usual_size).collect();
+        let constants = constants_in(&data);
+        let sizes: Vec<_> = functions.iter().map(Function::usual_size).collect();
         for part in &mut parts {
             copy_functions(part, |symbol| numbers.get(symbol).map(|&number| (&functions[number], sizes[number])));
             copy_data(part, &constants);
@@ -130,10 +130,6 @@ fn data_homes(program: &Program, homes: &[usize]) -> Vec<usize> {
     program.data.iter().map(|item| found.get(&item.symbol).copied().unwrap_or(0)).collect()
 }
 
-fn usual_size(function: &Function) -> usize {
-    function.blocks.values().filter(|block| !block.is_cold).map(|block| 1 + block.instructions.len()).sum()
-}
-
 fn copy_functions<'a>(part: &mut Program, find: impl Fn(&Symbol) -> Option<(&'a Function, usize)>) {
     let mut present: FxHashSet<_> = part.functions.iter().map(|it| it.symbol.clone()).collect();
     let mut numbers = 0..;
@@ -156,11 +152,15 @@ fn copy_functions<'a>(part: &mut Program, find: impl Fn(&Symbol) -> Option<(&'a 
     }
 }
 
-fn is_copied(item: &Data) -> bool {
-    item.section == Section::ReadOnly && item.linkage == Linkage::Internal && item.size <= MAX_COPIED_BYTES
+/// Those that are worth copying.
+pub(crate) fn constants_in(data: &[Data]) -> FxHashMap<&Symbol, &Data> {
+    let is_copied = |item: &&Data| {
+        item.section == Section::ReadOnly && item.linkage == Linkage::Internal && item.size <= MAX_COPIED_BYTES
+    };
+    data.iter().filter(is_copied).map(|it| (&it.symbol, it)).collect()
 }
 
-fn copy_data(part: &mut Program, constants: &FxHashMap<&Symbol, &Data>) {
+pub(crate) fn copy_data(part: &mut Program, constants: &FxHashMap<&Symbol, &Data>) {
     let mut present: FxHashSet<_> = part.data.iter().map(|it| it.symbol.clone()).collect();
     let mut pending: Vec<_> = part.functions.iter().flat_map(Function::ops).flat_map(Op::symbols).collect();
     while let Some(symbol) = pending.pop() {

@@ -5,6 +5,7 @@ mod by_calls;
 use rustc_hash::FxHashSet;
 
 pub use self::by_calls::by_calls;
+pub(crate) use self::by_calls::{constants_in, copy_data};
 use crate::low::{BoundsChecks, Function, Linkage, Op, Program, Roots, Symbol};
 
 /// The second part gets the functions for which `is_second` is set, and all the data, which an optimizer can use.

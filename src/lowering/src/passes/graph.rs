@@ -35,7 +35,7 @@ pub(crate) fn sort_blocks(function: &mut Function) {
 }
 
 /// Makes every back edge a jump.
-pub(super) fn split_back_edges(function: &mut Function) {
+pub(crate) fn split_back_edges(function: &mut Function) {
     let count = function.blocks.len();
     for id in function.blocks.ids() {
         let block = &mut function.blocks[id];

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use larva_ir::Table;
 
 use super::graph;
-use crate::low::{Block, BlockId, Function, Value};
+use crate::low::{BlockId, Function, Value};
 
 pub(crate) struct Liveness {
     /// In ascending order. A block's own parameters are not among them.
@@ -21,7 +21,7 @@ impl Liveness {
         for (id, block) in function.blocks.iter() {
             let results = block.instructions.iter().flat_map(|instruction| &instruction.results);
             block.parameters.iter().chain(results).for_each(|&value| homes[value] = id);
-            for_each_use(block, |value| {
+            block.for_each_use(|value| {
                 if is_tracked(value) && homes[value] != id {
                     users[value].push(id);
                 }
@@ -71,9 +71,4 @@ impl Liveness {
             instruction.op.for_each_operand(|value| live.extend(is_tracked(value).then_some(value)));
         }
     }
-}
-
-fn for_each_use(block: &Block, mut visit: impl FnMut(Value)) {
-    block.instructions.iter().for_each(|instruction| instruction.op.for_each_operand(&mut visit));
-    block.terminator.operands().iter().copied().for_each(visit);
 }

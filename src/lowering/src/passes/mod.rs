@@ -36,6 +36,8 @@ pub(crate) struct Unit {
     pub(crate) function: Function,
     pub(crate) cells: Table<CellId, ValueType>,
     pub(crate) copies: Copies,
+    /// The slots of the locals whose address the program takes.
+    pub(crate) lent_slots: Vec<SlotId>,
     pub(crate) options: Options,
     pub(crate) has_polls: bool,
     pub(crate) has_finalizers: bool,

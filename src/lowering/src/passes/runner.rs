@@ -13,11 +13,17 @@ pub(crate) struct Runner<'a> {
     verifies: bool,
     limit: Option<usize>,
     runs: Cell<usize>,
+    is_serial: bool,
 }
 
 impl<'a> Runner<'a> {
     pub(crate) fn new(options: Options, timings: &'a Timings) -> Self {
-        Self { timings, verifies: options.verify, limit: options.pass_limit, runs: Cell::new(0) }
+        Self { timings, verifies: options.verify, limit: options.pass_limit, runs: Cell::new(0), is_serial: false }
+    }
+
+    /// One that starts no thread.
+    pub(crate) fn serial(options: Options, timings: &'a Timings) -> Self {
+        Self { is_serial: true, ..Self::new(options, timings) }
     }
 
     /// Whether an optional pass may still run. Under a limit, it is announced as LLVM's `-opt-bisect-limit` does.
@@ -49,12 +55,14 @@ impl<'a> Runner<'a> {
         let verifies = self.verifies;
         for pass in passes {
             let count = units.iter().take_while(|it| !pass.is_optional || self.allows(pass.name, &it.function)).count();
-            self.timings.time(pass.name, || {
-                map_all(&mut units[..count], |unit| {
-                    let symbol = unit.function.symbol.clone();
-                    Fault::in_function(|| symbol.to_string(), || (pass.run)(unit));
-                    check(verifies, pass.name, &unit.function, pass.leaves)
-                })
+            let run = |unit: &mut Unit| {
+                let symbol = unit.function.symbol.clone();
+                Fault::in_function(|| symbol.to_string(), || (pass.run)(unit));
+                check(verifies, pass.name, &unit.function, pass.leaves)
+            };
+            self.timings.time(pass.name, || match self.is_serial {
+                true => units[..count].iter_mut().try_for_each(run),
+                false => map_all(&mut units[..count], run).map(drop),
             })?;
         }
         Ok(())

@@ -59,10 +59,9 @@ impl Translator<'_> {
                 let call = Call::new(Callee::Wide(integer_op(op, ty)), [&left[..], &right].concat(), false, false);
                 return Ok(Held::Parts(out.call(call, left.iter().map(|_| ValueType::I64))));
             }
-            Add | Sub if is_integer => {
-                return Ok(Held::Parts(wide::add_or_subtract(out, integer_op(op, ty), &left, &right).0));
+            Add | Sub | Mul if is_integer => {
+                return Ok(Held::Parts(wide::compute(out, integer_op(op, ty), &left, &right)));
             }
-            Mul if is_integer => return Ok(Held::Parts(wide::multiply(out, &left, &right))),
             Add => Operation::Add,
             Sub => Operation::Sub,
             Mul => Operation::Mul,

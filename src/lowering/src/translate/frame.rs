@@ -22,6 +22,7 @@ const MAX_FRAME_BYTES: u64 = 1 << 27;
 #[derive(Default)]
 pub(super) struct Frame {
     homes: Table<LocalId, Home>,
+    pub(super) lent_slots: Vec<SlotId>,
     result_pointer: Option<Value>,
     /// The context's pin count on entry, if the function pins.
     pin_mark: Option<Value>,
@@ -41,6 +42,7 @@ impl Translator<'_> {
         let (is_address_taken, takes_raw_addresses) = self.find_taken_addresses();
         for local in self.body.locals.ids() {
             let home = self.new_home(local, is_address_taken[local])?;
+            self.frame.lent_slots.extend(home.slot.filter(|_| is_address_taken[local]));
             self.frame.homes.push(home);
         }
 

@@ -16,7 +16,7 @@ mod ownership;
 mod positions;
 mod rvalues;
 mod system_v;
-mod wide;
+pub(crate) mod wide;
 
 use std::sync::Arc;
 
@@ -56,6 +56,7 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         function,
         cells,
         copies,
+        lent_slots: Vec::new(),
         options,
         has_polls: world.has_polls,
         has_finalizers: world.instances.has_finalizers,
@@ -105,8 +106,8 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         needs: Needs::default(),
     };
     translator.run(world.effects.polled_calls(id)).map_err(|why| Error::at(body, translator.position, why.0))?;
-    let Translator { cells, copies, needs, .. } = translator;
-    Ok((unit(function, cells, copies), needs))
+    let Translator { cells, copies, needs, frame, .. } = translator;
+    Ok((Unit { lent_slots: frame.lent_slots, ..unit(function, cells, copies) }, needs))
 }
 
 impl World<'_> {

@@ -1,7 +1,9 @@
 //! Integers of several 64-bit words, the least significant first, as straight-line code.
 
+use smallvec::smallvec;
+
 use super::memory::Parts;
-use crate::low::{BinaryOp, Builder, Comparison, Op, Value, ValueType};
+use crate::low::{BinaryOp, Builder, Callee, Comparison, Function, Instruction, Op, Value, ValueType};
 
 const WORD_BITS: u64 = 64;
 
@@ -57,7 +59,7 @@ pub(super) fn add_or_subtract(out: &mut Builder<'_>, op: BinaryOp, left: &[Value
 }
 
 /// Long multiplication, without the words that would wrap.
-pub(super) fn multiply(out: &mut Builder<'_>, left: &[Value], right: &[Value]) -> Parts {
+fn multiply(out: &mut Builder<'_>, left: &[Value], right: &[Value]) -> Parts {
     let mut product = row(out, left, right[0]);
     for (start, &factor) in right.iter().enumerate().skip(1) {
         let row = row(out, &left[..left.len() - start], factor);
@@ -65,6 +67,35 @@ pub(super) fn multiply(out: &mut Builder<'_>, left: &[Value], right: &[Value]) -
         product[start..].copy_from_slice(&sum);
     }
     product
+}
+
+/// An `Add`, `Sub` or `Mul`.
+pub(super) fn compute(out: &mut Builder<'_>, op: BinaryOp, left: &[Value], right: &[Value]) -> Parts {
+    if op == BinaryOp::Mul { multiply(out, left, right) } else { add_or_subtract(out, op, left, right).0 }
+}
+
+/// Writes out each [`Callee::Wide`], for a tier that has no such instructions.
+pub(crate) fn spell_out(function: &mut Function) {
+    let wide_op = |op: &Op| match op {
+        Op::Call(call) if let Callee::Wide(op) = call.callee => Some((op, call.arguments.clone())),
+        _ => None,
+    };
+    if !function.ops().any(|op| wide_op(op).is_some()) {
+        return;
+    }
+    for block in function.blocks.ids() {
+        for Instruction { results, op, position } in std::mem::take(&mut function.blocks[block].instructions) {
+            let out = &mut Builder { function, block, position };
+            let Some((op, operands)) = wide_op(&op) else {
+                out.push(results, op);
+                continue;
+            };
+            let (left, right) = operands.split_at(results.len());
+            for (word, result) in compute(out, op, left, right).into_iter().zip(results) {
+                out.push(smallvec![result], Op::Binary(BinaryOp::Or, word, word));
+            }
+        }
+    }
 }
 
 /// A number times a word: the lower halves of the products, plus the upper halves one word further up.

@@ -20,7 +20,7 @@ pub use positions::Reader;
 /// LLVM gives column 0 to what it merges or makes up.
 fn column_of(role: Role) -> u32 {
     match role {
-        Role::Aside => 0,
+        Role::Aside | Role::Handover => 0,
         Role::Prologue => 1,
         Role::Statement => 2,
     }

@@ -8,13 +8,35 @@ use core::{mem, ptr};
 
 use super::keeping_last_error;
 
+/// Another library may stand in for these, and then also serves the C library's own calls of them.
+const ALLOCATOR: [&CStr; 11] = [
+    c"malloc",
+    c"calloc",
+    c"realloc",
+    c"reallocarray",
+    c"free",
+    c"aligned_alloc",
+    c"posix_memalign",
+    c"memalign",
+    c"valloc",
+    c"pvalloc",
+    c"malloc_usable_size",
+];
+
 /// The address of a C function in `library` or, failing that, linked into the program. The error has the loader's
 /// words for each attempt.
 pub fn find_function(library: &CStr, symbol: &CStr) -> Result<*const u8, Vec<String>> {
     keeping_last_error(|| {
         let found = open(library).and_then(|library| find_in(library, symbol).map_err(|why| [why].into()));
+        let found = found.map(|address| stand_in(symbol, address).unwrap_or(address));
         found.or_else(|why| find_in_program(symbol).ok_or(why)).map(|address| address.cast())
     })
+}
+
+/// The process's own version of a function of the C library's allocator.
+fn stand_in(symbol: &CStr, address: *const c_void) -> Option<*const c_void> {
+    let is_in_c_library = || file_at(address).dli_fbase == file_at(libc::getpid as *const c_void).dli_fbase;
+    (ALLOCATOR.contains(&symbol) && is_in_c_library()).then(|| find_in(libc::RTLD_DEFAULT, symbol).ok())?
 }
 
 pub fn is_shared_library() -> bool {

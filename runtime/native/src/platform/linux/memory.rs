@@ -3,12 +3,19 @@
 use core::ops::Range;
 use core::ptr;
 
-/// The address of this many zeroed bytes, which start on a page and stay mapped for good.
+/// The address of this many zeroed bytes, which start on a page.
 pub fn reserve(bytes: usize) -> Option<usize> {
     let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
     // SAFETY: a new mapping overlaps nothing.
     let start = unsafe { libc::mmap(ptr::null_mut(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
     (start != libc::MAP_FAILED).then_some(start as usize)
+}
+
+/// # Safety
+/// The range came from [`reserve`], and is not used again.
+pub unsafe fn unreserve(range: Range<usize>) {
+    // SAFETY: the caller's promise.
+    unsafe { libc::munmap(range.start as _, range.len()) };
 }
 
 /// Gives the memory of these pages back. If that succeeds they read as zero.

@@ -65,8 +65,15 @@ impl PerThread {
         (unsafe { libc::pthread_key_create(&mut key, None) } == 0).then_some(Self(key))
     }
 
+    /// # Safety
+    /// It is not used again.
+    pub unsafe fn delete(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { libc::pthread_key_delete(self.0) };
+    }
+
     pub fn get(&self) -> usize {
-        // SAFETY: the key is never deleted.
+        // SAFETY: the key has not been deleted.
         unsafe { libc::pthread_getspecific(self.0) as usize }
     }
 
