@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 const PRELINK_SCRIPT: &str = "runtime/prelink.ld";
+const CONSTRUCTORS_SCRIPT: &str = "tiers/llvm/constructors.ld";
 
 /// The start of a program, and the collector.
 const CORE_SYMBOLS: &[&str] = &["main", "larva_allocate", "larva_refill"];
@@ -18,15 +19,10 @@ const CORE_SYMBOLS: &[&str] = &["main", "larva_allocate", "larva_refill"];
 const OUTER_BUILD_VARIABLES: &[&str] = &["RUSTC_WORKSPACE_WRAPPER", "CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS"];
 
 fn main() -> ExitCode {
-    for input in ["runtime/abi", "runtime/native", "runtime/numbers", PRELINK_SCRIPT] {
+    for input in ["runtime/abi", "runtime/native", "runtime/numbers", PRELINK_SCRIPT, CONSTRUCTORS_SCRIPT] {
         println!("cargo::rerun-if-changed={input}");
     }
-    // The build cache knows this build of the compiler by it.
-    println!("cargo::rustc-link-arg-bins=-Wl,--build-id=sha1");
-    // `src/larva/main.rs` says why.
-    println!("cargo::rustc-link-arg-bins=-Wl,--wrap=__cxa_atexit");
-    // A debugger finds code in memory through these, even after `strip`.
-    println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=__jit_debug_*");
+    link_arguments().iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     let out_dir = PathBuf::from(cargo_variable("OUT_DIR"));
     match build_archive(&out_dir).and_then(|archive| prelink(&archive, &out_dir.join("runtime.o"))) {
         Ok(()) => ExitCode::SUCCESS,
@@ -35,6 +31,28 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// For the `larva` command alone.
+fn link_arguments() -> Vec<String> {
+    let mut arguments = Vec::from([
+        // The build cache knows this build of the compiler by it.
+        "-Wl,--build-id=sha1",
+        // `src/larva/main.rs` says why.
+        "-Wl,--wrap=__cxa_atexit",
+        // A debugger finds code in memory through these, even after `strip`.
+        "-Wl,--export-dynamic-symbol=__jit_debug_*",
+        // Relocating LLVM's tables would take a tenth of a short command's time.
+        "-no-pie",
+    ].map(String::from));
+    // Not every linker reads such a script.
+    let has_own_linker = env::var_os("RUSTC_LINKER").is_some()
+        || env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("link"));
+    if !has_own_linker {
+        let script = Path::new(&cargo_variable("CARGO_MANIFEST_DIR")).join(CONSTRUCTORS_SCRIPT);
+        arguments.extend(["-T".into(), script.display().to_string()]);
+    }
+    arguments
 }
 
 fn build_archive(out_dir: &Path) -> Result<PathBuf, String> {

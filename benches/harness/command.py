@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from . import applications, builds, chart, modes, pauses, peers, report, switches, targets, toolchains
+from . import applications, builds, chart, jit, modes, pauses, peers, report, switches, targets, toolchains
 from .process import HarnessError
-from .suite import BENCHMARKS, PAUSES, THROWING, Benchmark
+from .suite import BENCHMARKS, PAUSES, THROWING, TIMED_SECONDS, Benchmark
 from .trials import Trials
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
@@ -72,6 +72,14 @@ def _parser() -> argparse.ArgumentParser:
     option("--builds", action="store_true", help="measure builds of large programs, and the speed of debug code")
     option("--applications", action="store_true", help="measure threads, wide numbers and two applications")
     option("--modes", action="store_true", help="measure each memory mode beside a peer of its kind")
+    option("--jit", action="store_true", help="measure runs in memory, from source to result")
+    option(
+        "--seconds",
+        type=_names_among([f"{size:g}" for size in TIMED_SECONDS]),
+        default="0.01,1,10",
+        metavar="S,S",
+        help="the sizes of the benchmarks for --jit (default: %(default)s)",
+    )
     option(
         "--lines",
         type=lambda text: [_positive(size) for size in text.split(",")],
@@ -139,6 +147,17 @@ def _measure_modes(options: argparse.Namespace) -> None:
     print(report.mode_table(results), report.target_table(modes.targets(results)), sep="\n\n")
 
 
+def _measure_jit(options: argparse.Namespace) -> None:
+    sizes, lines = sorted(map(float, options.seconds)), builds.SMALL if options.small else builds.USUAL
+    with tempfile.TemporaryDirectory(prefix="larva-benches-") as folder:
+        launchers = jit.Launchers(_settings(options), Path(folder))
+        held = [*jit.of_hello(launchers, options.rounds)]
+        held += jit.of_large_program(launchers, options.rounds, lines, Path(folder, "generated"))
+        times = jit.of_benchmarks(launchers, _chosen(options, BENCHMARKS), options.languages, sizes, options.rounds)
+    tables = [report.jit_table(size, each) for size, each in times.items()]
+    print(*tables, report.target_table([*held, *jit.targets(times)]), sep="\n\n")
+
+
 def _benchmark(options: argparse.Namespace) -> None:
     settings = _settings(options)
     languages = [*options.languages, *toolchains.debug_counterparts(options.languages)]
@@ -185,6 +204,8 @@ def main() -> int:
             _measure_builds(options)
         elif options.applications:
             _measure_applications(options)
+        elif options.jit:
+            _measure_jit(options)
         elif options.modes:
             _measure_modes(options)
         elif options.switches:

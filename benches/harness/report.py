@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import geometric_mean
 
-from . import builds, modes, pauses, switches, targets
+from . import builds, jit, modes, pauses, switches, targets
 from .suite import THROWING
 from .trials import Entry, Results, Start
 
@@ -115,6 +115,17 @@ def mode_table(results: Iterable[modes.Result]) -> str:
         larva, peer = ([f"{it.best.seconds:.3f}", f"{it.best.peak_mib:.1f}"] for it in (result.larva, result.peer))
         rows.append([result.mode.name, *larva, result.mode.peer, *peer, f"{result.longest_pause_ms:.2f}"])
     return _table("Memory modes", rows)
+
+
+def jit_table(size: float, times: Mapping[str, Mapping[str, float]]) -> str:
+    launchers = [jit.JIT, jit.DEBUG, jit.RELEASE, *(it for it in jit.PEERS if it in next(iter(times.values())))]
+    rows = [["benchmark", *(jit.PEERS.get(name, name) for name in launchers), "over the better build"]]
+    for name, each in times.items():
+        cells = [f"{each[launcher]:.3f}" if launcher in each else "" for launcher in launchers]
+        rows.append([name, *cells, f"{jit.over_better_build(each):.2f}"])
+    mean = geometric_mean(map(jit.over_better_build, times.values()))
+    rows.append(["geometric mean", *[""] * len(launchers), f"{mean:.2f}"])
+    return _table(f"Seconds from source to result, at sizes that run for about {size:g} s", rows)
 
 
 def target_table(held: Iterable[targets.Target]) -> str:

@@ -11,6 +11,12 @@ from . import peers
 from .process import Command, HarnessError, execute, require
 
 GO_OFFLINE = {"GOPROXY": "off", "GOTOOLCHAIN": "local"}
+DOTNET_QUIET = {
+    "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
+    "DOTNET_NOLOGO": "1",
+    "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+}
 
 
 @dataclass(frozen=True)
@@ -142,11 +148,7 @@ class CSharp:
 
     def __init__(self, settings: Settings) -> None:
         self._dotnet = peers.DOTNET.find(settings.peers)
-        self._environment = {
-            "DOTNET_ROOT": str(self._dotnet.parent),
-            "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
-            "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
-        }
+        self._environment = {"DOTNET_ROOT": str(self._dotnet.parent), **DOTNET_QUIET}
         self._compiler = self._in_sdk("sdk/*/Roslyn/bincore/csc.dll")
         references = self._in_sdk("packs/Microsoft.NETCore.App.Ref/*/ref/net10.0")
         self._references = [f"-r:{references}/System.{name}.dll" for name in self._ASSEMBLIES]

@@ -12,7 +12,7 @@ use larva_lowering::{Scope, Timings};
 use crate::error::Error;
 use crate::initializers::{self, Part};
 use crate::inputs::Inputs;
-use crate::{entry, parts, threads};
+use crate::{entry, parts, plan, threads};
 
 const IR_ERRORS_SHOWN: usize = 20;
 
@@ -96,6 +96,14 @@ pub fn linked(inputs: Inputs, entry: Option<&str>, scope: Scope, timings: &Timin
     }
     compiled.extend(modules);
     link_verified(compiled, scope, timings)
+}
+
+/// As [`linked`] for a whole program, but what the front end makes is left for the lowering to verify as it is called.
+pub fn linked_lazily(inputs: Inputs, entry: Option<&str>, timings: &Timings) -> Result<Module, Error> {
+    if !inputs.modules.is_empty() || plan::is_switched_on("LARVA_VERIFY") {
+        return linked(inputs, entry, Scope::Whole, timings);
+    }
+    link(vec![single(inputs, entry, Scope::Whole, timings)?], Scope::Whole, timings)
 }
 
 /// A whole program without an entry, of which only what the exports to C reach is kept.

@@ -107,6 +107,11 @@ impl Generator {
         bytes.map_err(Self::llvm_error)
     }
 
+    /// Does now what LLVM would do at its first use. That use reports whatever goes wrong.
+    pub fn warm_up(&self) {
+        let _ = larva_llvm::start(&self.llvm_options());
+    }
+
     /// Writes all that has been compiled since the last call, if `LARVA_DUMP` asks for it.
     pub fn write_dump(&self, name: &str) -> Result<(), Error> {
         let Some(folder) = Self::dump_folder().filter(|_| self.tier != Tier::Cranelift) else { return Ok(()) };
@@ -148,6 +153,8 @@ impl Generator {
             self.level()
         )))
     }
+
+    pub fn warm_up(&self) {}
 
     pub fn write_dump(&self, _: &str) -> Result<(), Error> {
         Ok(())

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use larva_numbers::Bits;
+use thin_vec::ThinVec;
 
 use crate::{
     BlockId, FunctionRef, GlobalId, Intrinsic, LocalId, MethodRef, Name, PointerKind, Primitive, StructId, Type,
@@ -46,17 +47,18 @@ pub enum StatementKind {
     RegionExit(u32, Option<LocalId>),
 }
 
+/// Places are most of a module's memory, and their lists are usually empty.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
     pub base: PlaceBase,
-    pub projections: Vec<Projection>,
+    pub projections: ThinVec<Projection>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PlaceBase {
     Local(LocalId),
     /// A global, with its type arguments.
-    Global(GlobalId, Vec<Type>),
+    Global(GlobalId, ThinVec<Type>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,7 +72,7 @@ pub enum Projection {
 
 impl Place {
     pub fn global(id: GlobalId, type_arguments: Vec<Type>) -> Self {
-        Self { base: PlaceBase::Global(id, type_arguments), projections: Vec::new() }
+        Self { base: PlaceBase::Global(id, type_arguments.into()), projections: ThinVec::new() }
     }
 
     pub fn deref(self) -> Self {
@@ -101,7 +103,7 @@ impl Place {
 
 impl From<LocalId> for Place {
     fn from(local: LocalId) -> Self {
-        Self { base: PlaceBase::Local(local), projections: Vec::new() }
+        Self { base: PlaceBase::Local(local), projections: ThinVec::new() }
     }
 }
 

@@ -87,7 +87,10 @@ impl BodyBuilder {
 
     pub fn terminate(&mut self, kind: TerminatorKind) {
         let position = self.position;
-        self.open_block().terminator = Terminator { kind, position };
+        let block = self.open_block();
+        block.terminator = Terminator { kind, position };
+        // Statements are large, and most blocks have fewer than a list first makes room for.
+        block.statements.shrink_to_fit();
         self.current = None;
     }
 

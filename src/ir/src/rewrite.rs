@@ -178,7 +178,9 @@ impl Function {
     /// A copy with these types in place of its type parameters.
     pub fn instantiate(&self, type_arguments: &[Type]) -> Self {
         let mut instance = Self { generics: Vec::new(), bounds: Vec::new(), ..self.clone() };
-        Substitution(type_arguments).function(&mut instance);
+        if !type_arguments.is_empty() {
+            Substitution(type_arguments).function(&mut instance);
+        }
         instance
     }
 }

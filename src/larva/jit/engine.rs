@@ -17,7 +17,7 @@ use larva_lowering::low::Data;
 use super::kept::Kept;
 use super::log::{Log, Reason};
 use super::speculation::Speculation;
-use super::stubs::Stubs;
+use super::stubs::{self, Stubs};
 use super::tiering::Tiering;
 use super::{Laziness, Runtime, lock, process};
 use crate::code::Side;
@@ -49,7 +49,7 @@ pub struct Engine {
 impl Engine {
     /// A process has one, for good. `side` is that of optimized code.
     pub fn new(
-        module: &'static Module,
+        module: &'static mut Module,
         side: &Side,
         laziness: Laziness,
         (mut runtime, kept): (Runtime, Kept),
@@ -59,7 +59,7 @@ impl Engine {
         let stubs = Stubs::new(&mut runtime.image, lazy.function_count())?;
         let entry = lazy.number_of(FUNCTION_SYMBOL).expect("a whole program has an entry");
         runtime.set_entry(stubs.address(entry), &lazy.entry_info().bytes);
-        runtime.image.define(HOT_SYMBOL, hot as *const () as usize);
+        runtime.image.define(HOT_SYMBOL, stubs::out_of_fuel as *const () as usize);
         let has_spare_processor = || thread::available_parallelism().is_ok_and(|count| count.get() > 1);
         let engine = Self {
             runtime: runtime.into(),
@@ -206,7 +206,7 @@ pub extern "C" fn code_for_call(function: usize) -> usize {
 }
 
 /// See [`HOT_SYMBOL`].
-extern "C" fn hot(function: u32, probe: u32) -> usize {
+pub extern "C" fn hot(function: u32, probe: u32) {
     let engine = get();
-    engine.tiering.as_ref().map_or(0, |tiering| tiering.hot(engine, function as usize, probe as usize))
+    engine.tiering.iter().for_each(|tiering| tiering.hot(engine, function as usize, probe as usize));
 }

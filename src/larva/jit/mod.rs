@@ -59,7 +59,10 @@ pub fn prepare(plan: &Plan, way: Way, timings: &Timings) -> Result<Option<Ready>
     let (module, runtime) = thread::scope(|scope| {
         // Loading the runtime takes about as long as the front end does for a small program.
         let loading = thread::Builder::new().spawn_scoped(scope, || Runtime::new(|_| Ok(())));
-        let module = modules::linked(inputs, plan.entry.as_deref(), Scope::Whole, timings);
+        let module = match way {
+            Way::Whole => modules::linked(inputs, plan.entry.as_deref(), Scope::Whole, timings),
+            Way::Lazy(_) => modules::linked_lazily(inputs, plan.entry.as_deref(), timings),
+        };
         let runtime = timings.time("runtime", || match loading {
             Ok(thread) => thread.join().unwrap_or_else(|panic| Err(Error::Internal(Fault::of_panic(panic)))),
             Err(_) => Runtime::new(|_| Ok(())),

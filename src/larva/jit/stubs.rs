@@ -1,4 +1,5 @@
-//! The address of each function: a jump through a word, which leads to the compiler until there is code.
+//! The address of each function: a jump through a word, which leads to the compiler until there is code. And the
+//! ways from compiled code into the compiler.
 
 use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -84,5 +85,29 @@ unsafe extern "C" fn first_call() {
         "pop rbp; .cfi_def_cfa rsp, 8; .cfi_restore rbp",
         "jmp r11; .cfi_endproc",
         sym super::engine::code_for_call,
+    )
+}
+
+/// Calls [`hot`](super::engine::hot) with its own two arguments, and changes no register. Quick code has no vectors.
+#[unsafe(naked)]
+pub unsafe extern "C" fn out_of_fuel() {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "push rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16",
+        "mov rbp, rsp; .cfi_def_cfa_register rbp",
+        "push rax; push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
+        "sub rsp, 264",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
+        r"movups [rsp + 16 * \n], xmm\n",
+        ".endr",
+        "call {}",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
+        r"movups xmm\n, [rsp + 16 * \n]",
+        ".endr",
+        "add rsp, 264",
+        "pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rcx; pop rax",
+        "pop rbp; .cfi_def_cfa rsp, 8; .cfi_restore rbp",
+        "ret; .cfi_endproc",
+        sym super::engine::hot,
     )
 }

@@ -1,11 +1,11 @@
 //! Finds what is hot, and has LLVM compile it again in the background.
 //!
-//! A probe's limit is set so that it is reached after about one *quantum* of work in its function or loop. Each time, that gains
+//! A probe is given fuel for about one *quantum* of work in its function or loop. Each time that it runs out, it gains
 //! a degree of heat. Heat follows from counts and not from time, so a program that waits gains none.
 
 use std::cmp::Reverse;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{iter, slice, thread};
@@ -27,10 +27,10 @@ use crate::{output, partitions};
 /// In instructions of Low IR. It takes some tens of microseconds.
 const QUANTUM: u64 = 250_000;
 /// The heat at which a function sets the optimizer going, and at which it is taken along.
-const HOT: u32 = 64;
-const WARM: u32 = 4;
+const HOT: u32 = 24;
+const WARM: u32 = 3;
 /// The optimizer first watches for so long, which shows what belongs together and which loops are still running.
-const WATCH: Duration = Duration::from_millis(8);
+const WATCH: Duration = Duration::from_millis(4);
 /// A loop with less than this share of its function's heat is not moved by itself.
 const LEAST_SHARE: u32 = 8;
 
@@ -68,24 +68,37 @@ struct Gauge {
     heat: AtomicU32,
     /// It has been optimized, or cannot be.
     is_settled: AtomicBool,
-    /// That of a loop, or 0.
-    code: AtomicUsize,
 }
 
 impl Watched {
+    fn word(&self, probe: usize, position: usize) -> &AtomicU64 {
+        &self.words[Probe::word(probe, position)]
+    }
+
     fn count(&self, probe: usize) -> u64 {
-        self.words[Probe::word(probe)].load(Relaxed)
+        Probe::count(probe, |word| self.words[word].load(Relaxed))
     }
 
-    fn set_limit(&self, probe: usize, limit: u64) {
-        self.words[Probe::word(probe) + 1].store(limit, SeqCst);
+    fn refill(&self, probe: usize) {
+        let step = self.probes[probe].step;
+        self.word(probe, Probe::GIVEN).fetch_add(step, Relaxed);
+        self.word(probe, Probe::FUEL).store(step, SeqCst);
     }
 
-    /// From now on the loop's next pass leads there.
+    /// The loop goes there at its next pass. If a thread has just read the fuel, that happens once it is used up.
     fn set_code(&self, probe: usize, code: usize) {
         self.probes[probe].is_settled.store(true, Relaxed);
-        self.probes[probe].code.store(code, SeqCst);
-        self.set_limit(probe, 0);
+        self.word(probe, Probe::CODE).store(code as u64, SeqCst);
+        self.drain_if_moved(probe);
+    }
+
+    /// Says whether the loop has optimized code.
+    fn drain_if_moved(&self, probe: usize) -> bool {
+        let has_code = self.word(probe, Probe::CODE).load(SeqCst) != 0;
+        if has_code {
+            self.word(probe, Probe::FUEL).store(0, Relaxed);
+        }
+        has_code
     }
 
     fn is_open(&self, probe: usize) -> bool {
@@ -139,16 +152,15 @@ impl Tiering {
         image.define(&counters.symbol, start);
         let gauge = |probe: Probe| Gauge {
             probe,
-            step: self.threshold.unwrap_or(QUANTUM / probe.weight.max(1) as u64).max(1),
+            step: self.threshold.unwrap_or(QUANTUM / probe.weight.max(1) as u64).clamp(1, i64::MAX as u64),
             heat: 0.into(),
             is_settled: (!probe.can_be_optimized).into(),
-            code: 0.into(),
         };
         // SAFETY: the memory is new, aligned and zeroed, and the image is never dropped.
         let words = unsafe { slice::from_raw_parts(start as *const AtomicU64, counters.words) };
         let probes = counters.probes.into_iter().map(gauge).collect();
         let watched = self.watched[function].get_or_init(|| Watched { words, probes, heat: 0.into() });
-        watched.probes.iter().enumerate().for_each(|(probe, gauge)| watched.set_limit(probe, gauge.step));
+        (0..watched.probes.len()).for_each(|probe| watched.refill(probe));
         let restored = lock(&self.restored);
         restored
             .iter()
@@ -161,14 +173,14 @@ impl Tiering {
         self.watched[function].get().expect("it has counted")
     }
 
-    /// A probe has reached its limit. Gives the code of its loop, or 0.
-    pub fn hot(&'static self, engine: &'static Engine, function: usize, probe: usize) -> usize {
+    /// A probe has run out of fuel.
+    pub fn hot(&'static self, engine: &'static Engine, function: usize, probe: usize) {
         let watched = self.watched(function);
         let gauge = &watched.probes[probe];
-        if let code @ 1.. = gauge.code.load(SeqCst) {
-            return code;
+        if watched.drain_if_moved(probe) {
+            return;
         }
-        watched.set_limit(probe, watched.count(probe).saturating_add(gauge.step));
+        watched.refill(probe);
         gauge.heat.fetch_add(1, Relaxed);
         match watched.heat.fetch_add(1, Relaxed).wrapping_add(1) {
             _ if process::is_forked() => {}
@@ -176,12 +188,8 @@ impl Tiering {
             heat @ (WARM | HOT) => process::interrupting(|| Ok(self.note_heat(engine, function, heat))),
             _ => {}
         }
-        // The code may have come since, and the limit above would then hide it.
-        let code = gauge.code.load(SeqCst);
-        if code != 0 {
-            watched.set_limit(probe, 0);
-        }
-        code
+        // The code may have come since, and the fuel would then hide it.
+        watched.drain_if_moved(probe);
     }
 
     /// Other threads go on meanwhile, even if they get here.
@@ -218,7 +226,9 @@ impl Tiering {
                 self.has_work.wait_while(lock(&self.waiting), is_idle).unwrap_or_else(PoisonError::into_inner);
             let earlier: FxHashMap<_, _> = waiting.functions.iter().copied().map(counts).collect();
             drop(waiting);
-            thread::sleep(WATCH);
+            let began = Instant::now();
+            self.generator.warm_up();
+            thread::sleep(WATCH.saturating_sub(began.elapsed()));
 
             let mut functions = std::mem::take(&mut lock(&self.waiting).functions);
             functions.sort_by_cached_key(|&function| (Reverse(heat(function)), function));

@@ -3,10 +3,10 @@
 
 use crate::Options;
 use larva_ir::Mode;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use larva_ir::{
-    Elements, Function, Hierarchy, Layout, LayoutError, Layouts, Linkage, Module, Operand, PointerKind, Primitive,
+    Block, BlockId, Elements, Function, FunctionId, Table, Hierarchy, Layout, LayoutError, Layouts, Linkage, Module, Operand, PointerKind, Primitive,
     StructKind, Type, TypeKind,
 };
 use rustc_hash::FxHashMap;
@@ -27,8 +27,8 @@ pub(crate) struct Types<'m> {
     pub(crate) module: &'m Module,
     /// If the module is that of one.
     pub(crate) part: Option<&'m larva_ir::Part>,
-    /// Its functions are lowered a few at a time.
-    pub(crate) is_lazy: bool,
+    /// Set if its functions are lowered a few at a time. It holds the bodies that have only one instance, until that takes them.
+    pub(crate) lazy_bodies: Option<Mutex<Table<FunctionId, Table<BlockId, Block>>>>,
     pub(crate) hierarchy: Hierarchy<'m>,
     pub(crate) layouts: Layouts<'m>,
     pub(crate) static_arrays: StaticArrays,
@@ -95,7 +95,7 @@ impl<'m> Types<'m> {
         Self {
             module,
             part,
-            is_lazy: false,
+            lazy_bodies: None,
             domains,
             has_boxes: module.has_boxes(),
             hierarchy: Hierarchy::new(module),
@@ -105,8 +105,23 @@ impl<'m> Types<'m> {
         }
     }
 
-    pub(crate) fn lazy(module: &'m Module, options: Options) -> Self {
-        Self { is_lazy: true, ..Self::new(module, None, options) }
+    /// A copy of the bodies would be a third of all the memory that a large program takes before it starts.
+    pub(crate) fn lazy(module: &'m mut Module, options: Options) -> Self {
+        let take = |function: &mut Function| match function.generics.is_empty() && function.native.is_none() {
+            true => std::mem::take(&mut function.blocks),
+            false => Table::new(),
+        };
+        let bodies = module.functions.values_mut().map(take).collect();
+        Self { lazy_bodies: Some(Mutex::new(bodies)), ..Self::new(module, None, options) }
+    }
+
+    /// It is asked once for each list of arguments.
+    pub(crate) fn instantiate(&self, id: FunctionId, arguments: &[Type]) -> Function {
+        let mut function = self.module.functions[id].instantiate(arguments);
+        if let Some(bodies) = self.lazy_bodies.as_ref().filter(|_| function.blocks.is_empty()) {
+            function.blocks = std::mem::take(&mut bodies.lock().unwrap_or_else(PoisonError::into_inner)[id]);
+        }
+        function
     }
 
     /// If any domain counts, all code retains and releases.

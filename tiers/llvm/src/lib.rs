@@ -5,6 +5,7 @@
 
 mod attributes;
 mod builder;
+mod constructors;
 mod debug;
 mod dump;
 mod ffi;
@@ -78,6 +79,11 @@ impl From<gimli::Error> for Error {
     fn from(cause: gimli::Error) -> Self {
         Self::Internal(format!("its DWARF cannot be read: {cause}"))
     }
+}
+
+/// Every other function does this by itself.
+pub fn start(options: &Options) -> Result<(), Error> {
+    Machine::new(options).map(drop)
 }
 
 /// The bytes of a relocatable object file.

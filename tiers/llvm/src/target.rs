@@ -6,7 +6,7 @@ use inkwell::OptimizationLevel;
 use inkwell::module::Module;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 
-use crate::{Error, Level, Options, ffi};
+use crate::{Error, Level, Options, constructors, ffi};
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
@@ -76,11 +76,13 @@ impl Machine {
 fn start_llvm(arguments: &[String]) -> Result<(), Error> {
     static STARTED: OnceLock<(Vec<String>, bool)> = OnceLock::new();
     let (first_arguments, are_accepted) = STARTED.get_or_init(|| {
+        // SAFETY: every use of LLVM begins with this function, and waits here.
+        unsafe { constructors::run() };
         let parts = InitializationConfig { asm_parser: false, disassembler: false, ..Default::default() };
         Target::initialize_x86(&parts);
         ffi::report_fatal_errors();
         let all: Vec<_> = OWN_ARGUMENTS.map(String::from).into_iter().chain(arguments.iter().cloned()).collect();
-        // SAFETY: every use of LLVM begins with this function, and waits here.
+        // SAFETY: as above.
         (arguments.to_vec(), unsafe { ffi::set_options(&all) })
     });
     if first_arguments != arguments {

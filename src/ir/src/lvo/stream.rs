@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use thin_vec::ThinVec;
 
 use crate::verify::{MAX_NESTING, MAX_TYPE_NODES};
 use crate::{Id, InlineLength, Name, Table, Type, TypeKind};
@@ -235,6 +236,16 @@ impl<A: Stored, B: Stored> Stored for (A, B) {
 
     fn read(reader: &mut Reader<'_>) -> Read<Self> {
         Ok((A::read(reader)?, B::read(reader)?))
+    }
+}
+
+impl<T: Stored> Stored for ThinVec<T> {
+    fn write(&self, writer: &mut Writer) {
+        writer.list(self);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Read<Self> {
+        Vec::read(reader).map(Self::from)
     }
 }
 

@@ -103,10 +103,10 @@ impl Parser<'_> {
             None => self.cursor.name()?,
         };
         let arguments = self.applied_types()?;
-        let Some(names) = self.names else { return Ok(PlaceBase::Global(GlobalId(0), arguments)) };
+        let Some(names) = self.names else { return Ok(PlaceBase::Global(GlobalId(0), arguments.into())) };
         let id = *names.globals.get(&name).ok_or_else(|| unknown(at, "global", &name))?;
         check_count(at, &name, &names.outline.globals[id].generics, &arguments)?;
-        Ok(PlaceBase::Global(id, arguments))
+        Ok(PlaceBase::Global(id, arguments.into()))
     }
 
     pub(super) fn function_id(&mut self, is_called: bool) -> Parsed<FunctionId> {

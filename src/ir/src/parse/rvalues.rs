@@ -34,7 +34,7 @@ impl Parser<'_> {
                 projections.push(Projection::Deref);
                 open -= 1;
             } else {
-                return Ok(Place { base, projections });
+                return Ok(Place { base, projections: projections.into() });
             }
         }
     }

@@ -149,7 +149,7 @@ impl Checker<'_> {
         for (position, &Happening { at, event, ref path }) in history.iter().enumerate() {
             let mut leaves = match event {
                 Event::Use | Event::Follow | Event::FillOnce => {
-                    vec![Place { projections: path.clone(), ..local.into() }]
+                    vec![Place { projections: path[..].into(), ..local.into() }]
                 }
                 _ => continue,
             };
@@ -175,7 +175,7 @@ impl Checker<'_> {
                     seen.insert((block, has_returned, event == Event::FillOnce, leaf.projections.clone()))
                 };
                 let Some(earlier) = self.search(&leaf, position, predecessors, &mut is_new, is_wrong) else { continue };
-                let name = self.subject.name(&Place { projections: path.clone(), ..local.into() });
+                let name = self.subject.name(&Place { projections: path[..].into(), ..local.into() });
                 return Some((
                     at,
                     match earlier {

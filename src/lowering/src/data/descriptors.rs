@@ -57,7 +57,7 @@ pub(super) fn describe(
     let mut interfaces = Vec::new();
     for interface in types.hierarchy.interfaces(ty).collect::<IndexSet<_, FxBuildHasher>>() {
         // With the whole program in hand, an interface that no function names is left out.
-        let may_be_named_later = scope == Scope::Apart || types.is_lazy;
+        let may_be_named_later = scope == Scope::Apart || types.lazy_bodies.is_some();
         if may_be_named_later || writer.needs.0.contains_key(&types.descriptor_symbol(&*types.shape(interface)?)) {
             interfaces.push(interface);
         }

@@ -160,7 +160,7 @@ impl Collector<'_> {
             _ => Code::Body,
         };
         let short_name = module.short_instance_name(&generic.name, arguments).into();
-        Ok((Function { name: short_name, ..generic.instantiate(arguments) }, code, name))
+        Ok((Function { name: short_name, ..self.types.instantiate(function.id, arguments) }, code, name))
     }
 
     /// The linked name of an instance that is within the limit.
@@ -183,7 +183,10 @@ impl Collector<'_> {
 
     fn visit(&mut self, id: InstanceId) -> Result<(), Error> {
         let stored = &mut self.instances.table[id].body;
-        let mut body = Function { blocks: std::mem::take(&mut stored.blocks), ..stored.clone() };
+        // Others may ask for its signature meanwhile.
+        let signature = stored.locals.values().take(1 + stored.argument_count as usize).cloned().collect();
+        let (blocks, locals) = (std::mem::take(&mut stored.blocks), std::mem::replace(&mut stored.locals, signature));
+        let mut body = Function { blocks, locals, ..stored.clone() };
         prune::constant_branches(self.types, &mut body);
         if self.unverified.remove(&id) {
             self.verifier.function(&body).map_err(|error| refusal(&body, error))?;

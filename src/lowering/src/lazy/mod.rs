@@ -12,8 +12,9 @@ mod forecast;
 mod handover;
 mod nest;
 mod region;
+mod sites;
 
-use larva_ir::{Id, Module};
+use larva_ir::{Id, Module, Verifier};
 use rustc_hash::FxHashMap;
 
 pub use self::counters::{Counters, HOT_SYMBOL, Probe};
@@ -29,6 +30,7 @@ use crate::{Analyses, Error, Fault, Optimizations, Options, Scope, Timings, data
 
 pub struct Lazy<'m> {
     types: Types<'m>,
+    verifier: Verifier<'m>,
     analyses: Analyses,
     options: Options,
     numbers: FxHashMap<Symbol, usize>,
@@ -46,8 +48,10 @@ pub struct Quick {
 }
 
 impl<'m> Lazy<'m> {
-    /// The options are those of optimized code, with precise roots and the whole program.
-    pub fn new(module: &'m Module, options: Options, timings: &Timings) -> Result<Self, Error> {
+    /// The options are those of optimized code, with precise roots and the whole program. The module loses its bodies.
+    ///
+    /// If a front end has made the module, it need not be verified first: each function is, before it is lowered.
+    pub fn new(module: &'m mut Module, options: Options, timings: &Timings) -> Result<Self, Error> {
         let types = Types::lazy(module, options);
         let analyses = Analyses::new(&types, options, true, timings)?;
         let mut numbers = FxHashMap::default();
@@ -56,7 +60,7 @@ impl<'m> Lazy<'m> {
                 return Err(Error::shared_symbol(&instance.symbol));
             }
         }
-        Ok(Self { types, analyses, options, numbers, accessors: Default::default() })
+        Ok(Self { verifier: Verifier::new(types.module), types, analyses, options, numbers, accessors: Default::default() })
     }
 
     pub fn function_count(&self) -> usize {
@@ -117,14 +121,19 @@ impl<'m> Lazy<'m> {
         self.instance(number).linked_name.replace(char::is_control, "?") + &format!("#{number}")
     }
 
-    /// In it, every back edge is a jump.
+    /// In it, every edge to a loop's header is a jump.
     fn source(&self, number: usize, runner: &Runner<'_>) -> Result<(Unit, Needs), Error> {
         let (world, name) = (self.analyses.world(&self.types), || self.instance(number).linked_name.clone());
+        let instance = self.instance(number);
+        if instance.code == Code::Body {
+            let verdict = self.verifier.function(&instance.body);
+            verdict.map_err(|error| Error::internal("instantiate", &instance.body.name, error.to_string()))?;
+        }
         let translate = || translate::function(world, InstanceId::from_index(number), self.options);
         let (mut unit, needs) = runner.timings.time("translate", || Fault::in_function(name, translate))?;
         passes::to_ssa(std::slice::from_mut(&mut unit), runner)?;
         dead_code::run(&mut unit.function);
-        graph::split_back_edges(&mut unit.function);
+        graph::split_edges_to_headers(&mut unit.function);
         Ok((unit, needs))
     }
 }

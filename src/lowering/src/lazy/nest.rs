@@ -18,13 +18,18 @@ pub(super) struct Nest {
     pub(super) loops: Vec<Loop>,
     /// How many instructions usually run outside all loops, at most.
     pub(super) weight: usize,
+    /// For each block, the position of the innermost loop that has it.
+    innermost: Table<BlockId, Option<usize>>,
 }
 
 pub(super) struct Loop {
     pub(super) header: BlockId,
+    /// The blocks that lead to the header: those before it, and the others.
+    pub(super) entries: Vec<BlockId>,
     pub(super) latches: Vec<BlockId>,
     /// The position of the loop around it.
     pub(super) parent: Option<usize>,
+    pub(super) is_innermost: bool,
     /// As [`Nest::weight`], for a pass.
     pub(super) weight: usize,
     /// `None` if it cannot run as a function of its own.
@@ -53,7 +58,7 @@ impl Nest {
             block.terminator.successors().filter(|&it| it <= id).for_each(|it| latches.entry(it).or_default().push(id));
         }
         if latches.is_empty() {
-            return Self { loops: Vec::new(), weight: function.usual_size() };
+            return Self { loops: Vec::new(), weight: function.usual_size(), innermost: Table::new() };
         }
         let predecessors = graph::predecessors(function);
         let mut innermost: Table<BlockId, Option<usize>> = Table::filled(None, function.blocks.len());
@@ -63,7 +68,9 @@ impl Nest {
             let depth = std::iter::successors(parent, |&outer| loops[outer].parent).count();
             let blocks = (depth < MAX_DEPTH).then(|| blocks_of(header, &latches, &predecessors)).flatten();
             blocks.iter().flatten().for_each(|&block| innermost[block] = Some(loops.len()));
-            loops.push(Loop { header, latches, parent, weight: 1, boundary: None });
+            let entries = predecessors[header].iter().copied().filter(|&source| source < header).collect();
+            loops.push(Loop { header, entries, latches, parent, is_innermost: true, weight: 1, boundary: None });
+            parent.inspect(|&outer| loops[outer].is_innermost = false);
             bodies.push(blocks);
         }
         let mut weight = 0;
@@ -76,7 +83,11 @@ impl Nest {
                 |blocks: &[BlockId]| blocks.iter().map(|&it| 1 + function.blocks[it].instructions.len()).sum::<usize>();
             one.boundary = blocks.filter(|it| size(it) <= MAX_OPTIMIZED_SIZE).map(|it| survey.boundary(function, it));
         }
-        Self { loops, weight }
+        Self { loops, weight, innermost }
+    }
+
+    pub(super) fn loop_of(&self, block: BlockId) -> Option<usize> {
+        *self.innermost.get(block)?
     }
 }
 

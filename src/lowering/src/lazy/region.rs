@@ -4,9 +4,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::counters::{self, Probe};
 use super::nest::Nest;
-use super::{Lazy, handover};
+use super::{Lazy, Probe, handover, sites};
 use crate::data::Needs;
 use crate::instances::Code;
 use crate::low::{Call, Callee, Data, Inlining, Linkage, Op, Program, Symbol};
@@ -128,10 +127,10 @@ impl Region<'_> {
         let (nest, mut calls, mut work) = (Nest::new(&unit.function), 0, 0);
         if let Some(words) = self.observer.counters(function) {
             let address_of = |symbol: &Symbol| self.observer.address(self.lazy.numbers[symbol]);
-            counters::annotate(&mut unit.function, &nest, &words, address_of);
+            sites::annotate(&mut unit.function, &nest, &words, address_of);
             let weights = [nest.weight].into_iter().chain(nest.loops.iter().map(|it| it.weight));
-            work = weights.enumerate().map(|(probe, weight)| words[Probe::word(probe)] * weight as u64).sum();
-            calls = words[Probe::word(0)];
+            let count = |probe| Probe::count(probe, |word| words[word]);
+            (calls, work) = (count(0), weights.enumerate().map(|(probe, weight)| count(probe) * weight as u64).sum());
         }
         Ok(Observed { unit, needs, nest, calls, work })
     }

@@ -54,7 +54,7 @@ impl Hash for Callee {
     fn hash<H: Hasher>(&self, state: &mut H) {
         std::mem::discriminant(self).hash(state);
         match self {
-            Self::Direct(symbol) => symbol.hash(state),
+            Self::Direct(symbol) | Self::Unnoticed(symbol) => symbol.hash(state),
             Self::Indirect(code) => code.hash(state),
             Self::Atomic(operation) => operation.hash(state),
             Self::Wide(op) => op.hash(state),

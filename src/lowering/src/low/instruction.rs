@@ -315,6 +315,9 @@ pub enum Callee {
     /// `Add`, `Sub` or `Mul` of two integers, each of as many `I64` words as the result, the lowest first. It occurs only with
     /// [`Options::keeps_wide_integers`](crate::Options::keeps_wide_integers).
     Wide(BinaryOp),
+    /// It changes no register at all and has no result, so the code around a rare call of it loses nothing. Only Cranelift
+    /// gets it.
+    Unnoticed(Symbol),
 }
 
 /// Each is sequentially consistent, and all but `Store` give the old value.

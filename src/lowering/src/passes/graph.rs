@@ -35,17 +35,30 @@ pub(crate) fn sort_blocks(function: &mut Function) {
 }
 
 /// Makes every back edge a jump.
-pub(crate) fn split_back_edges(function: &mut Function) {
+pub(super) fn split_back_edges(function: &mut Function) {
+    split_edges(function, |source, target| target <= source);
+}
+
+/// Makes every edge to a loop's header a jump.
+pub(crate) fn split_edges_to_headers(function: &mut Function) {
+    let mut is_header = Table::filled(false, function.blocks.len());
+    for (id, block) in function.blocks.iter() {
+        block.terminator.successors().for_each(|next| is_header[next] |= next <= id);
+    }
+    split_edges(function, |_, target| is_header[target]);
+}
+
+fn split_edges(function: &mut Function, is_chosen: impl Fn(BlockId, BlockId) -> bool) {
     let count = function.blocks.len();
     for id in function.blocks.ids() {
         let block = &mut function.blocks[id];
-        if matches!(block.terminator, Terminator::Jump(..)) || block.terminator.successors().all(|next| next > id) {
+        if matches!(block.terminator, Terminator::Jump(..)) || block.terminator.successors().all(|next| !is_chosen(id, next)) {
             continue;
         }
         let mut terminator = std::mem::replace(&mut block.terminator, Terminator::Unreachable);
         let mut out = Builder { position: block.position, function, block: id };
         terminator.for_each_successor_mut(|target| {
-            if *target <= id {
+            if is_chosen(id, *target) {
                 out.block = out.new_block();
                 out.jump(std::mem::replace(target, out.block), &[]);
             }

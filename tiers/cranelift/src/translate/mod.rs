@@ -212,6 +212,12 @@ impl<'a> Translator<'a, '_> {
                 let signature = self.signature_of(&arguments, results);
                 self.call_symbol(symbol, signature, &arguments)
             }
+            Callee::Unnoticed(symbol) => {
+                let types = arguments.iter().map(|&argument| self.cursor.func.dfg.value_type(argument));
+                let preserving = ir::Signature { call_conv: CallConv::PreserveAll, ..signature(types, [].into_iter()) };
+                let signature = self.import(preserving);
+                self.call_symbol(symbol, signature, &arguments)
+            }
             Callee::Indirect(code) => {
                 let (signature, code) = (self.signature_of(&arguments, results), self.value(*code));
                 self.cursor.ins().call_indirect(signature, code, &arguments)
@@ -237,6 +243,10 @@ impl<'a> Translator<'a, '_> {
             arguments.iter().map(|&argument| self.cursor.func.dfg.value_type(argument)),
             results.iter().map(|&result| self.type_of(result)),
         );
+        self.import(signature)
+    }
+
+    fn import(&mut self, signature: ir::Signature) -> ir::SigRef {
         *self.signatures.entry(signature).or_insert_with_key(|new| self.cursor.func.import_signature(new.clone()))
     }
 

@@ -17,6 +17,7 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         let (effect, preserves_registers) = match call.callee {
             Callee::External { effect, preserves_registers, .. } => (effect, preserves_registers),
             Callee::Direct(_) | Callee::Indirect(_) => (Effect::Opaque, false),
+            Callee::Unnoticed(_) => return Err("this tier has no counters".into()),
             Callee::Wide(op) => return self.wide(op, &call.arguments, results),
             Callee::Atomic(operation) => return self.atomic(operation, &call.arguments, results),
         };
@@ -30,7 +31,7 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         let callee = match &call.callee {
             Callee::Direct(symbol) => self.unit.symbol(symbol),
             Callee::Indirect(code) => self.pointer(*code),
-            Callee::Atomic(_) | Callee::Wide(_) => unreachable!("it is an instruction"),
+            Callee::Atomic(_) | Callee::Wide(_) | Callee::Unnoticed(_) => unreachable!("these are dealt with above"),
             Callee::External { symbol, .. } => self.external(symbol, ty, effect, preserves_registers),
         };
         let arguments: Vec<_> = call.arguments.iter().map(|&argument| self.value(argument).into()).collect();
