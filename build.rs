@@ -35,16 +35,19 @@ fn main() -> ExitCode {
 
 /// For the `larva` command alone.
 fn link_arguments() -> Vec<String> {
-    let mut arguments = Vec::from([
-        // The build cache knows this build of the compiler by it.
-        "-Wl,--build-id=sha1",
-        // `src/larva/main.rs` says why.
-        "-Wl,--wrap=__cxa_atexit",
-        // A debugger finds code in memory through these, even after `strip`.
-        "-Wl,--export-dynamic-symbol=__jit_debug_*",
-        // Relocating LLVM's tables would take a tenth of a short command's time.
-        "-no-pie",
-    ].map(String::from));
+    let mut arguments = Vec::from(
+        [
+            // The build cache knows this build of the compiler by it.
+            "-Wl,--build-id=sha1",
+            // `src/larva/main.rs` says why.
+            "-Wl,--wrap=__cxa_atexit",
+            // A debugger finds code in memory through these, even after `strip`.
+            "-Wl,--export-dynamic-symbol=__jit_debug_*",
+            // Relocating LLVM's tables would take a tenth of a short command's time.
+            "-no-pie",
+        ]
+        .map(String::from),
+    );
     // Not every linker reads such a script.
     let has_own_linker = env::var_os("RUSTC_LINKER").is_some()
         || env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("link"));

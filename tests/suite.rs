@@ -11,6 +11,7 @@ mod debugging;
 mod interpreter;
 mod intrinsics;
 mod ir;
+mod jit;
 mod limits;
 mod linking;
 mod lowering;

@@ -17,7 +17,7 @@ type ExitHandler = extern "C" fn(*mut c_void);
 /// the thread that still optimizes when a program that runs in memory ends.
 #[unsafe(no_mangle)]
 extern "C" fn __wrap___cxa_atexit(handler: ExitHandler, argument: *mut c_void, library: *mut c_void) -> c_int {
-    // A plain `atexit` has no argument, and a destructor has its object.
+    // A plain `atexit` has no argument. The destructor of anything but an array has its object.
     // SAFETY: the caller's arguments are passed on as they are.
     if argument.is_null() { unsafe { __real___cxa_atexit(handler, argument, library) } } else { 0 }
 }

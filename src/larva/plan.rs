@@ -206,8 +206,9 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
     let dependency_level = dependency_level(flags, request, setup, usual_backend);
     let set_level = setup.level("optimization").filter(|_| !is_lazy);
     let level = flags.level.or(dependency_level).or(set_level).unwrap_or(request.default_level);
-    let default_cpu = if request.in_memory.is_some() { "native" } else { "generic" };
-    let cpu = flags.cpu.as_deref().or(setup.setting("cpu")).unwrap_or(default_cpu);
+    let named_cpu = flags.cpu.as_deref().or(setup.setting("cpu"));
+    let is_cpu_implied = named_cpu.is_none() && request.in_memory.is_some();
+    let cpu = named_cpu.unwrap_or(if is_cpu_implied { "native" } else { "generic" });
     let (verify, pass_limit) = (is_switched_on("LARVA_VERIFY"), number_in("LARVA_PASS_LIMIT")?);
     let split = number_in("LARVA_SPLIT")?.filter(|&count| count > 0);
     let side = |backend| {
@@ -231,7 +232,7 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
             verify,
             pass_limit,
         };
-        Side { lowering, generator: Generator { tier, cpu: cpu.into(), verify } }
+        Side { lowering, generator: Generator { tier, cpu: cpu.into(), is_cpu_implied, verify } }
     };
     let choice = Choice {
         seed: flags.mix,

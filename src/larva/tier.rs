@@ -38,6 +38,8 @@ pub enum Form {
 pub struct Generator {
     pub tier: Tier,
     pub cpu: String,
+    /// Nobody has asked for that processor: it is this machine, less what may make code slower.
+    pub is_cpu_implied: bool,
     pub verify: bool,
 }
 
@@ -128,7 +130,7 @@ impl Generator {
         let arguments = std::env::var("LARVA_LLVM_ARGS").unwrap_or_default();
         larva_llvm::Options {
             level: [Level::O0, Level::O1, Level::O2, Level::O3][usize::from(self.level())],
-            cpu: self.cpu.clone(),
+            cpu: if self.is_cpu_implied { larva_llvm::STEADY_NATIVE.into() } else { self.cpu.clone() },
             verify: self.verify,
             dump: Self::dump_folder().map(|_| &DUMP),
             arguments: arguments.split_whitespace().map(Into::into).collect(),

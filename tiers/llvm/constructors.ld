@@ -1,7 +1,8 @@
 /* Keeps LLVM's static constructors from running when a process starts. `src/constructors.rs` runs them. */
 SECTIONS
 {
-  .llvm_constructors :
+  /* The type makes it read-only after relocation, as its neighbours are, even if it is empty. */
+  .llvm_constructors (TYPE = SHT_INIT_ARRAY) :
   {
     larva_llvm_constructors = .;
     KEEP(*libllvm_sys*.rlib:*(SORT_BY_INIT_PRIORITY(.init_array.*)))

@@ -250,6 +250,7 @@ fn relocate(place: &mut Place, homes: &Table<LocalId, Option<Place>>, before: &m
     if let PlaceBase::Local(local) = place.base
         && let Some(home) = &homes[local]
     {
-        *place = Place { base: home.base.clone(), projections: [&home.projections[..], &place.projections].concat().into() };
+        *place =
+            Place { base: home.base.clone(), projections: [&home.projections[..], &place.projections].concat().into() };
     }
 }

@@ -74,7 +74,10 @@ impl Options {
             ..larva_lowering::Options::default()
         };
         Route {
-            main: Side { lowering, generator: Generator { tier, cpu: self.cpu.clone(), verify } },
+            main: Side {
+                lowering,
+                generator: Generator { tier, cpu: self.cpu.clone(), is_cpu_implied: false, verify },
+            },
             mix: None,
             profiling: None,
             split: None,

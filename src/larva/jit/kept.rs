@@ -12,6 +12,8 @@ use crate::plan::Plan;
 /// Every run loads them all.
 const MOST_BATCHES: usize = 256;
 
+const SECTIONS: [Section; 3] = [Section::ReadOnly, Section::Writable, Section::GlobalRoots];
+
 /// What LLVM has compiled at once.
 pub struct Batch {
     pub object: Vec<u8>,
@@ -31,7 +33,8 @@ struct Stored<'a> {
 #[derive(Serialize, Deserialize)]
 struct StoredData<'a> {
     symbol: &'a str,
-    is_roots: bool,
+    /// Its position in [`SECTIONS`].
+    section: usize,
     alignment: u32,
     size: u64,
     bytes: &'a [u8],
@@ -76,7 +79,7 @@ impl Kept {
         self.key.filter(|_| self.batches.len() < MOST_BATCHES)?;
         let data = batch.data.iter().map(|item| StoredData {
             symbol: &item.symbol,
-            is_roots: item.section == Section::GlobalRoots,
+            section: SECTIONS.iter().take_while(|&&it| it != item.section).count(),
             alignment: item.alignment,
             size: item.size,
             bytes: &item.bytes,
@@ -98,10 +101,10 @@ impl Kept {
 fn decode(bytes: &[u8]) -> Option<Batch> {
     let Stored { object, data, entries } = postcard::from_bytes(bytes).ok()?;
     let pointer = |(offset, target, addend): (u32, &str, u32)| DataPointer { offset, target: target.into(), addend };
-    let data = data.into_iter().map(|StoredData { symbol, is_roots, alignment, size, bytes, pointers }| Data {
+    let data = data.into_iter().map(|StoredData { symbol, section, alignment, size, bytes, pointers }| Data {
         symbol: symbol.into(),
         linkage: Linkage::Internal,
-        section: if is_roots { Section::GlobalRoots } else { Section::Writable },
+        section: SECTIONS[section],
         alignment,
         size,
         bytes: bytes.into(),

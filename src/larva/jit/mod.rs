@@ -53,6 +53,11 @@ pub struct Ready {
 
 /// `None` if the way is optional, and the program had better be built.
 pub fn prepare(plan: &Plan, way: Way, timings: &Timings) -> Result<Option<Ready>, Error> {
+    // The compiler's pool of threads lives on beside the program.
+    process::without_signals(|| compile(plan, way, timings))
+}
+
+fn compile(plan: &Plan, way: Way, timings: &Timings) -> Result<Option<Ready>, Error> {
     let (inputs, cache) = (plan.read()?, Cache::open(plan.bypasses_cache || plan.code_settings().is_none())?);
     pages::suit(&inputs);
     let kept = Kept::new(cache, plan, way, &inputs);

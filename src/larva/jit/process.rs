@@ -67,14 +67,22 @@ pub fn without_fork<T>(work: impl FnOnce() -> T) -> T {
 
 /// Starts a thread that takes no signals and that nothing waits for. The program can do without it.
 pub fn in_background(name: &str, work: impl FnOnce() + Send + 'static) {
-    // SAFETY: each set is initialised before it is read. A thread inherits its mask.
-    unsafe {
+    let _ = without_signals(|| thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(work));
+}
+
+/// The threads that `work` starts take none for as long as they live.
+pub fn without_signals<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: each set is initialised before it is read.
+    let own = unsafe {
         let (mut all, mut own) = (mem::zeroed(), mem::zeroed());
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut own);
-        let _ = thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(work);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &own, ptr::null_mut());
-    }
+        own
+    };
+    let result = work();
+    // SAFETY: as above.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &own, ptr::null_mut()) };
+    result
 }
 
 /// A panic in `work` becomes an error.

@@ -10,7 +10,7 @@ use std::{mem, ptr};
 use larva_abi::entry::{FUNCTION_SYMBOL, INFO_SYMBOL, Info};
 use larva_abi::{GLOBAL_ROOTS_SECTION, WORD, code_table};
 use larva_loader::{Image, jumps};
-use larva_lowering::low::{Data, Section};
+use larva_lowering::low::{Data, DataPointer, Section};
 
 use crate::error::Error;
 use crate::link;
@@ -62,31 +62,36 @@ impl Runtime {
         }
     }
 
-    /// Defines the items that do not exist yet. `function` gives the address of a function's symbol.
+    /// Defines the items that do not exist yet. `function` gives the address of a function's symbol. The next object that is
+    /// loaded makes the constants read-only.
     pub fn add_data(&mut self, items: &[Data], function: &dyn Fn(&str) -> Option<usize>) -> Result<(), Error> {
+        let (roots, named): (Vec<_>, Vec<_>) = items.iter().partition(|item| item.section == Section::GlobalRoots);
+        let roots = roots.into_iter().flat_map(|item| &item.pointers);
+        let new_roots: Vec<_> = roots.filter(|root| self.image.address(&root.target).is_none()).collect();
         let mut placed = Vec::new();
-        for item in items {
-            let is_named = item.section != Section::GlobalRoots;
-            if !is_named || self.image.address(&item.symbol).is_none() {
-                let start = self.image.allocate(item.size.max(1) as usize, item.alignment as usize)?;
-                is_named.then(|| self.image.define(&item.symbol, start));
+        for item in named {
+            if self.image.address(&item.symbol).is_none() {
+                let allocate =
+                    if item.section == Section::ReadOnly { Image::allocate_constant } else { Image::allocate };
+                let start = allocate(&mut self.image, item.size.max(1) as usize, item.alignment as usize)?;
+                self.image.define(&item.symbol, start);
                 placed.push((item, start));
             }
         }
+        let target = |pointer: &DataPointer| {
+            let address = function(&pointer.target).map_or_else(|| self.address(&pointer.target), Ok)?;
+            Ok::<_, Error>(address + pointer.addend as usize)
+        };
         for (item, start) in placed {
             // SAFETY: the memory is new, and has the item's size.
             let memory = unsafe { &mut *ptr::slice_from_raw_parts_mut(start as *mut u8, item.size as usize) };
             memory[..item.bytes.len()].copy_from_slice(&item.bytes);
             for pointer in &item.pointers {
-                let target = function(&pointer.target).map_or_else(|| self.address(&pointer.target), Ok)?;
-                let word = &mut memory[pointer.offset as usize..][..WORD as usize];
-                word.copy_from_slice(&(target + pointer.addend as usize).to_ne_bytes());
-            }
-            if item.section == Section::GlobalRoots {
-                self.image.add_roots(start, item.size as usize)?;
+                memory[pointer.offset as usize..][..WORD as usize].copy_from_slice(&target(pointer)?.to_ne_bytes());
             }
         }
-        Ok(())
+        let new_roots: Vec<_> = new_roots.into_iter().map(target).collect::<Result<_, _>>()?;
+        Ok(self.image.add_roots(&new_roots)?)
     }
 
     pub fn address(&self, symbol: &str) -> Result<usize, Error> {
@@ -105,9 +110,11 @@ impl Main {
     pub fn run(self, words: Vec<OsString>) -> Result<Infallible, Error> {
         let words =
             words.into_iter().map(|word| CString::new(word.into_vec()).map(|word| word.into_raw().cast_const()));
-        let words: Vec<_> = words.collect::<Result<_, _>>().map_err(|error| Error::Usage(error.to_string()))?;
+        let mut words: Vec<_> = words.collect::<Result<_, _>>().map_err(|error| Error::Usage(error.to_string()))?;
+        let count = words.len() as c_int;
+        words.push(ptr::null());
         // SAFETY: the words are C strings that are never freed.
-        let code = unsafe { self.0(words.len() as c_int, words.as_ptr()) };
+        let code = unsafe { self.0(count, words.as_ptr()) };
         std::process::exit(code)
     }
 }

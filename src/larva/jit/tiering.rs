@@ -205,11 +205,11 @@ impl Tiering {
 
     fn note_heat(&'static self, engine: &'static Engine, function: usize, heat: u32) {
         let mut waiting = lock(&self.waiting);
-        if heat == WARM {
-            waiting.functions.push(function);
-        } else if std::mem::replace(&mut waiting.has_thread, true) {
+        // The thread that saw it become warm may not have got here yet.
+        waiting.functions.push(function);
+        if heat == HOT && std::mem::replace(&mut waiting.has_thread, true) {
             self.has_work.notify_one();
-        } else {
+        } else if heat == HOT {
             process::in_background("optimizer", move || self.serve(engine));
         }
     }
@@ -231,8 +231,9 @@ impl Tiering {
             thread::sleep(WATCH.saturating_sub(began.elapsed()));
 
             let mut functions = std::mem::take(&mut lock(&self.waiting).functions);
-            functions.sort_by_cached_key(|&function| (Reverse(heat(function)), function));
+            functions.sort_unstable();
             functions.dedup();
+            functions.sort_by_cached_key(|&function| Reverse(heat(function)));
             let choose = |&function: &usize| {
                 let watched = self.watched(function);
                 let probes = watched.choose(earlier.get(&function).unwrap_or(&vec![0; watched.probes.len()]));
@@ -250,19 +251,20 @@ impl Tiering {
         }
     }
 
-    /// Gives how many of the wishes it has settled, from the first on.
+    /// Gives how many of the wishes it has taken, from the first on.
     fn optimize(&self, engine: &Engine, wishes: &[Wish], kept: &mut Kept) -> Result<usize, Error> {
         if wishes.is_empty() {
             return Ok(0);
         }
         let (began, timings) = (Instant::now(), &Timings::default());
         let optimized = process::without_fork(|| engine.lazy.optimized(wishes, &Seen(self, engine), timings))?;
-        let granted = &wishes[..optimized.entries.len()];
+        let granted = &wishes[..optimized.taken];
         let is_fit = optimized.program.functions.iter().all(partitions::can_be_optimized);
         if !is_fit && granted.len() > 1 {
             return self.optimize(engine, &granted[..granted.len() / 2], kept);
         }
-        granted.iter().for_each(|it| self.watched(it.function).probes[it.probe].is_settled.store(true, Relaxed));
+        let settled = optimized.entries.iter().map(|(wish, _)| &self.watched(wish.function).probes[wish.probe]);
+        settled.for_each(|gauge| gauge.is_settled.store(true, Relaxed));
         if is_fit {
             let object = self.generator.generate(&optimized.program, Form::Object, timings)?;
             let batch = Batch { object, data: optimized.data, entries: optimized.entries };

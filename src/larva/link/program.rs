@@ -54,7 +54,8 @@ impl<'a> Program<'a> {
         line::check_export_names(program.c_exports().map(String::as_str))?;
         glue.data.extend(c_addresses(inputs));
         if !glue.data.is_empty() {
-            let generator = Generator { tier: Tier::Cranelift, cpu: "generic".into(), verify: false };
+            let generator =
+                Generator { tier: Tier::Cranelift, cpu: "generic".into(), is_cpu_implied: false, verify: false };
             program.glue = Some(generator.generate(&glue, Form::Object, &timings)?);
         }
         Ok(program)

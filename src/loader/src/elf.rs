@@ -97,7 +97,7 @@ impl<'a> Placed<'a> {
             if name == code_table::SECTION.as_bytes() {
                 image.add_piece(loaded::CODE_SYMBOL, start, bytes)?;
             } else if name == GLOBAL_ROOTS_SECTION.as_bytes() {
-                image.add_roots(start, bytes)?;
+                image.add_piece(loaded::ROOTS_SYMBOL, start, bytes)?;
             }
         }
         if let Some(map) = &mut image.perf_map {

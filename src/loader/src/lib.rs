@@ -70,6 +70,11 @@ impl Image {
         self.arena.data(bytes, alignment)
     }
 
+    /// As [`Self::allocate`], but it becomes read-only when code is next added or loaded.
+    pub fn allocate_constant(&mut self, bytes: usize, alignment: usize) -> Result<usize, Error> {
+        self.arena.code(bytes, alignment)
+    }
+
     /// Gives `write` the address and the memory of so much code, which can run afterwards.
     pub fn add_code(&mut self, name: &str, bytes: usize, write: impl FnOnce(usize, &mut [u8])) -> Result<usize, Error> {
         let code = self.arena.code(bytes, jumps::BYTES)?;
@@ -97,9 +102,15 @@ impl Image {
         Ok(())
     }
 
-    /// Tells the runtime of addresses of handles, which are in this image.
-    pub fn add_roots(&mut self, start: usize, bytes: usize) -> Result<(), Error> {
-        self.add_piece(loaded::ROOTS_SYMBOL, start, bytes)
+    /// Tells the runtime of [global roots](larva_abi::GLOBAL_ROOTS_SECTION).
+    pub fn add_roots(&mut self, roots: &[usize]) -> Result<(), Error> {
+        if roots.is_empty() {
+            return Ok(());
+        }
+        let start = self.allocate(size_of_val(roots), size_of::<usize>())?;
+        // SAFETY: the memory is new, and of their size.
+        unsafe { (start as *mut usize).copy_from(roots.as_ptr(), roots.len()) };
+        self.add_piece(loaded::ROOTS_SYMBOL, start, size_of_val(roots))
     }
 
     fn add_piece(&mut self, list: &str, start: usize, bytes: usize) -> Result<(), Error> {

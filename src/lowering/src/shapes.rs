@@ -6,8 +6,8 @@ use larva_ir::Mode;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use larva_ir::{
-    Block, BlockId, Elements, Function, FunctionId, Table, Hierarchy, Layout, LayoutError, Layouts, Linkage, Module, Operand, PointerKind, Primitive,
-    StructKind, Type, TypeKind,
+    Block, BlockId, Elements, Function, FunctionId, Hierarchy, Layout, LayoutError, Layouts, Linkage, Module, Operand,
+    PointerKind, Primitive, StructKind, Table, Type, TypeKind,
 };
 use rustc_hash::FxHashMap;
 

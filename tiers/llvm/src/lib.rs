@@ -25,6 +25,9 @@ use larva_lowering::low::Program;
 pub use crate::dump::Dump;
 use crate::target::Machine;
 
+/// This machine without AVX-512. Its masks make some scalar loops half as slow again, and its code takes longer to make.
+pub const STEADY_NATIVE: &str = "native without AVX-512";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     O0,
@@ -37,7 +40,7 @@ pub enum Level {
 #[derive(Clone, Debug)]
 pub struct Options {
     pub level: Level,
-    /// `generic` for baseline x86-64, `native` for this machine, or LLVM's name for a processor.
+    /// `generic` for baseline x86-64, `native` for this machine, [`STEADY_NATIVE`], or LLVM's name for a processor.
     pub cpu: String,
     /// Runs LLVM's verifier before and after optimizing.
     pub verify: bool,

@@ -6,7 +6,7 @@ use inkwell::OptimizationLevel;
 use inkwell::module::Module;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 
-use crate::{Error, Level, Options, constructors, ffi};
+use crate::{Error, Level, Options, STEADY_NATIVE, constructors, ffi};
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
@@ -32,8 +32,11 @@ impl Machine {
         start_llvm(&options.arguments)?;
         let (cpu, features) = match options.cpu.as_str() {
             "generic" => ("x86-64".into(), String::new()),
-            "native" => {
-                (TargetMachine::get_host_cpu_name().to_string(), TargetMachine::get_host_cpu_features().to_string())
+            name @ ("native" | STEADY_NATIVE) => {
+                let features = TargetMachine::get_host_cpu_features().to_string();
+                // Whatever builds on a feature goes with it.
+                let dropped = if name == STEADY_NATIVE { ",-avx512f" } else { "" };
+                (TargetMachine::get_host_cpu_name().to_string(), features + dropped)
             }
             name if ffi::is_x86_64_processor(name) => (name.into(), String::new()),
             name => return Err(Error::UnknownCpu(name.into())),

@@ -19,7 +19,7 @@ pub fn bisect(compiler: &Compiler, case: &Case, configuration: &Configuration) -
     if !bisector.fails(configuration)? {
         return Err(io::Error::other("the program behaves as expected with these flags"));
     }
-    if configuration.is_interpreter() {
+    if configuration.has_no_build() {
         return Err(io::Error::other("the interpreter has no tiers and no passes"));
     }
     let mut findings = vec![bisector.functions(configuration)?];

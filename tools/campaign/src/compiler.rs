@@ -12,6 +12,7 @@ use crate::case::{Case, Run};
 
 const STRESS: [(&str, &str); 2] = [("LARVA_GC_STRESS", "1"), ("LARVA_GC_VERIFY", "1")];
 const INTERPRET: &str = "--interpret";
+const JIT: &str = "--jit";
 /// How many lines of a stream a report shows.
 const SHOWN_LINES: usize = 6;
 
@@ -32,7 +33,7 @@ pub struct Configuration {
 }
 
 impl Configuration {
-    pub const NAMES: [&str; 8] = ["interpreter", "cranelift", "parts", "O0", "O3", "precise", "mix", "counted"];
+    pub const NAMES: [&str; 9] = ["interpreter", "cranelift", "parts", "O0", "O3", "precise", "mix", "counted", "jit"];
 
     /// What a name leaves open varies with the seed, so a campaign covers more than it could afford for each program.
     pub fn all(seed: u64) -> impl Iterator<Item = Self> {
@@ -52,19 +53,30 @@ impl Configuration {
                 "--gc refcount {}",
                 [INTERPRET, "--debug", "-O3", &format!("--mix {seed} -O2")][(seed % 4) as usize]
             ),
+            format!("{JIT} {}", if seed.is_multiple_of(5) { "--gc refcount" } else { "" }),
         ];
+        let threshold = [0, 1, 2, 2, 3, 3, 4, 5, 7, 10, 30][(seed % 11) as usize];
         Self::NAMES.into_iter().zip(flags).map(move |(name, flags)| {
             let is_split = name == "parts" || name != "cranelift" && seed % 7 < 2;
+            let variable = match name {
+                "jit" => Some(("LARVA_JIT_THRESHOLD", threshold.to_string())),
+                _ => is_split.then(|| ("LARVA_SPLIT", "3".into())),
+            };
             Self {
                 name,
                 flags: flags.split_whitespace().map(String::from).collect(),
-                environment: Vec::from_iter(is_split.then(|| ("LARVA_SPLIT", "3".into()))),
+                environment: Vec::from_iter(variable),
                 extra_files: if name == "parts" { 1 + seed as usize % 7 } else { 0 },
             }
         })
     }
 
-    pub fn is_interpreter(&self) -> bool {
+    /// Whether `larva run` does it all, so that there is no build to look at.
+    pub fn has_no_build(&self) -> bool {
+        self.is_interpreter() || self.flags.iter().any(|flag| flag == JIT)
+    }
+
+    fn is_interpreter(&self) -> bool {
         self.flags.iter().any(|flag| flag == INTERPRET)
     }
 }
@@ -139,7 +151,7 @@ impl Compiler {
         let failure = |detour, symptom, details| {
             Ok(Some(Failure { configuration: configuration.clone(), detour, symptom, details }))
         };
-        if configuration.is_interpreter() {
+        if configuration.has_no_build() {
             fs::write(folder.join("case.ant"), &case.source)?;
         } else {
             let built = self.build_in(folder, case, configuration, &["-o", "case"])?;
@@ -151,17 +163,20 @@ impl Compiler {
         let plain = case.runs.iter().map(|run| (run, Symptom::WrongRun));
         // A detour repeats the start of the first run, so stress would find little more in it.
         let stressed = (!configuration.is_interpreter()).then_some((&case.runs[0], Symptom::WrongRunUnderStress));
-        for (run, symptom) in plain.chain(stressed) {
+        // In memory the first run moves to optimized code as it goes, and the others find that in the cache.
+        let (stressed_first, stressed_last) =
+            if configuration.has_no_build() { (stressed, None) } else { (None, stressed) };
+        for (run, symptom) in stressed_first.into_iter().chain(plain).chain(stressed_last) {
             let mut command = Command::new(folder.join("case"));
-            if configuration.is_interpreter() {
+            if configuration.has_no_build() {
                 command = self.larva("run", configuration);
-                command.arg("--");
+                command.env("LARVA_CACHE", folder.join("cache")).arg("--");
             }
             if symptom == Symptom::WrongRunUnderStress {
                 command.envs(STRESS);
             }
             let mut outcome = self.execute(command.args(&run.arguments), folder)?;
-            if configuration.is_interpreter() {
+            if configuration.has_no_build() {
                 // `larva run` starts with a summary.
                 outcome.stderr = outcome
                     .stderr

@@ -8,8 +8,8 @@ use super::handover::Handovers;
 use super::nest::{Boundary, Loop, MAX_OPTIMIZED_SIZE, Nest};
 use super::sites;
 use crate::low::{
-    Address, BinaryOp, Block, BlockId, Builder, Call, Callee, Comparison, Function, Role,
-    Symbol, Terminator, Value, ValueType,
+    Address, BinaryOp, Block, BlockId, Builder, Call, Callee, Comparison, Function, Role, Symbol, Terminator, Value,
+    ValueType,
 };
 use crate::passes::graph;
 use crate::profile::{counted_edges, counter_alias};
@@ -50,7 +50,8 @@ impl Probe {
 
     /// About how many calls or passes there have been.
     pub fn count(probe: usize, word: impl Fn(usize) -> u64) -> u64 {
-        word(Self::word(probe, Self::GIVEN)).saturating_add_signed((word(Self::word(probe, Self::FUEL)) as i64).wrapping_neg())
+        word(Self::word(probe, Self::GIVEN))
+            .saturating_add_signed((word(Self::word(probe, Self::FUEL)) as i64).wrapping_neg())
     }
 }
 

@@ -60,7 +60,14 @@ impl<'m> Lazy<'m> {
                 return Err(Error::shared_symbol(&instance.symbol));
             }
         }
-        Ok(Self { verifier: Verifier::new(types.module), types, analyses, options, numbers, accessors: Default::default() })
+        Ok(Self {
+            verifier: Verifier::new(types.module),
+            types,
+            analyses,
+            options,
+            numbers,
+            accessors: Default::default(),
+        })
     }
 
     pub fn function_count(&self) -> usize {

@@ -13,6 +13,10 @@ const MAX_DEPTH: usize = 12;
 /// Of [`Function::size`]: a larger function or loop would take an optimizer seconds.
 pub(super) const MAX_OPTIMIZED_SIZE: usize = 10_000;
 
+/// Of the values that leave a loop, times the blocks of the function. Moving loops costs quick code about that, so past it none
+/// is moved.
+const MAX_JOIN_COST: usize = 200_000;
+
 pub(super) struct Nest {
     /// In the order of their headers, so each comes after those around it.
     pub(super) loops: Vec<Loop>,
@@ -81,7 +85,8 @@ impl Nest {
         for (one, blocks) in loops.iter_mut().zip(bodies) {
             let size =
                 |blocks: &[BlockId]| blocks.iter().map(|&it| 1 + function.blocks[it].instructions.len()).sum::<usize>();
-            one.boundary = blocks.filter(|it| size(it) <= MAX_OPTIMIZED_SIZE).map(|it| survey.boundary(function, it));
+            let blocks = blocks.filter(|it| size(it) <= MAX_OPTIMIZED_SIZE);
+            one.boundary = survey.as_ref().zip(blocks).map(|(survey, blocks)| survey.boundary(function, blocks));
         }
         Self { loops, weight, innermost }
     }
@@ -117,7 +122,11 @@ struct Survey<'f> {
 }
 
 impl<'f> Survey<'f> {
-    fn new(function: &'f Function, innermost: &Table<BlockId, Option<usize>>, bodies: &[Option<Vec<BlockId>>]) -> Self {
+    fn new(
+        function: &'f Function,
+        innermost: &Table<BlockId, Option<usize>>,
+        bodies: &[Option<Vec<BlockId>>],
+    ) -> Option<Self> {
         let mut homes = Table::filled(BlockId::ENTRY, function.values.len());
         let (mut repeatable, mut leaves) = (Table::filled(None, homes.len()), Table::filled(false, homes.len()));
         for (id, block) in function.blocks.iter() {
@@ -132,7 +141,8 @@ impl<'f> Survey<'f> {
                 leaves[value] |= around.is_some_and(|blocks| blocks.binary_search(&id).is_err());
             });
         }
-        Self { homes, repeatable, liveness: Liveness::new(function, |value| leaves[value]) }
+        let is_affordable = leaves.values().filter(|&&it| it).count() * function.blocks.len() <= MAX_JOIN_COST;
+        is_affordable.then(|| Self { homes, repeatable, liveness: Liveness::new(function, |value| leaves[value]) })
     }
 
     fn boundary(&self, function: &Function, blocks: Vec<BlockId>) -> Boundary {

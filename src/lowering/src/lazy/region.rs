@@ -14,12 +14,11 @@ use crate::passes::{self, Runner, Unit};
 use crate::{Error, Timings, partition};
 
 /// Of [`usual_size`](crate::low::Function::usual_size): the most of a callee that is taken whatever has been seen of it, and of
-/// one that is taken because it runs often and briefly.
+/// one that is taken because it is busy.
 const SMALL: usize = 120;
 const MEDIUM: usize = 1_500;
-/// In instructions: the least that such a callee has run in all, and the most that it runs in a call.
+/// The least instructions that a busy one has run.
 const LEAST_WORK: u64 = 20_000;
-const MOST_WORK_PER_CALL: u64 = 4_000;
 /// Of Larva IR. A callee with more blocks is not lowered to find its size.
 const MAX_BLOCKS: usize = 400;
 /// The size past which a region takes no more wishes, and no more callees. LLVM takes about a second for the latter.
@@ -46,7 +45,9 @@ pub struct Optimized {
     pub program: Program,
     /// All that it needs.
     pub data: Vec<Data>,
-    /// The first of the wishes, each with the symbol of its code.
+    /// How many of the wishes it has taken, from the first on.
+    pub taken: usize,
+    /// Each with the symbol of its code. A function that the others call has none.
     pub entries: Vec<(Wish, Symbol)>,
 }
 
@@ -75,13 +76,16 @@ impl Lazy<'_> {
             }
         }
         region.add_callees()?;
+        let taken = entries.len();
+        let mut is_entry = region.choose_entries(taken).into_iter();
+        entries.retain(|_| is_entry.next() == Some(true));
         let data = self.data(region.needs, &|_| false)?;
         let units = passes::finish(region.units, &data, runner)?;
         let mut program = self.program(units.into_iter().map(|unit| unit.function).collect());
         let names = self.name_own_copies(&mut program);
         entries.iter_mut().for_each(|(_, symbol)| *symbol = names[symbol].clone());
         partition::copy_data(&mut program, &partition::constants_in(&data));
-        Ok(Optimized { program, data, entries })
+        Ok(Optimized { program, data, taken, entries })
     }
 
     /// Calls stay within the program. A function's address is still that of its old symbol, so it has one identity.
@@ -116,7 +120,6 @@ struct Observed {
     unit: Unit,
     needs: Needs,
     nest: Nest,
-    calls: u64,
     /// About how many instructions it has run.
     work: u64,
 }
@@ -124,15 +127,14 @@ struct Observed {
 impl Region<'_> {
     fn observed(&self, function: usize) -> Result<Observed, Error> {
         let (mut unit, needs) = self.lazy.source(function, self.runner)?;
-        let (nest, mut calls, mut work) = (Nest::new(&unit.function), 0, 0);
+        let (nest, mut work) = (Nest::new(&unit.function), 0);
         if let Some(words) = self.observer.counters(function) {
             let address_of = |symbol: &Symbol| self.observer.address(self.lazy.numbers[symbol]);
             sites::annotate(&mut unit.function, &nest, &words, address_of);
             let weights = [nest.weight].into_iter().chain(nest.loops.iter().map(|it| it.weight));
-            let count = |probe| Probe::count(probe, |word| words[word]);
-            (calls, work) = (count(0), weights.enumerate().map(|(probe, weight)| count(probe) * weight as u64).sum());
+            work = weights.enumerate().map(|(probe, weight)| Probe::count(probe, |it| words[it]) * weight as u64).sum();
         }
-        Ok(Observed { unit, needs, nest, calls, work })
+        Ok(Observed { unit, needs, nest, work })
     }
 
     fn add(&mut self, Observed { unit, needs, .. }: Observed) {
@@ -173,8 +175,7 @@ impl Region<'_> {
                 Err(Error::Refused(_) | Error::RefusedAt { .. }) => continue,
                 other => other?,
             };
-            let (source, Observed { calls, work, .. }) = (&observed.unit.function, &observed);
-            let is_busy = *work >= LEAST_WORK && work / calls.max(&1) <= MOST_WORK_PER_CALL;
+            let (source, is_busy) = (&observed.unit.function, observed.work >= LEAST_WORK);
             if source.usual_size() <= if is_busy || source.inlining == Inlining::Always { MEDIUM } else { SMALL } {
                 pending.extend(self.callees(&observed.unit));
                 observed.unit.function.linkage = Linkage::Internal;
@@ -182,6 +183,31 @@ impl Region<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A wish that another one calls needs no entry, and without one a tier can inline it and drop the original. If it has
+    /// further callers, it will be wished for again. The wishes are the first units.
+    fn choose_entries(&mut self, wish_count: usize) -> Vec<bool> {
+        let positions: FxHashMap<_, _> = self.units.iter().map(|unit| &unit.function.symbol).zip(0..).collect();
+        let direct_callees = |unit: &Unit| -> Vec<usize> {
+            let calls = unit.function.usual_calls().filter(|(_, call)| matches!(call.callee, Callee::Direct(_)));
+            calls.flat_map(|(_, call)| call.targets(1)).filter_map(|symbol| positions.get(symbol).copied()).collect()
+        };
+        let (callees, mut is_entry): (Vec<_>, _) =
+            (self.units.iter().map(direct_callees).collect(), vec![true; wish_count]);
+        for wish in 0..wish_count {
+            let mut is_reached = vec![false; callees.len()];
+            let mut pending: Vec<_> = (0..wish_count).filter(|&other| other != wish && is_entry[other]).collect();
+            while let Some(unit) = pending.pop() {
+                pending
+                    .extend(callees[unit].iter().filter(|&&callee| !std::mem::replace(&mut is_reached[callee], true)));
+            }
+            is_entry[wish] = !is_reached[wish];
+        }
+        for (unit, _) in self.units.iter_mut().zip(&is_entry).filter(|(_, is_entry)| !**is_entry) {
+            unit.function.linkage = Linkage::Internal;
+        }
+        is_entry
     }
 
     fn callees(&self, unit: &Unit) -> Vec<usize> {

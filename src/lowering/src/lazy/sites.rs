@@ -7,8 +7,8 @@ use larva_abi::WORD;
 use super::Probe;
 use super::nest::Nest;
 use crate::low::{
-    Address, BinaryOp, BlockId, Builder, Call, Callee, Conversion, Function, Instruction, Op, Symbol, Terminator, Value,
-    ValueType,
+    Address, BinaryOp, BlockId, Builder, Call, Callee, Conversion, Function, Instruction, Op, Symbol, Terminator,
+    Value, ValueType,
 };
 use crate::profile::{counted_edges, counter_alias, increment, taken_edge};
 

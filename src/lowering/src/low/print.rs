@@ -174,7 +174,9 @@ impl Display for Owner {
 impl Display for Call {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match &self.callee {
-            Callee::Direct(symbol) | Callee::Unnoticed(symbol) | Callee::External { symbol, .. } => write!(f, "call {symbol:?}")?,
+            Callee::Direct(symbol) | Callee::Unnoticed(symbol) | Callee::External { symbol, .. } => {
+                write!(f, "call {symbol:?}")?
+            }
             Callee::Indirect(code) => write!(f, "call {code}")?,
             Callee::Wide(op) => write!(f, "wide.{}", word(op))?,
             Callee::Atomic(operation) => write!(f, "atomic.{}", word(operation))?,

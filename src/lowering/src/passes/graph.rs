@@ -52,7 +52,9 @@ fn split_edges(function: &mut Function, is_chosen: impl Fn(BlockId, BlockId) -> 
     let count = function.blocks.len();
     for id in function.blocks.ids() {
         let block = &mut function.blocks[id];
-        if matches!(block.terminator, Terminator::Jump(..)) || block.terminator.successors().all(|next| !is_chosen(id, next)) {
+        if matches!(block.terminator, Terminator::Jump(..))
+            || block.terminator.successors().all(|next| !is_chosen(id, next))
+        {
             continue;
         }
         let mut terminator = std::mem::replace(&mut block.terminator, Terminator::Unreachable);
