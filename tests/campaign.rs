@@ -9,13 +9,14 @@ use std::time::Duration;
 use larva_campaign::campaign::Campaign;
 use larva_campaign::case::{Case, Run};
 use larva_campaign::compiler::{Compiler, Configuration};
+use larva_campaign::machine::Machine;
 use larva_campaign::{bisect, generate, reduce};
 use tempfile::TempDir;
 
 const LARVA: &str = env!("CARGO_BIN_EXE_larva");
 
 fn compiler(executable: impl AsRef<Path>) -> Compiler {
-    Compiler { executable: executable.as_ref().into(), time_limit: Duration::from_secs(300) }
+    Compiler { executable: executable.as_ref().into(), machine: Machine::Native, time_limit: Duration::from_secs(300) }
 }
 
 /// One of the scripts in this folder, which lasts as long as the folder that is returned.
@@ -50,6 +51,18 @@ fn every_configuration_does_what_the_evaluator_expects() {
     let figures = figures.unwrap();
     assert_eq!((figures.programs, &figures.failed_seeds[..]), (60, &[][..]));
     assert!(figures.finished * 100 >= figures.programs * 80 && figures.bad_endings >= figures.programs, "{figures}");
+}
+
+#[test]
+fn every_target_does_what_the_evaluator_expects() {
+    for machine in Machine::OTHERS {
+        let larva = Compiler { machine, ..compiler(LARVA) };
+        let figures = campaign(&larva, 0..8, &Configuration::NAMES).run(|trial, _| {
+            trial.failure.iter().for_each(|failure| println!("{machine:?}, seed {}: {failure}", trial.seed));
+            Ok(true)
+        });
+        assert_eq!(figures.unwrap().failed_seeds, [0; 0]);
+    }
 }
 
 #[test]

@@ -12,12 +12,14 @@
 //! // stress: off           it is too heavy to run with a collection at every allocation
 //! // not interpreted: why  the interpreter cannot run it: it calls C, say, or is too much work
 //! // not in parts: why     a debug build declines to cut it
+//! // not on wasm: why      it needs what that target lacks; `linux-arm64` and `windows-x64` too
 //! // with: parts/a.lir     another input of the build, relative to the program
 //! // refused: some text    its build fails, with this text on standard error
 //! // error: 7,13 AN2040    it is refused, with exactly the errors listed; the column may be left out
 //! ```
 //!
-//! A test is called `FOLDER/NAME::CONFIGURATION`, so `cargo test --release --test programs gc/` or `::O3` picks some.
+//! A test is called `FOLDER/NAME::CONFIGURATION`, so `cargo test --release --test programs gc/` or `::O3` picks some. Of those
+//! for other targets only a sample runs, unless `--include-ignored` is given.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -26,6 +28,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use larva_campaign::machine::Machine;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// Only there to end a run that hangs.
@@ -71,6 +74,30 @@ const IN_MEMORY: &[(&str, &[&str], &str)] = &[
     ("counted_jit", &["--jit", "--gc", "refcount"], "20"),
 ];
 
+/// One in so many of the tests for other targets is in the sample.
+const SAMPLE_STEP: u32 = 37;
+
+/// Those for another target.
+fn cross_trials(name: &str, program: &Arc<Program>, is_counted: bool) -> Vec<Trial> {
+    let configurations = CONFIGURATIONS.iter().chain(if is_counted { COUNTED } else { &[] });
+    let mut trials = Vec::new();
+    for machine in Machine::OTHERS.into_iter().filter(|_| cfg!(feature = "llvm")) {
+        let is_left_out = program.headers(&format!("not on {}", machine.target())).any(|why| !why.is_empty());
+        for (configuration, flags) in configurations.clone().filter(|_| !is_left_out) {
+            if machine == Machine::Wasm && flags.iter().any(|flag| ["--debug", "--mix", "--roots"].contains(flag)) {
+                continue;
+            }
+            let flags: Vec<_> = flags.iter().copied().filter(|&flag| machine != Machine::Wasm || flag != "-g").collect();
+            let (program, is_split) = (Arc::clone(program), configuration.ends_with("_split"));
+            let name = format!("{name}::{}::{configuration}", machine.target());
+            let is_in_sample = crc32fast::hash(name.as_bytes()).is_multiple_of(SAMPLE_STEP);
+            let trial = Trial::test(name, move || program.behaves(machine, &flags, is_split));
+            trials.push(trial.with_ignored_flag(!is_in_sample));
+        }
+    }
+    trials
+}
+
 fn main() {
     let mut trials = Vec::new();
     for folder in entries(Path::new("tests/programs")).filter(|path| path.is_dir()) {
@@ -90,8 +117,9 @@ fn main() {
             let is_counted = program.mode().is_none() && program.headers("not counted").all(str::is_empty);
             for (configuration, flags) in CONFIGURATIONS.iter().chain(if is_counted { COUNTED } else { &[] }) {
                 let (program, is_split) = (Arc::clone(&program), configuration.ends_with("_split"));
-                trials.push(Trial::test(format!("{name}::{configuration}"), move || program.behaves(flags, is_split)));
+                trials.push(Trial::test(format!("{name}::{configuration}"), move || program.behaves(Machine::Native, flags, is_split)));
             }
+            trials.extend(cross_trials(&name, &program, is_counted));
             for (configuration, flags, threshold) in
                 IN_MEMORY.iter().filter(|it| is_counted || !it.1.contains(&"refcount"))
             {
@@ -173,11 +201,12 @@ impl Program {
         outcome.require(outcome.status.code() == Some(1), "expected exit code 1")
     }
 
-    fn behaves(&self, flags: &[&str], is_split: bool) -> Result<(), Failed> {
+    fn behaves(&self, machine: Machine, flags: &[&str], is_split: bool) -> Result<(), Failed> {
         let folder = tempfile::tempdir()?;
         let executable = folder.path().join(self.source.file_stem().unwrap());
         let mut larva = self.larva_build();
-        larva.args(flags).arg("-o").arg(&executable).envs(is_split.then_some(("LARVA_SPLIT", "3")));
+        larva.args(flags).args(["--target", machine.target(), "-o"]).arg(machine.output(&executable));
+        larva.envs(is_split.then_some(("LARVA_SPLIT", "3")));
         let built = execute(larva.arg("--timings"), &[])?;
         built.require(built.status.success(), "the build failed")?;
         let timings = String::from_utf8_lossy(&built.stdout);
@@ -185,20 +214,20 @@ impl Program {
             let is_whole = timings.contains("frontend");
             built.require(is_whole == self.headers("not in parts").any(|why| !why.is_empty()), &timings)?;
         }
-        self.runs(&mut Command::new(&executable))?;
-        self.leaves_nothing(flags, &mut Command::new(&executable))?;
-        if self.mode().is_some() && !is_split && matches!(flags, ["--debug" | "-O3"]) {
+        self.runs_on(machine, &mut machine.command(&executable))?;
+        self.leaves_nothing(machine, flags, &mut machine.command(&executable))?;
+        if machine == Machine::Native && self.mode().is_some() && !is_split && matches!(flags, ["--debug" | "-O3"]) {
             let checked = self.runs(Command::new("valgrind").args(["--quiet", "--error-exitcode=99"]).arg(&executable));
             checked.map_err(|fault| format!("under valgrind: {}", fault.message().unwrap()))?;
         }
-        self.bears_stress(&mut Command::new(&executable))
+        self.bears_stress(machine, &mut machine.command(&executable))
     }
 
-    fn leaves_nothing(&self, flags: &[&str], command: &mut Command) -> Result<(), Failed> {
+    fn leaves_nothing(&self, machine: Machine, flags: &[&str], command: &mut Command) -> Result<(), Failed> {
         let ends_well = self.headers("stderr").chain(self.headers("leaves objects")).all(str::is_empty)
             && self.headers("exit").ne(["2"]);
         if ends_well && (flags.contains(&"refcount") || self.mode().is_some_and(|mode| mode != "tracing")) {
-            let statistics = self.runs(command.env("LARVA_STATS", "1"))?;
+            let statistics = self.runs_on(machine, command.env("LARVA_STATS", "1"))?;
             let is_traced = self.mode() == Some("manual");
             if !statistics.contains("live heap 0,") || !is_traced && !statistics.contains("live gc 0,") {
                 return Err(format!("something is left\n{statistics}").into());
@@ -207,11 +236,11 @@ impl Program {
         Ok(())
     }
 
-    fn bears_stress(&self, command: &mut Command) -> Result<(), Failed> {
+    fn bears_stress(&self, machine: Machine, command: &mut Command) -> Result<(), Failed> {
         if self.headers("stress").any(|setting| setting == "off") {
             return Ok(());
         }
-        let stressed = self.runs(command.envs(STRESS));
+        let stressed = self.runs_on(machine, command.envs(STRESS));
         stressed.map(drop).map_err(|fault| format!("under stress: {}", fault.message().unwrap()).into())
     }
 
@@ -231,8 +260,8 @@ impl Program {
             larva.env("LARVA_VERIFY", "1").env("LARVA_JIT_THRESHOLD", threshold).env("LARVA_CACHE", cache.path());
             larva
         };
-        self.bears_stress(&mut larva())?;
-        self.leaves_nothing(flags, &mut larva())?;
+        self.bears_stress(Machine::Native, &mut larva())?;
+        self.leaves_nothing(Machine::Native, flags, &mut larva())?;
         self.says_what_a_build_does(&mut larva(), &flags[1..])
     }
 
@@ -256,8 +285,12 @@ impl Program {
         if own == built { Ok(()) } else { Err(format!("it says\n{own}\nand not\n{built}").into()) }
     }
 
-    /// Gives its standard error.
     fn runs(&self, command: &mut Command) -> Result<String, Failed> {
+        self.runs_on(Machine::Native, command)
+    }
+
+    /// Gives its standard error.
+    fn runs_on(&self, machine: Machine, command: &mut Command) -> Result<String, Failed> {
         let folder = tempfile::tempdir()?;
         command.current_dir(folder.path());
         for words in self.headers("args") {
@@ -273,7 +306,11 @@ impl Program {
         if let Some(difference) = first_difference(&self.beside("out")?, &outcome.stdout) {
             return Err(outcome.fault(&difference));
         }
-        self.headers("stderr").try_for_each(|text| outcome.says(text))?;
+        for text in self.headers("stderr") {
+            // A trace there has no places.
+            let is_placeless = machine == Machine::Wasm && text.starts_with("at ");
+            outcome.says(text.split_once(" (").filter(|_| is_placeless).map_or(text, |(function, _)| function))?;
+        }
         Ok(outcome.stderr)
     }
 }

@@ -8,6 +8,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use larva_lowering::Optimization;
 use larva_queen::settings::TARGETS;
 
+use crate::tier::Polly;
 use crate::{config, link, new};
 
 /// Commands that scripts written for other releases of Larva may use.
@@ -90,11 +91,12 @@ pub struct Run {
 const NOT_IN_MEMORY: [&str; 4] = ["output", "depfile", "interpret", "rebuild"];
 
 /// Those of [`Flags::choose_a_tier`].
-const TIER_FLAGS: [&str; 9] =
-    ["debug", "level", "debug_information", "optimize", "mix", "backend", "roots", "profile_record", "profile_use"];
+const TIER_FLAGS: [&str; 12] =
+    ["debug", "level", "debug_information", "optimize", "mix", "backend", "roots", "profile_record", "profile_use", "polly", "polly_opt", "polly_plugin"];
 
 /// The flags that only say how code is generated, or where it goes.
-const CODE_FLAGS: [&str; 14] = [
+const CODE_FLAGS: [&str; 17] = [
+"polly", "polly_opt", "polly_plugin",
     "output",
     "depfile",
     "debug",
@@ -159,6 +161,12 @@ pub struct Flags {
     /// The code generator
     #[arg(long, value_name = "NAME")]
     pub backend: Option<Backend>,
+    /// The platform to build for [default: native]
+    #[arg(long, value_name = "NAME", value_parser = TARGETS)]
+    pub target: Option<String>,
+    /// How exceptions travel on Windows [default: seh if all code is LLVM's, else flag]
+    #[arg(long, value_name = "HOW")]
+    pub exceptions: Option<Exceptions>,
     /// The processor to compile for: generic, native, or a name such as x86-64-v3 [default: generic]
     #[arg(long, value_name = "NAME")]
     pub cpu: Option<String>,
@@ -171,6 +179,15 @@ pub struct Flags {
     /// Leave out these optimizations of -O2 and -O3
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = optimization_parser())]
     pub disable: Vec<Optimization>,
+    /// Let Polly reorder nests of loops over arrays
+    #[arg(long)]
+    pub polly: bool,
+    /// Run Polly in this `opt` of LLVM 22, and not in larva
+    #[arg(long, value_name = "PROGRAM")]
+    pub polly_opt: Option<PathBuf>,
+    /// Make that `opt`, or the one on the PATH, load Polly from this file
+    #[arg(long, value_name = "FILE")]
+    pub polly_plugin: Option<PathBuf>,
     /// Make the program count where its branches and calls go, and add that to this file when it ends
     #[arg(long, value_name = "FILE", value_parser = NonEmptyStringValueParser::new())]
     pub profile_record: Option<String>,
@@ -198,8 +215,9 @@ pub struct Flags {
     /// Neither read nor fill the build cache
     #[arg(long)]
     pub no_cache: bool,
-    #[command(flatten)]
-    pub unsupported: UnsupportedFlags,
+    /// It is known, so that asking for it gets a better answer than "unknown".
+    #[arg(long, hide = true)]
+    pub core: Option<PathBuf>,
 }
 
 impl Flags {
@@ -222,6 +240,11 @@ impl Flags {
             || [self.level.is_some(), self.mix.is_some(), self.backend.is_some(), self.roots.is_some()].contains(&true)
             || self.profile_record.is_some()
             || self.profile_use.is_some()
+            || self.polly().is_some()
+    }
+
+    pub fn polly(&self) -> Option<Polly> {
+        Some(Polly { opt: self.polly_opt.clone(), plugin: self.polly_plugin.clone() }).filter(|it| self.polly || it.is_outside())
     }
 
     /// The settings that a flag replaces, among those that may ask for what is not supported.
@@ -231,39 +254,18 @@ impl Flags {
             (self.cpu.is_some(), "cpu"),
             (self.gc.is_some(), "gc"),
             (self.borrowcheck.is_some(), "borrowcheck"),
-            (self.unsupported.target.is_some(), "target"),
+            (self.target.is_some(), "target"),
         ];
         keys.into_iter().filter_map(|(is_given, key)| is_given.then_some(key)).collect()
     }
 }
 
-/// Flags that are known, so that asking for one gets a better answer than "unknown".
-#[derive(Args, Default, PartialEq)]
-pub struct UnsupportedFlags {
-    #[arg(long, hide = true)]
-    polly: bool,
-    #[arg(long, hide = true, allow_hyphen_values = true)]
-    polly_opt: Option<String>,
-    #[arg(long, hide = true)]
-    polly_plugin: Option<PathBuf>,
-    #[arg(long, hide = true)]
-    core: Option<PathBuf>,
-
-    #[arg(long, hide = true, value_parser = TARGETS)]
-    target: Option<String>,
-}
-
-impl UnsupportedFlags {
-    /// The first that was given.
-    pub fn given(&self) -> Option<String> {
-        let target = self.target.as_deref().unwrap_or("native");
-        let flags = [
-            (self.polly || self.polly_opt.is_some() || self.polly_plugin.is_some(), "--polly"),
-            (self.core.is_some(), "--core"),
-            (!matches!(target, "native" | "linux-x64"), &format!("--target {target}")),
-        ];
-        flags.into_iter().find(|&(is_given, _)| is_given).map(|(_, flag)| flag.to_owned())
-    }
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Exceptions {
+    /// A flag that each call tests
+    Flag,
+    /// Structured exception handling, which costs nothing until a throw
+    Seh,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 
+use larva_abi::target::Format;
 use larva_ir::Module;
 use larva_lowering::{FunctionName, Options, Profiling, Scope, Timings, low};
 
@@ -34,6 +35,10 @@ pub struct Side {
 impl Route {
     pub fn scope(&self) -> Scope {
         self.main.lowering.scope
+    }
+
+    pub fn target(&self) -> low::Target {
+        self.main.lowering.platform.target
     }
 
     /// One program for each side.
@@ -85,17 +90,23 @@ impl Route {
         let (name, mut objects) = (programs[0].name.clone(), Vec::new());
         for (Side { generator, .. }, program) in self.sides().zip(programs) {
             match generator.tier {
-                Tier::Cranelift => objects.push(generator.generate(&program, Form::Object, timings)?),
-                Tier::Llvm { .. } => {
+                // There a function that another object has must be declared with its signature.
+                Tier::Llvm { .. } if self.target().format != Format::Wasm => {
                     objects.extend(partitions::objects(generator, program, self.split, cache, timings)?)
                 }
+                _ => objects.push(generator.generate(&program, Form::Object, timings)?),
             }
         }
         self.write_dump(&name).map(|()| objects)
     }
 
+    /// What a summary says after the level.
+    pub fn additions(&self) -> &'static str {
+        if self.sides().any(|side| side.generator.polly.is_some()) { " + Polly" } else { "" }
+    }
+
     fn write_dump(&self, name: &str) -> Result<(), Error> {
-        self.sides().try_for_each(|side| side.generator.write_dump(name))
+        self.sides().try_for_each(|side| side.generator.write_dump(name, self.target()))
     }
 
     fn sides(&self) -> impl Iterator<Item = &Side> {
@@ -108,6 +119,8 @@ impl fmt::Display for Route {
         match self.mix.as_ref().map(|(side, _)| side.generator.tier) {
             Some(Tier::Llvm { level }) => write!(f, "cranelift and llvm back ends, O{level}"),
             _ => self.main.generator.tier.fmt(f),
-        }
+        }?;
+        f.write_str(self.additions())?;
+        if self.target() == low::Target::OWN { Ok(()) } else { write!(f, ", {}", self.target().name) }
     }
 }

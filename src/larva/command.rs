@@ -4,10 +4,11 @@ use std::backtrace::Backtrace;
 use std::ffi::OsString;
 use std::panic;
 use std::path::Path;
-use std::process::ExitCode;
+use std::process::{self, ExitCode};
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
+use larva_abi::target::Target;
 use larva_ir::Module;
 use larva_lowering::{Scope, Timings};
 
@@ -18,7 +19,7 @@ use crate::output::{self, Mode};
 use crate::pipeline::Built;
 use crate::plan::{self, Plan, Request};
 use crate::project::Delivery;
-use crate::{cache, config, depfile, inputs, modules, new, pipeline, progress, report, run, summary, threads, watch};
+use crate::{cache, config, depfile, inputs, modules, new, pipeline, progress, report, run, summary, threads, watch, web};
 
 /// Runs the `larva` command on a command line that begins with the command's own name.
 ///
@@ -121,6 +122,9 @@ fn run(arguments: &Run) -> Result<(), Error> {
     if arguments.interpret {
         return interpret(arguments, &plan);
     }
+    if plan.target() != Target::OWN {
+        return run_elsewhere(arguments, &plan);
+    }
     if let Some(way) = plan.in_memory {
         run_in_memory(arguments, &plan, way)?;
         plan = Plan::new(flags, Request::run())?;
@@ -139,6 +143,24 @@ fn run(arguments: &Run) -> Result<(), Error> {
     })?);
     let Err(error) = run::replace_process(&plan.name, &executable, &arguments.words);
     Err(Error::Failed(format!("cannot start the program: {error}")))
+}
+
+/// Of the other targets, only WebAssembly has something to run it that users can be expected to have.
+fn run_elsewhere(arguments: &Run, plan: &Plan) -> Result<(), Error> {
+    if plan.target() != Target::Wasm {
+        return Err(Error::Usage(format!("this machine cannot run a program for {}: use `larva build`", plan.target().name)));
+    }
+    let path = Some(plan.output.as_path()).filter(|_| arguments.flags.output.is_some() || plan.setup.project().is_some());
+    let mut module = Vec::new();
+    output::print_to_stderr(&timed(plan, &arguments.flags, |timings| {
+        let delivery = Delivery::plan(plan, false)?;
+        let built = produce(plan, path, timings)?;
+        delivery.finish(None)?;
+        let line = summary::built(plan, path.unwrap_or(Path::new(&plan.name)), &built);
+        module = built.bytes;
+        Ok(line)
+    })?);
+    process::exit(web::run(&plan.name, &module, &arguments.words)?)
 }
 
 /// It returns without an error only if the program is to be built after all.

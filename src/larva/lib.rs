@@ -57,9 +57,11 @@ mod project;
 mod report;
 mod run;
 mod summary;
+mod targets;
 mod threads;
 mod tier;
 mod watch;
+mod web;
 
 pub use api::{
     Block, Error, Function, FunctionBuilder, Handler, Level, Loaded, Module, ModuleBuilder, Operator, Options, Place,

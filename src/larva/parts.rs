@@ -95,7 +95,7 @@ impl Builder<'_> {
             })?
             .into_iter()
             .unzip();
-        let linked = self.timings.time("link", || link::link(&objects, &link::Options::default()));
+        let linked = self.timings.time("link", || link::link(&objects, &link::Options::of(self.plan.target())));
         let bytes = linked.map_err(|error| self.fail(error)).ok()?.bytes;
         let entry = notes.into_iter().find_map(|note| note.entry).map(Into::into);
         Some(Built { bytes, entry, is_of_parts: true, ..Built::default() })

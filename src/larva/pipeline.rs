@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use larva_abi::target::Format;
 use larva_antril::Start;
 use larva_ir::{Module, Name, lvo};
 use larva_lowering::{Scope, Timings, low};
@@ -11,7 +12,7 @@ use crate::error::Error;
 use crate::inputs::Inputs;
 use crate::plan::{self, Plan, Product};
 use crate::tier::Form;
-use crate::{header, link, modules, output, pages, parts};
+use crate::{header, link, modules, output, pages, parts, web};
 
 /// A result, with what its summary line tells.
 #[derive(Default)]
@@ -39,6 +40,9 @@ impl Built {
 
 /// `path` is the file that the result will go to.
 pub fn build(plan: &Plan, path: Option<&Path>, timings: &Timings) -> Result<Built, Error> {
+    if plan.product.is_linked() {
+        link::check_tools(plan.target())?;
+    }
     let cache = &Cache::open(plan.bypasses_cache || plan.code_settings().is_none())?;
     let existing = &results::Existing::at(path.filter(|_| results::are_kept(cache, plan)));
     let (inputs, key) = existing.hashed_during(|| {
@@ -52,8 +56,11 @@ pub fn build(plan: &Plan, path: Option<&Path>, timings: &Timings) -> Result<Buil
     }
     pages::suit(&inputs);
     let messages = output::message_count();
-    let built =
+    let mut built =
         parts::build(plan, &inputs, cache, timings)?.map_or_else(|| build_whole(plan, inputs, cache, timings), Ok)?;
+    if let Some(path) = path.filter(|_| plan.product.is_linked() && plan.target().format == Format::Wasm) {
+        built.beside = web::files_beside(path, &built.bytes)?;
+    }
     // A build that has warned must warn again.
     if let Some(key) = key.filter(|_| messages == output::message_count()) {
         results::keep(cache, key, &built);
@@ -103,7 +110,7 @@ fn compile(plan: &Plan, module: Module, cache: &Cache, timings: &Timings) -> Res
         Product::Code(form) => plan.route.generate(&programs, form, timings)?.concat(),
         Product::Executable => {
             let objects = plan.route.objects(programs, cache, timings)?;
-            timings.time("link", || link::executable(objects))?
+            timings.time("link", || link::executable(objects, plan.target()))?
         }
         Product::SharedLibrary => {
             if let Some(path) = header::path_beside(&plan.output)? {
@@ -111,7 +118,7 @@ fn compile(plan: &Plan, module: Module, cache: &Cache, timings: &Timings) -> Res
                 beside.push((path, text.into_bytes()));
             }
             let objects = plan.route.objects(programs, cache, timings)?;
-            timings.time("link", || link::shared_library(objects, &plan.output))?
+            timings.time("link", || link::shared_library(objects, plan.target(), &plan.output))?
         }
         _ => programs.iter().flat_map(|program| program.to_string().into_bytes()).collect(),
     };

@@ -4,6 +4,7 @@ use std::env;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
+use larva_abi::target::{Format, Target};
 use larva_lowering::{Optimizations, Profile, Profiling, Scope, low};
 use larva_queen::settings::DEPENDENCY_LEVEL;
 
@@ -15,7 +16,7 @@ use crate::jit::{self, Laziness, Way};
 use crate::mix::{Choice, Pattern};
 use crate::project::Setup;
 use crate::tier::{Form, Generator, HAS_LLVM, Tier};
-use crate::{cache, output};
+use crate::{cache, output, targets, web};
 
 pub struct Plan {
     pub setup: Setup,
@@ -101,8 +102,8 @@ pub enum Product {
 
 impl Plan {
     pub fn new(flags: &Flags, mut request: Request) -> Result<Plan, Error> {
-        if let Some(flag) = flags.unsupported.given() {
-            return Err(Error::unsupported(format_args!("`{flag}`")));
+        if flags.core.is_some() {
+            return Err(Error::unsupported("`--core`"));
         }
         let product = match request.emit {
             Emit::Exe => Product::Executable,
@@ -117,10 +118,12 @@ impl Plan {
             return Err(Error::Usage("`--library` makes an object for `larva link`, not an executable".into()));
         }
         let mut setup = Setup::find(&flags.inputs, &flags.overridden_keys())?;
-        for (key, value) in [("gc", &flags.gc), ("borrowcheck", &flags.borrowcheck)] {
+        for (key, value) in [("gc", &flags.gc), ("borrowcheck", &flags.borrowcheck), ("target", &flags.target)] {
             setup.settings.extend(value.clone().map(|value| (key, value)));
         }
+        let target = setup.target();
         let has_own_way = setup.project().is_some()
+            || target != Target::OWN
             || ["backend", DEPENDENCY_LEVEL.name].iter().any(|it| setup.setting(it).is_some());
         request.in_memory.take_if(|way| has_own_way && matches!(way, Way::Lazy(Laziness { is_optional: true, .. })));
         let is_for_c = request.is_for_c || setup.is_library() && product == Product::Executable;
@@ -130,14 +133,16 @@ impl Plan {
         let product = if is_for_c && product == Product::Executable { Product::SharedLibrary } else { product };
         let mut route = route(flags, request, &setup)?;
         route.profiling = profiling(flags, &route, is_for_c)?;
-        let extension = product.extension(route.main.generator.tier);
+        targets::settle(&mut route, flags, request, product)?;
+        let extension = product.extension(route.main.generator.tier, target);
         let given = flags.output.as_deref().map(|path| match setup.project() {
             Some(project) if product == Product::Lvo && output::is_folder(path) => lvo_in(path, &project.name),
+            _ if product.is_linked() && target.format == Format::Wasm => web::module_path(path),
             _ => path.to_owned(),
         });
         let name = setup.module_name(given.as_deref().filter(|path| !is_standard_output(path)));
         let output = given.unwrap_or_else(|| match product {
-            Product::SharedLibrary => setup.default_library(),
+            Product::SharedLibrary => setup.default_library(extension),
             _ => setup.default_output(extension),
         });
         Ok(Plan {
@@ -149,9 +154,14 @@ impl Plan {
             product,
             is_for_c,
             profile: flags.profile_use.clone(),
-            bypasses_cache: flags.no_cache,
+            // No key covers what an outside program does.
+            bypasses_cache: flags.no_cache || flags.polly().is_some_and(|polly| polly.is_outside()),
             in_memory: request.in_memory,
         })
+    }
+
+    pub fn target(&self) -> Target {
+        self.route.target()
     }
 
     /// Those that no output may replace.
@@ -180,7 +190,8 @@ impl Product {
         matches!(self, Product::Executable | Product::SharedLibrary)
     }
 
-    fn extension(self, tier: Tier) -> &'static str {
+    fn extension(self, tier: Tier, target: Target) -> &'static str {
+        let [executable, library, object] = target.extensions;
         match self {
             Product::LarvaIr => "lir",
             Product::Lvo => "lvo",
@@ -188,9 +199,9 @@ impl Product {
             Product::Code(Form::OwnIr) if tier == Tier::Cranelift => "clif",
             Product::Code(Form::OwnIr) => "ll",
             Product::Code(Form::Assembly) => "s",
-            Product::Code(Form::Object) => "o",
-            Product::Executable => "",
-            Product::SharedLibrary => "so",
+            Product::Code(Form::Object) => object,
+            Product::Executable => executable,
+            Product::SharedLibrary => library,
         }
     }
 }
@@ -198,7 +209,7 @@ impl Product {
 fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error> {
     let usual_backend = match setup.setting("backend") {
         Some("cranelift" | "x64") => Backend::Cranelift,
-        None if setup.project().is_none() => request.default_backend,
+        None if setup.project().is_none() && setup.target().format != Format::Wasm => request.default_backend,
         _ => Backend::Llvm,
     };
     let is_lazy = matches!(request.in_memory, Some(Way::Lazy(_)));
@@ -210,6 +221,9 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
     let is_cpu_implied = named_cpu.is_none() && request.in_memory.is_some();
     let cpu = named_cpu.unwrap_or(if is_cpu_implied { "native" } else { "generic" });
     let (verify, pass_limit) = (is_switched_on("LARVA_VERIFY"), number_in("LARVA_PASS_LIMIT")?);
+    if flags.polly().is_some() && level < 2 {
+        return Err(Error::Usage("`--polly` needs -O2 or -O3".into()));
+    }
     let split = number_in("LARVA_SPLIT")?.filter(|&count| count > 0);
     let side = |backend| {
         let default_roots =
@@ -218,12 +232,15 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
             Backend::Cranelift => (Tier::Cranelift, Roots::Precise),
             Backend::Llvm => (Tier::Llvm { level }, flags.roots.unwrap_or(default_roots)),
         };
+        let polly = flags.polly().filter(|_| tier != Tier::Cranelift);
         let lowering = larva_lowering::Options {
+            platform: low::Platform { target: setup.target(), unwinds: false },
             scope: request.scope,
             roots: if roots == Roots::Precise { low::Roots::Precise } else { low::Roots::Conservative },
             debug: tier == Tier::Cranelift || flags.debug_information,
             eliminate_bounds_checks: !flags.no_bce,
             optimizations: flags.disable.iter().fold(tier.optimizations(), |all, &one| all.without(one)),
+            versions_nests: polly.is_some(),
             inlines_accessors: tier == Tier::Cranelift,
             keeps_wide_integers: tier != Tier::Cranelift,
             is_beside_counting: flags.beside.is_some(),
@@ -231,8 +248,9 @@ fn route(flags: &Flags, request: Request, setup: &Setup) -> Result<Route, Error>
             has_opaque_polls: is_switched_on("LARVA_POLL_OPAQUE"),
             verify,
             pass_limit,
+            ..Default::default()
         };
-        Side { lowering, generator: Generator { tier, cpu: cpu.into(), is_cpu_implied, verify } }
+        Side { lowering, generator: Generator { is_cpu_implied, polly, ..Generator::new(tier, cpu, verify) } }
     };
     let choice = Choice {
         seed: flags.mix,
@@ -309,6 +327,7 @@ fn implied_backend(flags: &Flags, emit: Emit) -> Result<Option<Backend>, Error> 
         (flags.roots == Some(Roots::Conservative), "--roots conservative"),
         (flags.profile_record.is_some(), "--profile-record"),
         (flags.profile_use.is_some(), "--profile-use"),
+        (flags.polly().is_some(), "--polly"),
         (emit == Emit::Ll, "--emit ll"),
     ]);
     match (cranelift, llvm) {

@@ -13,8 +13,6 @@ use crate::plan::{Plan, Product};
 use crate::report;
 use crate::tier::Tier;
 
-const TRIPLE: &str = "x86_64-unknown-linux-gnu";
-
 pub fn checked(file_count: usize, timings: &Timings) -> String {
     format!("no errors ({file_count} file{}; {})\n", if file_count == 1 { "" } else { "s" }, report::summary(timings))
 }
@@ -54,7 +52,7 @@ pub fn native(plan: &Plan, emit: Emit, path: &Path, result: &Built) -> String {
             return format!("linked {module_count} object(s) into {}", built(plan, path, result));
         }
         (Product::LarvaIr | Product::Lvo, _) => return built(plan, path, result),
-        (_, Tier::Llvm { level }) => format!("{TRIPLE}, O{level}"),
+        (_, Tier::Llvm { level }) => format!("{}, O{level}{}", plan.target().triple, plan.route.additions()),
         (_, Tier::Cranelift) => format!("{}, {} functions", plan.route, result.function_count),
     };
     let kind = emit.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();

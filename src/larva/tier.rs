@@ -1,6 +1,7 @@
 //! Hands Low IR to one of the two code generators. No other file knows whether LLVM is built in.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use larva_lowering::{Fault, Optimizations, Timings, low};
 
@@ -35,15 +36,36 @@ pub enum Form {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "llvm"), expect(dead_code, reason = "some settings are LLVM's alone"))]
 pub struct Generator {
     pub tier: Tier,
     pub cpu: String,
     /// Nobody has asked for that processor: it is this machine, less what may make code slower.
     pub is_cpu_implied: bool,
     pub verify: bool,
+    pub polly: Option<Polly>,
+    /// For LLVM, each with its `+` or `-`.
+    pub features: Vec<String>,
+}
+
+/// With either path, Polly runs in an outside `opt`.
+#[derive(Clone, Debug)]
+pub struct Polly {
+    pub opt: Option<PathBuf>,
+    pub plugin: Option<PathBuf>,
+}
+
+impl Polly {
+    pub fn is_outside(&self) -> bool {
+        self.opt.is_some() || self.plugin.is_some()
+    }
 }
 
 impl Generator {
+    pub fn new(tier: Tier, cpu: &str, verify: bool) -> Self {
+        Self { tier, cpu: cpu.into(), is_cpu_implied: false, verify, polly: None, features: Vec::new() }
+    }
+
     pub fn generate(&self, program: &low::Program, form: Form, timings: &Timings) -> Result<Vec<u8>, Error> {
         match self.tier {
             Tier::Cranelift => timings.time(CRANELIFT, || self.cranelift(program, form, timings)),
@@ -86,7 +108,7 @@ impl QuickCompiler {
 
 fn cranelift_error(error: larva_cranelift::Error) -> Error {
     match error {
-        larva_cranelift::Error::UnknownCpu(_) => Error::UnknownCpu(error.to_string()),
+        larva_cranelift::Error::UnknownCpu(_) | larva_cranelift::Error::UnnamedCpu(_) => Error::UnknownCpu(error.to_string()),
         larva_cranelift::Error::Target(_) => Error::Failed(error.to_string()),
         larva_cranelift::Error::Function { function, message } => Error::internal(CRANELIFT, Some(function), message),
         _ => Error::internal(CRANELIFT, None, error.to_string()),
@@ -115,9 +137,9 @@ impl Generator {
     }
 
     /// Writes all that has been compiled since the last call, if `LARVA_DUMP` asks for it.
-    pub fn write_dump(&self, name: &str) -> Result<(), Error> {
+    pub fn write_dump(&self, name: &str, target: low::Target) -> Result<(), Error> {
         let Some(folder) = Self::dump_folder().filter(|_| self.tier != Tier::Cranelift) else { return Ok(()) };
-        DUMP.write(folder.as_ref(), name, &self.llvm_options()).map_err(Self::llvm_error)
+        DUMP.write(folder.as_ref(), name, target, &self.llvm_options()).map_err(Self::llvm_error)
     }
 
     fn dump_folder() -> Option<std::ffi::OsString> {
@@ -132,6 +154,11 @@ impl Generator {
             level: [Level::O0, Level::O1, Level::O2, Level::O3][usize::from(self.level())],
             cpu: if self.is_cpu_implied { larva_llvm::STEADY_NATIVE.into() } else { self.cpu.clone() },
             verify: self.verify,
+            features: self.features.clone(),
+            polly: self.polly.clone().map(|polly| match polly.is_outside() {
+                true => larva_llvm::Polly::Outside { opt: polly.opt.unwrap_or("opt".into()), plugin: polly.plugin },
+                false => larva_llvm::Polly::InProcess,
+            }),
             dump: Self::dump_folder().map(|_| &DUMP),
             arguments: arguments.split_whitespace().map(Into::into).collect(),
         }
@@ -140,6 +167,7 @@ impl Generator {
     fn llvm_error(error: larva_llvm::Error) -> Error {
         match error {
             larva_llvm::Error::UnknownCpu(_) => Error::UnknownCpu(error.to_string()),
+            larva_llvm::Error::UnknownFeature(_) => Error::Usage(format!("LARVA_WASM_FEATURES: {error}")),
             larva_llvm::Error::Symbol { symbol, message } => Error::internal(LLVM, Some(symbol), message),
             larva_llvm::Error::Internal(message) => Error::internal(LLVM, None, message),
             _ => Error::Failed(error.to_string()),
@@ -158,7 +186,7 @@ impl Generator {
 
     pub fn warm_up(&self) {}
 
-    pub fn write_dump(&self, _: &str) -> Result<(), Error> {
+    pub fn write_dump(&self, _: &str, _: low::Target) -> Result<(), Error> {
         Ok(())
     }
 }

@@ -111,15 +111,7 @@ pub fn addresses(symbol: &str, section: Section, targets: &[&str]) -> Data {
 }
 
 pub fn program(functions: Vec<Function>, data: Vec<Data>) -> Program {
-    Program {
-        name: "test".into(),
-        roots: Roots::Precise,
-        functions,
-        data,
-        bounds_checks: Default::default(),
-        debug: None,
-        unprofiled_functions: 0,
-    }
+    Program { functions, data, ..Program::empty("test".into(), Default::default(), Roots::Precise) }
 }
 
 /// Lets [`run`] call each exported function, which must take two words and return one, by its number among them.

@@ -4,18 +4,23 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
+use larva_campaign::machine::Machine;
+
+use crate::support::Outcome;
+
 const DEFAULT_COUNT: usize = 128;
 
 pub struct Batch {
     /// Of signatures.
     pub count: usize,
+    machine: Machine,
     folder: PathBuf,
 }
 
 impl Batch {
-    pub fn new() -> Self {
+    pub fn new(machine: Machine) -> Self {
         let count = env::var("LARVA_TEST_SIGNATURES").map_or(DEFAULT_COUNT, |count| count.parse().unwrap());
-        Self { count, folder: tempfile::tempdir().unwrap().keep() }
+        Self { count, machine, folder: tempfile::tempdir().unwrap().keep() }
     }
 
     pub fn write(&self, name: &str, text: &str) {
@@ -30,20 +35,32 @@ impl Batch {
         );
     }
 
+    /// Makes the executable `calls` for another target, of `calls.c` too if that has C.
+    pub fn cross_build(&self, flags: &str) {
+        let triple = match self.machine {
+            Machine::LinuxArm64 => Some("aarch64-linux-gnu"),
+            Machine::WindowsX64 => Some("x86_64-w64-mingw32"),
+            Machine::Native | Machine::Wasm => None,
+        };
+        triple.inspect(|it| self.run(&format!("clang-22 --target={it} -O1 -Dmain=c_main -c calls.c -o c.o")));
+        let (target, output) = (self.machine.target(), self.machine.output("calls".as_ref()));
+        let object = triple.map_or("", |_| " c.o");
+        self.run(&format!("larva build --target {target} {flags}{object} -o {}", output.display()));
+    }
+
     /// Runs the executable `calls`, plainly and under stress.
     pub fn expect_calls(&self, count: usize) {
         for switch in ["0", "1"] {
-            let mut program = Command::new(self.folder.join("calls"));
+            let mut program = self.machine.command(&self.folder.join("calls"));
             let printed = self.output(program.env("LARVA_GC_STRESS", switch).env("LARVA_GC_VERIFY", switch));
-            assert_eq!(printed, format!("{count}\n"), "in {}", self.folder.display());
+            assert_eq!(printed.trim_end(), count.to_string(), "in {}", self.folder.display());
         }
         fs::remove_dir_all(&self.folder).unwrap();
     }
 
     fn output(&self, command: &mut Command) -> String {
-        let output = command.current_dir(&self.folder).output().unwrap();
-        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        assert!(output.status.success() && stderr.is_empty(), "{command:?}: {}\n{stdout}{stderr}", output.status);
-        stdout.into_owned()
+        let outcome = Outcome::of_emulated(command.current_dir(&self.folder));
+        assert!(outcome.code == Some(0) && outcome.stderr.is_empty(), "{command:?}: {outcome:?}");
+        outcome.stdout
     }
 }

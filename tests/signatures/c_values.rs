@@ -3,6 +3,8 @@
 //! The IR becomes a shared library, whose header gives C the structs. Only C makes and checks a datum, through its
 //! address, so a value that the IR sends and receives in the same wrong way is still noticed.
 
+use larva_campaign::machine::Machine;
+
 use super::random::Random;
 use super::{Batch, C_PRELUDE, MAX_ARGUMENTS, MAX_VALUE_BYTES, list};
 
@@ -21,6 +23,10 @@ const SCALARS: [(&str, &str, usize); 11] = [
     ("f64", "double", 8),
 ];
 const VALUE_COUNT: usize = 150;
+/// For another target all becomes one executable, and the library only gives the header.
+const ENTRY: &str = "[Larva.Import(\"\")] fn c_main() -> i32;
+export fn main() -> i32 { bb0: { _0 = c_main() -> bb1; } bb1: { return; } }
+";
 
 struct Type {
     in_ir: String,
@@ -155,8 +161,8 @@ impl Signature<'_> {
     }
 }
 
-fn batch(seed: u64, flags: &str) {
-    let (batch, mut random) = (Batch::new(), Random(seed));
+fn batch(machine: Machine, seed: u64, flags: &str) {
+    let (batch, mut random) = (Batch::new(machine), Random(seed));
     let types = types(&mut random);
     let signatures: Vec<_> = (0..batch.count)
         .map(|id| {
@@ -181,23 +187,39 @@ fn batch(seed: u64, flags: &str) {
     c.extend(used.map(|(index, ty)| ty.helpers_in_c(index)).chain(signatures.iter().map(Signature::in_c)));
     let calls: String = (0..batch.count).map(|id| format!("caller{id}(); c_caller{id}();\n")).collect();
     batch.write("calls.lir", &ir);
-    batch.write("calls.c", &format!("{c}int main(void) {{\n{calls}printf(\"%d\\n\", calls); }}\n"));
-    batch.run(&format!("larva build --dll {flags} calls.lir"));
-    batch.run("cc -rdynamic calls.c ./libcalls.so -o calls");
+    batch.write("calls.c", &format!("{c}int main(void) {{\n{calls}printf(\"%d\\n\", calls); return fflush(stdout); }}\n"));
+    if machine == Machine::Native {
+        batch.run(&format!("larva build --dll {flags} calls.lir"));
+        batch.run("cc -rdynamic calls.c ./libcalls.so -o calls");
+    } else {
+        batch.run("larva build --dll --debug calls.lir");
+        batch.write("calls.lir", &(ir + ENTRY));
+        batch.cross_build(&format!("{flags} calls.lir"));
+    }
     batch.expect_calls(2 * batch.count);
 }
 
 #[test]
 fn cranelift() {
-    batch(5, "--debug");
+    batch(Machine::Native, 5, "--debug");
 }
 
 #[test]
 fn llvm_unoptimized() {
-    batch(6, "-O0");
+    batch(Machine::Native, 6, "-O0");
 }
 
 #[test]
 fn llvm_optimized() {
-    batch(7, "-O3");
+    batch(Machine::Native, 7, "-O3");
+}
+
+#[test]
+fn on_arm() {
+    batch(Machine::LinuxArm64, 12, "--mix 1 -O1");
+}
+
+#[test]
+fn on_windows() {
+    batch(Machine::WindowsX64, 13, "--mix 1 -O1");
 }

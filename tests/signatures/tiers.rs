@@ -5,10 +5,13 @@
 
 use std::fmt::Write as _;
 
+use larva_campaign::machine::Machine;
+
 use super::data::{self, Datum, Kind, SCALARS, WIDE};
 use super::random::Random;
 use super::{Batch, C_PRELUDE, MAX_ARGUMENTS, list};
 
+const MIXED: &str = "--debug --optimize Fast.*";
 const TIERS: [&str; 2] = ["Slow", "Fast"];
 
 /// `Salt` is zero, which no optimizer can know. Numbers are cut from sums with it, so their upper bits are dirty.
@@ -40,10 +43,11 @@ struct Signature {
     result: Option<Datum>,
     throws: Throws,
     collects: bool,
+    has_c: bool,
 }
 
 impl Signature {
-    fn new(id: usize, value_count: usize, random: &mut Random) -> Self {
+    fn new(id: usize, value_count: usize, has_c: bool, random: &mut Random) -> Self {
         let only_scalars = id.is_multiple_of(4);
         let datum = |random: &mut Random| {
             let kind = match random.below(if only_scalars { 1 } else { 9 }) {
@@ -69,12 +73,13 @@ impl Signature {
             result: (random.below(10) > 0).then(|| datum(random)),
             throws: random.pick(&[Throws::Never, Throws::Never, Throws::NotThisTime, Throws::NotThisTime, Throws::Now]),
             collects: random.below(4) == 0,
+            has_c,
         }
     }
 
     fn crosses_to_c(&self) -> bool {
         let is_scalar = |datum: &Datum| datum.optional.is_none() && SCALARS.contains(&datum.kind);
-        self.throws != Throws::Now && self.arguments.iter().chain(&self.result).all(is_scalar)
+        self.has_c && self.throws != Throws::Now && self.arguments.iter().chain(&self.result).all(is_scalar)
     }
 
     fn each(&self, spell: impl Fn(Datum, String) -> String) -> impl Iterator<Item = String> {
@@ -165,8 +170,13 @@ fn program(values: &[String], signatures: &[Signature], library: &str) -> String
         writeln!(text, "unsafe static class {tier}\n{{\npublic:\n{members}}}").unwrap();
         calls.extend(signatures.iter().map(|it| format!("{tier}.Caller{}();\n", it.id)));
     }
+    let c_calls = if signatures[0].has_c {
+        format!("[Import({library:?})] c_calls() : i32;")
+    } else {
+        "c_calls() : i32 => Tally.Calls < 0 ? 1 : 0;".into()
+    };
     text + &format!(
-        "[Import({library:?})] c_calls() : i32;\n\
+        "{c_calls}\n\
          Main() {{ Tally.Salt = c_calls();\n{calls}Console.WriteLine(Tally.Calls + c_calls()); }}\n"
     )
 }
@@ -176,37 +186,61 @@ fn c_library(signatures: &[Signature]) -> String {
     signatures.iter().filter(|it| it.crosses_to_c()).fold(prelude, |text, it| text + &it.in_c())
 }
 
-fn batch(seed: u64, llvm_flags: &str) {
-    let (batch, mut random) = (Batch::new(), Random(seed));
+fn batch(machine: Machine, seed: u64, flags: &str) {
+    let (batch, mut random, has_c) = (Batch::new(machine), Random(seed), machine != Machine::Wasm);
     let values = data::values(&mut random);
-    let signatures: Vec<_> = (0..batch.count).map(|id| Signature::new(id, values.len(), &mut random)).collect();
+    let signatures: Vec<_> = (0..batch.count).map(|id| Signature::new(id, values.len(), has_c, &mut random)).collect();
     batch.write("calls.ant", &program(&values, &signatures, "calls.so"));
     batch.write("calls.c", &c_library(&signatures));
-    batch.run("cc -O1 -shared -fPIC calls.c -o calls.so");
-    batch.run(&format!("larva build --debug --optimize Fast.* {llvm_flags} calls.ant"));
+    if machine == Machine::Native {
+        batch.run("cc -O1 -shared -fPIC calls.c -o calls.so");
+        batch.run(&format!("larva build {flags} calls.ant"));
+    } else {
+        batch.cross_build(&format!("{flags} calls.ant"));
+    }
 
     let crossing = signatures.iter().filter(|it| it.crosses_to_c()).count();
     println!("{} signatures, of which {crossing} cross to C", batch.count);
-    assert!(crossing > batch.count / 8);
+    assert!(!has_c || crossing > batch.count / 8);
     batch.expect_calls(4 * (batch.count + crossing));
 }
 
 #[test]
 fn unoptimized() {
-    batch(1, "-O0");
+    batch(Machine::Native, 1, &format!("{MIXED} -O0"));
 }
 
 #[test]
 fn lightly_optimized_with_precise_roots() {
-    batch(2, "-O1 --roots precise");
+    batch(Machine::Native, 2, &format!("{MIXED} -O1 --roots precise"));
 }
 
 #[test]
 fn optimized_with_precise_roots() {
-    batch(3, "-O2 --roots precise");
+    batch(Machine::Native, 3, &format!("{MIXED} -O2 --roots precise"));
 }
 
 #[test]
 fn fully_optimized() {
-    batch(4, "-O3 --roots conservative");
+    batch(Machine::Native, 4, &format!("{MIXED} -O3 --roots conservative"));
+}
+
+#[test]
+fn on_arm() {
+    batch(Machine::LinuxArm64, 8, &format!("{MIXED} -O1"));
+}
+
+#[test]
+fn on_windows() {
+    batch(Machine::WindowsX64, 9, &format!("{MIXED} -O1"));
+}
+
+#[test]
+fn on_windows_with_its_own_exceptions() {
+    batch(Machine::WindowsX64, 10, "-O1 --roots precise");
+}
+
+#[test]
+fn on_wasm() {
+    batch(Machine::Wasm, 11, "-O1");
 }

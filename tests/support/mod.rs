@@ -5,7 +5,7 @@ pub mod lowered;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 /// Collects at every allocation, poisons what objects leave behind, and checks every root and field.
 pub const STRESS: [(&str, &str); 2] = [("LARVA_GC_STRESS", "1"), ("LARVA_GC_VERIFY", "1")];
@@ -78,6 +78,15 @@ impl Folder {
 }
 
 impl Outcome {
+    /// Through files, since a server that the command starts may keep a pipe open.
+    pub fn of_emulated(command: &mut Command) -> Outcome {
+        let folder = Folder::new();
+        let [stdout, stderr] = ["stdout", "stderr"].map(|name| fs::File::create(folder.path(name)).unwrap());
+        let code = command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).status().unwrap().code();
+        let text = |name| String::from_utf8_lossy(&folder.read(name)).into_owned();
+        Outcome { code, stdout: text("stdout"), stderr: text("stderr") }
+    }
+
     pub fn of(command: &mut Command) -> Outcome {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();

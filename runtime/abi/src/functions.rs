@@ -12,7 +12,7 @@ pub struct RuntimeFunction {
     pub result: Option<Scalar>,
     pub effect: Effect,
     /// It preserves every general register but `rax` and `r11` (LLVM's `preserve_most`), so that a rare call costs the
-    /// code around it nothing. It may still be called as a plain C function.
+    /// code around it nothing. It may still be called as a plain C function, as it is on a target without such stubs.
     pub preserves_registers: bool,
 }
 
@@ -34,9 +34,6 @@ pub enum Effect {
     /// It ends the program, with a trace from its caller.
     Panics,
 }
-
-/// The size of the 8-aligned record in which the runtime notes a call of C.
-pub const TRANSITION_BYTES: u32 = 104;
 
 /// How many arguments an intrinsic that blocks may have.
 pub const BLOCKING_WORDS: usize = 4;
@@ -134,7 +131,7 @@ runtime_functions! {
     /// Like C itself, it is called between [`CALL_OUT`] and [`CALL_OUT_END`].
     FIND_NATIVE = "larva_find_native" true [Pointer, Pointer] Some(Pointer), Opaque, false;
     /// `(record)`: the caller is about to call C, which may call back and collect. The record is
-    /// [`TRANSITION_BYTES`] of its frame. The caller is never inlined and holds no handle, so those of older frames
+    /// [`transition_bytes`](crate::target::Description::transition_bytes) of its frame. The caller is never inlined and holds no handle, so those of older frames
     /// are in memory, in its frame or still in callee-saved registers.
     CALL_OUT = "larva_call_out" true [Pointer] None, Opaque, false;
     /// `(record)`: C has returned. It waits while another thread collects.
@@ -170,3 +167,6 @@ runtime_functions! {
     /// `(left, right, bytes)`: the C library's own.
     COMPARE_BYTES = "memcmp" false [Pointer, Pointer, I64] Some(I32), ReadsArguments, false;
 }
+
+/// [`COMPARE_BYTES`] where a size has 32 bits.
+pub const COMPARE_BYTES_32: RuntimeFunction = RuntimeFunction { parameters: &[Pointer, Pointer, I32], ..COMPARE_BYTES };

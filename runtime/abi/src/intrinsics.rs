@@ -10,6 +10,7 @@ use alloc::format;
 use alloc::string::String;
 
 use crate::functions::Effect;
+use crate::target::Facility;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -106,6 +107,17 @@ impl Intrinsic {
     /// The runtime's symbol for it.
     pub fn symbol(self) -> String {
         format!("larva_{}", self.signature().name.replace('.', "_"))
+    }
+
+    /// What a target must have for it.
+    pub fn needs(self) -> Option<Facility> {
+        match self {
+            Self::ThreadStart => Some(Facility::Threads),
+            Self::NetConnect | Self::NetListen | Self::NetAccept | Self::NetPort => Some(Facility::Sockets),
+            Self::ProcessRun | Self::ProcStart | Self::ProcWait => Some(Facility::Processes),
+            Self::NativeSymbol => Some(Facility::C),
+            _ => None,
+        }
     }
 
     /// The message for a name that [`Self::from_name`] does not know.

@@ -14,13 +14,19 @@ pub mod descriptor;
 pub mod entry;
 pub mod functions;
 pub mod intrinsics;
+pub mod linked_frames;
 pub mod loaded;
 pub mod object;
 pub mod profile;
 pub mod stack_map;
+pub mod target;
+pub mod unwinding;
 
 /// The runtime defines this symbol and every code table refers to it. Its number rises with any change to this crate.
-pub const VERSION_SYMBOL: &str = "larva_abi_2";
+pub const VERSION_SYMBOL: &str = "larva_abi_3";
+
+/// The runtime also defines a symbol that is this and a hash of its sources.
+pub const SOURCES_PREFIX: &str = "larva_sources_";
 
 /// A writable, retained section that lists the address of every handle in a global, one pointer each.
 /// The address of a borrow is listed plus 1. The section may be missing or padded with null words, and a link-once

@@ -8,6 +8,8 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use crate::target::Processor;
+
 pub const SECTION: &str = ".llvm_stackmaps";
 
 /// A record counts its locations in 16 bits, so a function with more roots than this has several.
@@ -16,8 +18,7 @@ pub const MAX_ROOTS_PER_RECORD: usize = 8192;
 const VERSION: u8 = 3;
 const DIRECT: u8 = 2;
 const CONSTANT: u8 = 4;
-/// DWARF's number for `rbp`.
-const FRAME_POINTER: u16 = 6;
+const FRAME_POINTERS: [u16; 2] = [Processor::X64.frame_pointer(), Processor::Arm64.frame_pointer()];
 const HEADER_BYTES: usize = 16;
 const FUNCTION_BYTES: usize = 24;
 const LOCATION_BYTES: usize = 12;
@@ -42,6 +43,10 @@ impl Root {
     pub fn tag(self) -> i32 {
         self.offset | i32::from(self.kind == RootKind::Borrow)
     }
+
+    pub fn from_tag(tag: i32) -> Self {
+        Self { offset: tag & !1, kind: if tag & 1 == 0 { RootKind::Handle } else { RootKind::Borrow } }
+    }
 }
 
 pub struct FunctionMap {
@@ -55,7 +60,7 @@ pub fn address_position(function: usize) -> usize {
     HEADER_BYTES + function * FUNCTION_BYTES
 }
 
-pub fn encode(functions: &[FunctionMap]) -> Vec<u8> {
+pub fn encode(processor: Processor, functions: &[FunctionMap]) -> Vec<u8> {
     let record_count = |function: &FunctionMap| function.roots.len().div_ceil(MAX_ROOTS_PER_RECORD);
     let mut bytes = vec![VERSION, 0, 0, 0];
     for count in [functions.len(), 0, functions.iter().map(record_count).sum()] {
@@ -68,7 +73,7 @@ pub fn encode(functions: &[FunctionMap]) -> Vec<u8> {
         bytes.extend([0; 14]);
         bytes.extend((2 * roots.len() as u16).to_le_bytes());
         for &(slot, root) in roots {
-            for (kind, register, value) in [(DIRECT, FRAME_POINTER, slot), (CONSTANT, 0, root.tag())] {
+            for (kind, register, value) in [(DIRECT, processor.frame_pointer(), slot), (CONSTANT, 0, root.tag())] {
                 bytes.extend([kind.into(), 8, register, 0].map(u16::to_le_bytes).as_flattened());
                 bytes.extend(value.to_le_bytes());
             }
@@ -101,12 +106,11 @@ pub fn decode(table: &[u8]) -> Option<Vec<(u64, Vec<Root>)>> {
             at += 16;
             for _ in 0..location_count.div_ceil(2) {
                 let tag_at = at + LOCATION_BYTES;
-                if (*table.get(at)?, half(at + 4)?, *table.get(tag_at)?) != (DIRECT, FRAME_POINTER, CONSTANT) {
+                if (*table.get(at)?, *table.get(tag_at)?) != (DIRECT, CONSTANT) || !FRAME_POINTERS.contains(&half(at + 4)?) {
                     return None;
                 }
-                let tag = word(tag_at + 8)?;
-                let kind = if tag & 1 == 0 { RootKind::Handle } else { RootKind::Borrow };
-                roots.push(Root { offset: word(at + 8)?.checked_add(tag & !1)?, kind });
+                let Root { offset, kind } = Root::from_tag(word(tag_at + 8)?);
+                roots.push(Root { offset: word(at + 8)?.checked_add(offset)?, kind });
                 at = tag_at + LOCATION_BYTES;
             }
             at = (at + 4 + 4 * usize::from(half(at + 2)?)).next_multiple_of(8);
@@ -124,7 +128,7 @@ mod tests {
     fn a_table_reads_back_and_a_cut_one_is_refused() {
         let handle = Root { offset: 8, kind: RootKind::Handle };
         let borrow = Root { offset: 0, kind: RootKind::Borrow };
-        let table = encode(&[
+        let table = encode(Processor::X64, &[
             FunctionMap { frame_bytes: 48, roots: vec![(-32, handle), (-8, borrow)] },
             FunctionMap { frame_bytes: 16, roots: vec![(-16, borrow); MAX_ROOTS_PER_RECORD + 1] },
         ]);

@@ -13,7 +13,7 @@ use core::{hint, mem, ptr};
 
 use crate::crossings::{self, NO_BASE};
 use crate::heap::{Failure, Mortal, Slot};
-use crate::platform::{Safepoint, valgrind};
+use crate::platform::{Routine, Safepoint, valgrind};
 use crate::thread::Thread;
 use crate::untraced::{self, CHECKED, COUNTED, SOLE};
 use crate::{endings, start, stopping};
@@ -126,7 +126,7 @@ impl Thread {
     pub fn finalize(&mut self, mortal: Mortal) {
         if let Some(finalizer) = mortal.finalizer {
             // SAFETY: a finalizer takes its object.
-            unsafe { start::call_entry(self, finalizer.code, &[mortal.handle as u64, 0, 0, 0], None) };
+            unsafe { start::call(self, Routine::WithWord(finalizer.code, mortal.handle as u64), None) };
         }
     }
 

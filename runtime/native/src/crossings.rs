@@ -7,10 +7,10 @@
 use core::mem::MaybeUninit;
 use core::{iter, ptr};
 
-use larva_abi::functions::TRANSITION_BYTES;
+use larva_abi::target::Target;
 
 use crate::heap::{Pins, Roots};
-use crate::platform::{CalleeSaved, Frame, Frames, Safepoint};
+use crate::platform::{self, CalleeSaved, Frame, Frames, Safepoint};
 use crate::stack::FrameIndex;
 use crate::stopping;
 use crate::thread::Thread;
@@ -44,12 +44,13 @@ pub struct Suspension {
     older: *mut Suspension,
 }
 
-const _: () = assert!(size_of::<Suspension>() <= TRANSITION_BYTES as usize);
+const _: () = assert!(size_of::<Suspension>() <= Target::OWN.description().transition_bytes as usize);
 
 impl Suspension {
     fn segment(&self) -> Segment {
+        let link = platform::link_of_leaver(self.frame_pointer, &self.registers);
         // SAFETY: the record lies in that frame, which holds no handle of its own and waits for C.
-        let safepoint = unsafe { Safepoint::in_frame(self.frame_pointer, ptr::from_ref(self).addr()) };
+        let safepoint = unsafe { Safepoint::in_frame(link, ptr::from_ref(self).addr()) };
         Segment { safepoint, base: self.base }
     }
 }
@@ -134,7 +135,7 @@ pub unsafe fn while_stopped<T>(thread: *mut Thread, safepoint: Safepoint, action
     // It lies under the stub's frame, so the registers that the stub has saved are between the two.
     let mut record = MaybeUninit::<Suspension>::zeroed();
     // SAFETY: the caller's promise.
-    unsafe { suspend(thread, record.as_mut_ptr(), safepoint.frame_pointer()) };
+    unsafe { suspend(thread, record.as_mut_ptr(), safepoint.link()) };
     let result = action();
     // SAFETY: they were given to `suspend`.
     unsafe { resume(thread, record.as_mut_ptr()) };

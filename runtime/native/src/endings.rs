@@ -60,6 +60,9 @@ fn exit_with_statistics(thread: &mut Thread, code: i32) -> ! {
 }
 
 fn write_trace(thread: &Thread, safepoint: Safepoint) {
+    if platform::IS_WEBASSEMBLY {
+        return platform::write_engine_trace();
+    }
     let _ = trace::write_stack(&mut ErrorStream, thread.runtime.code, None, thread.frames(safepoint.frames()));
 }
 

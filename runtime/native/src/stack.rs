@@ -6,12 +6,13 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use larva_abi::code_table::NONE;
+use larva_abi::linked_frames::Head;
 use larva_abi::stack_map::{self, Root, RootKind};
 
 use crate::code::{self, CodeTables};
 use crate::crossings::Segment;
-use crate::endings;
 use crate::heap::{Roots, Slot};
+use crate::{endings, platform};
 
 const CACHE_ENTRIES: usize = 64;
 
@@ -37,6 +38,9 @@ impl FrameIndex {
     }
 
     pub fn scan(&mut self, segment: Segment, roots: &mut Roots) {
+        if platform::IS_WEBASSEMBLY {
+            return;
+        }
         if self.code.pieces().next().is_some_and(|newest| newest.address() != self.newest) {
             self.catch_up();
         }
@@ -99,6 +103,26 @@ impl FrameIndex {
         }
         let shape = &self.shapes[*guess as usize];
         shape.roots.as_deref().filter(|_| shape.code.contains(&call))
+    }
+}
+
+#[cfg_attr(target_arch = "wasm32", unsafe(export_name = "larva_newest_frame"))]
+static mut NEWEST_FRAME: u32 = 0;
+const _: () = assert!(matches!(larva_abi::linked_frames::NEWEST_SYMBOL.as_bytes(), b"larva_newest_frame"));
+
+/// All segments at once, on a target whose frames are [linked](larva_abi::linked_frames).
+pub fn scan_linked_frames(roots: &mut Roots) {
+    // SAFETY: compiled code keeps the list, and each map, as the ABI has them.
+    unsafe {
+        let mut address = if platform::IS_WEBASSEMBLY { NEWEST_FRAME as usize } else { 0 };
+        while let Some(head) = (address as *const Head).as_ref() {
+            let map = head.map as usize as *const i32;
+            core::slice::from_raw_parts(map.add(1), *map as usize).iter().for_each(|&tag| {
+                add_slots(address, &[Root::from_tag(tag)], roots);
+            });
+            roots.frame_count += 1;
+            address = head.older as usize;
+        }
     }
 }
 

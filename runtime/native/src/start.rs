@@ -12,7 +12,7 @@ use larva_abi::entry::{Info, MAX_ARGUMENTS, Outcome};
 use crate::code::CodeTables;
 use crate::crossings::NO_BASE;
 use crate::heap::Heap;
-use crate::platform::{self, Stack};
+use crate::platform::{self, Routine, Stack};
 use crate::settings::Settings;
 
 use crate::thread::{Runtime, Thread};
@@ -57,18 +57,19 @@ pub unsafe fn run(program: Program, words: Vec<&'static [u8]>) -> ! {
     // SAFETY: the caller's promise, and nothing else runs on this stack.
     let (thread, result) = unsafe {
         let thread = start(program.code_tables, program.global_roots, settings, words);
-        let result = call_entry(thread, program.entry, &arguments, Some(&stack));
+        let result = call(thread, Routine::Entry(program.entry, arguments), Some(&stack));
         // The last finalizers get the same stack as the others.
-        let wind_up = mem::transmute::<extern "C" fn(&mut Thread), unsafe extern "C" fn()>(wind_up);
-        call_entry(thread, wind_up, &[0; MAX_ARGUMENTS], Some(&stack));
+        let wind_up = mem::transmute::<extern "C" fn(&mut Thread, usize) -> u32, unsafe extern "C" fn()>(wind_up);
+        call(thread, Routine::WithWord(wind_up, 0), Some(&stack));
         (thread, result)
     };
     let exit_code = report_result(program.info.result, result);
     endings::exit(thread, exit_code)
 }
 
-extern "C" fn wind_up(thread: &mut Thread) {
+extern "C" fn wind_up(thread: &mut Thread, _: usize) -> u32 {
     thread.wind_up();
+    0
 }
 
 /// This share of the first thread's.
@@ -99,7 +100,7 @@ fn start_or_wait() {
         // SAFETY: the program is the one that this runtime is linked with, and its entry only initialises.
         unsafe {
             let thread = start(program.code_tables, program.global_roots, settings(), Vec::new());
-            call_entry(thread, program.entry, &[0; MAX_ARGUMENTS], None);
+            call(thread, Routine::Entry(program.entry, [0; MAX_ARGUMENTS]), None);
             Thread::leave(thread);
         }
     }
@@ -153,19 +154,14 @@ pub unsafe fn start(
 /// Runs the outermost compiled function of a thread, which an exception may not leave.
 ///
 /// # Safety
-/// The function takes a context and these arguments, and the stack is unused.
-pub unsafe fn call_entry(
-    thread: &mut Thread,
-    entry: unsafe extern "C" fn(),
-    arguments: &[u64; MAX_ARGUMENTS],
-    stack: Option<&Stack>,
-) -> u64 {
+/// The routine has its signature, and the stack is unused.
+pub unsafe fn call(thread: &mut Thread, routine: Routine, stack: Option<&Stack>) -> u64 {
     let context = &raw const *thread;
     // SAFETY: no context is freed, and the code that has faulted does not go on.
     stack.inspect(|stack| stack.report_faults(move |fault| endings::fault(unsafe { &*context }, fault)));
     thread.segments.base = NO_BASE;
     // SAFETY: the entry takes a context, which a thread begins with.
-    let result = unsafe { platform::call_on_stack(thread, arguments, entry, stack.map(Stack::top)) };
+    let result = unsafe { platform::call_on_stack(thread, routine, stack.and_then(Stack::top)) };
     if thread.mutator.context.exception != 0 {
         endings::unhandled_exception(thread);
     }

@@ -14,7 +14,7 @@ use crate::exceptions::ThrowTraces;
 use crate::heap::{Failure, Heap, Mutator, RootScan, Roots};
 use crate::platform::{self, Lock, PerThread, Safepoint, valgrind};
 use crate::services::Buffers;
-use crate::stack::FrameIndex;
+use crate::stack::{self, FrameIndex};
 use crate::stopping::{self, Presence};
 use crate::{endings, loaded};
 
@@ -214,6 +214,7 @@ impl Thread {
             let mut frames = runtime.frames.lock();
             frames.scan(segments.running(safepoint), roots);
             segments.scan_suspended(&mut frames, roots);
+            stack::scan_linked_frames(roots);
             runtime
                 .untraced
                 .lock()

@@ -81,7 +81,7 @@ struct Depths {
 impl Depths {
     /// Once its places in the table are taken, an instruction counts as one frame.
     fn of(&mut self, instruction: usize) -> usize {
-        let home = instruction.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (usize::BITS - KNOWN_DEPTHS.ilog2());
+        let home = instruction.wrapping_mul(0x9E37_79B9_7F4A_7C15_u64 as usize) >> (usize::BITS - KNOWN_DEPTHS.ilog2());
         for place in (home..home + MOST_PROBES).map(|place| place % KNOWN_DEPTHS) {
             let (known, depth) = &mut self.known[place];
             if *known == 0 {

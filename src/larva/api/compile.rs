@@ -64,6 +64,7 @@ impl Options {
         let is_conservative = tier != Tier::Cranelift && !has_precise_roots;
         let verify = plan::is_switched_on("LARVA_VERIFY");
         let lowering = larva_lowering::Options {
+            platform: low::Platform { target: low::Target::OWN, unwinds: false },
             scope,
             roots: if is_conservative { low::Roots::Conservative } else { low::Roots::Precise },
             debug: self.has_debug_information,
@@ -76,7 +77,7 @@ impl Options {
         Route {
             main: Side {
                 lowering,
-                generator: Generator { tier, cpu: self.cpu.clone(), is_cpu_implied: false, verify },
+                generator: Generator::new(tier, &self.cpu, verify),
             },
             mix: None,
             profiling: None,
@@ -117,6 +118,6 @@ fn object(modules: &[Module], route: &Route) -> Result<Vec<u8>, Error> {
 
 /// Links object files of either tier, and of C, with the runtime. The executable appears whole or not at all.
 pub fn link(objects: &[&[u8]], executable: &Path) -> Result<(), Error> {
-    let bytes = crate::link::executable(objects.iter().map(|object| object.to_vec()).collect()).map_err(Error)?;
+    let bytes = crate::link::executable(objects.iter().map(|object| object.to_vec()).collect(), low::Target::OWN).map_err(Error)?;
     output::write(executable, &bytes, output::Mode::Executable).map_err(Error)
 }

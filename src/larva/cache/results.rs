@@ -48,7 +48,7 @@ impl<'a> Existing<'a> {
 }
 
 pub fn are_kept(cache: &Cache, plan: &Plan) -> bool {
-    cache.is_used() && plan.product == Product::Executable
+    cache.is_used() && plan.product == Product::Executable && link::is_all_at_hand(plan.target())
 }
 
 /// `None` if the result is not one to keep.

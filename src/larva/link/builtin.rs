@@ -2,20 +2,22 @@
 
 use larva_linker::Files;
 
-use super::Kind;
+use super::{Kind, Options};
 use super::line::Part;
-use super::system::{self, CLibrary};
+use super::system::{CLibrary, System};
 use crate::error::Error;
 
 /// What `cc` would add.
 const FLAGS: [&str; 3] = ["ld", "--eh-frame-hdr", "--hash-style=gnu"];
 
-pub fn link(parts: Vec<Part>, kind: Kind<'_>, has_c: bool) -> Result<Vec<u8>, Error> {
-    let c_library = if has_c { CLibrary::find()?.with_c_compiler_support() } else { CLibrary::find()? };
+pub fn link(parts: Vec<Part>, options: &Options<'_>, has_c: bool) -> Result<Vec<u8>, Error> {
+    let (c_library, system) = (CLibrary::find(options.target)?, System::of(options.target));
+    let c_library = if has_c { c_library.with_c_compiler_support(system) } else { c_library };
     let mut files = Files::default();
     let mut words = Vec::from(FLAGS.map(String::from));
-    if !matches!(kind, Kind::SharedLibrary { .. }) {
-        words.extend(["--dynamic-linker".into(), system::DYNAMIC_LINKER.into(), c_library.start]);
+    words.extend(["-m".into(), system.emulation.into()]);
+    if !matches!(options.kind, Kind::SharedLibrary { .. }) {
+        words.extend(["--dynamic-linker".into(), system.dynamic_linker.into(), c_library.start]);
     }
     words.extend(c_library.before_objects);
     words.extend(parts.into_iter().map(|part| match part {

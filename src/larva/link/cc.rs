@@ -3,7 +3,10 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
+use larva_abi::target::Target;
+
 use super::line::Part;
+use super::system::System;
 use crate::error::Error;
 use crate::output;
 
@@ -11,11 +14,12 @@ use crate::output;
 const FLAGS: [&str; 4] = ["-z", "text", "-z", "start-stop-visibility=hidden"];
 
 /// `linker` is what `-fuse-ld` takes; without it `cc` chooses.
-pub fn link(parts: Vec<Part>, linker: Option<&str>) -> Result<Vec<u8>, Error> {
+pub fn link(parts: Vec<Part>, target: Target, linker: Option<&str>) -> Result<Vec<u8>, Error> {
     let failed = |action: &str, error: std::io::Error| Error::Failed(format!("cannot {action}: {error}"));
     let folder = tempfile::tempdir().map_err(|error| failed("make a temporary folder", error))?;
     let result = folder.path().join("result");
-    let mut cc = Command::new("cc");
+    let name = if target == Target::OWN { "cc" } else { System::of(target).cross_compiler };
+    let mut cc = Command::new(name);
     cc.args(linker.map(|name| format!("-fuse-ld={name}"))).args(FLAGS).arg("-o").arg(&result);
     for (index, part) in parts.into_iter().enumerate() {
         // `-Wl,` would split a word at its commas, and `cc` would take a file with some suffixes for a source.
@@ -31,7 +35,7 @@ pub fn link(parts: Vec<Part>, linker: Option<&str>) -> Result<Vec<u8>, Error> {
         };
     }
     let ran = cc.arg("-lm").stdin(Stdio::null()).output();
-    let ran = ran.map_err(|error| failed("start `cc`, which --linker needs", error))?;
+    let ran = ran.map_err(|error| failed(&format!("start `{name}`, which --linker needs"), error))?;
     let log = String::from_utf8_lossy(&ran.stderr) + String::from_utf8_lossy(&ran.stdout);
     if !ran.status.success() {
         return Err(Error::Failed(format!("linking failed\n{}", log.trim_end())));

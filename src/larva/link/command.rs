@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use larva_abi::target::{Format, Target};
+use larva_queen::settings::TARGETS;
 
 use super::{Input, Kind, Linked, Linker, Options, system};
 use crate::error::Error;
@@ -29,6 +31,9 @@ pub struct Link {
     /// Look for libraries here before the system's folders
     #[arg(short = 'L', value_name = "FOLDER")]
     folders: Vec<PathBuf>,
+    /// The platform to link for [default: that of the first object]
+    #[arg(long, value_name = "NAME", value_parser = TARGETS)]
+    target: Option<String>,
     /// The linker; all but the built-in one are run through `cc`
     #[arg(long, value_name = "NAME", default_value = "builtin")]
     linker: Linker,
@@ -38,15 +43,20 @@ pub fn command(flags: &Link) -> Result<(), Error> {
     if flags.output.extension().is_some_and(|extension| extension == "lvm") {
         return Err(Error::unsupported("linking to a bytecode module"));
     }
+    let of_first = || flags.inputs.iter().find_map(|path| Input::read(path).ok()?.iter().find_map(|input| input.target));
+    let target = flags.target.as_deref().and_then(Target::from_name).or_else(of_first).unwrap_or(Target::OWN);
+    if target.format == Format::Wasm {
+        return Err(Error::Usage("WebAssembly is built only as a whole program: use `larva build`".into()));
+    }
     let mut paths = flags.inputs.clone();
     for name in &flags.libraries {
-        paths.push(system::find_library(name, &flags.folders)?);
+        paths.push(system::find_library(name, &flags.folders, target)?);
     }
     let is_printed = plan::is_standard_output(&flags.output);
     if !is_printed {
         output::check(&flags.output, &paths)?;
     }
-    let linked = threads::on_compiler_stack(|| link(flags, &paths))?;
+    let linked = threads::on_compiler_stack(|| link(flags, &paths, target))?;
     if flags.library && linked.exports.is_empty() {
         return Err(super::nothing_exported());
     }
@@ -64,7 +74,7 @@ pub fn command(flags: &Link) -> Result<(), Error> {
     output::print(summary.as_bytes())
 }
 
-fn link(flags: &Link, paths: &[PathBuf]) -> Result<Linked, Error> {
+fn link(flags: &Link, paths: &[PathBuf], target: Target) -> Result<Linked, Error> {
     let mut inputs = Vec::new();
     for path in paths {
         inputs.extend(Input::read(path)?);
@@ -75,5 +85,5 @@ fn link(flags: &Link, paths: &[PathBuf]) -> Result<Linked, Error> {
         None if flags.library => Kind::SharedLibrary { soname: &soname },
         None => Kind::Executable,
     };
-    super::link(&inputs, &Options { kind, linker: flags.linker, folders: &flags.folders })
+    super::link(&inputs, &Options { target, kind, linker: flags.linker, folders: &flags.folders })
 }

@@ -1,24 +1,18 @@
-//! The command line that every linker gets, apart from the system's own files.
+//! The command line that every linker of ELF gets, apart from the system's own files.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{self, Path, PathBuf};
 
+use larva_abi::target::Target;
 use larva_linker::Bytes;
 use object_reader::read::elf::ElfFile64;
 use object_reader::{LittleEndian, Object, ObjectSymbol};
 
 use super::input::{Contents, Input};
 use super::program::Program;
-use super::{Kind, Options, problems, system};
+use super::{Kind, Options, problems, runtime_object, runtimes, system};
 use crate::error::Error;
-
-/// The linker reads an object's tables in place.
-#[repr(C, align(8))]
-struct Aligned<Bytes: ?Sized>(Bytes);
-
-/// Made by `build.rs`.
-static RUNTIME: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o")));
 
 const FLAGS: [&str; 5] = ["--gc-sections", "-z", "now", "-z", "noexecstack"];
 
@@ -27,10 +21,6 @@ const LIBRARY_FLAGS: [&str; 5] = ["-z", "nodelete", "-z", "defs", "-Bsymbolic"];
 
 /// What a code generator may call in the place of an instruction.
 const INSTRUCTION_CALLS: [&str; 4] = ["floor", "floorf", "ceil", "ceilf"];
-
-pub fn runtime_object() -> &'static [u8] {
-    &RUNTIME.0
-}
 
 pub enum Part {
     /// `-pie` or `-shared`, which `cc` must see for itself.
@@ -81,12 +71,15 @@ pub fn parts(program: &Program<'_>, options: &Options<'_>) -> Result<Vec<Part>, 
     }
     parts.extend(options.folders.iter().map(|folder| Part::Word(format!("-L{}", folder.display()))));
     parts.extend(program.glue.clone().map(|object| Part::made("entry.o", object)));
-    parts.push(Part::made("runtime.o", &RUNTIME.0));
+    parts.push(match options.target {
+        Target::OWN => Part::made("runtime.o", runtime_object()),
+        target => Part::made("runtime.a", runtimes::read(target)?.1),
+    });
     // So the order of the inputs does not matter, and a library is loaded even if only its constructors are wanted.
     parts.extend(["--start-group", "--no-as-needed"].map(Part::word));
     for input in program.inputs {
         match input.contents {
-            Contents::SharedLibrary(_) if input.is_on_disk => parts.extend(shared_library(&input.path)?),
+            Contents::SharedLibrary(_) if input.is_on_disk => parts.extend(shared_library(&input.path, options.target)?),
             _ => parts.push(Part::input(input)),
         }
     }
@@ -100,7 +93,7 @@ pub fn check_export_names<'a>(names: impl Iterator<Item = &'a str>) -> Result<()
     if names.peek().is_none() {
         return Ok(());
     }
-    let runtime = ElfFile64::<LittleEndian>::parse(&RUNTIME.0).expect("the runtime is an object");
+    let runtime = ElfFile64::<LittleEndian>::parse(runtime_object()).expect("the runtime is an object");
     let symbols = runtime.symbols().filter(|symbol| symbol.is_global()).filter_map(|symbol| symbol.name().ok());
     let taken: HashSet<_> = symbols.chain(INSTRUCTION_CALLS).collect();
     let clashes = names.filter(|name| taken.contains(name));
@@ -110,7 +103,7 @@ pub fn check_export_names<'a>(names: impl Iterator<Item = &'a str>) -> Result<()
 }
 
 /// In a linker's script a quoted name is no pattern, and has no escapes.
-fn export_list(program: &Program<'_>) -> Result<String, Error> {
+pub(super) fn export_list(program: &Program<'_>) -> Result<String, Error> {
     let quoted = |name: &String| match name.contains(|letter: char| letter == '"' || letter.is_control()) {
         true => Err(problems::one(format!("a linker cannot export the name {name:?}: choose another"))),
         false => Ok(format!("\"{name}\";\n")),
@@ -119,10 +112,10 @@ fn export_list(program: &Program<'_>) -> Result<String, Error> {
 }
 
 /// The program finds the library beside itself, or else where it is now.
-fn shared_library(path: &Path) -> Result<Vec<Part>, Error> {
+fn shared_library(path: &Path, target: Target) -> Result<Vec<Part>, Error> {
     let absolute = path::absolute(path).map_err(|error| Error::io(path, "find its folder", &error))?;
     let folder = absolute.parent().unwrap_or(&absolute);
-    if system::is_searched(folder) {
+    if system::is_searched(folder, target) {
         return Ok(vec![Part::Word(absolute.display().to_string())]);
     }
     // Named by its path, a library without a soname would be looked for at that path alone.

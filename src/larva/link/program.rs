@@ -20,7 +20,8 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(inputs: &'a [Input], kind: Kind<'_>) -> Result<Self, Error> {
+    pub fn new(inputs: &'a [Input], kind: Kind<'_>, target: low::Target) -> Result<Self, Error> {
+        let platform = platform(inputs, target)?;
         let units_of = |input: &'a Input| {
             let interfaces = input.larva().into_iter().flat_map(|object| &object.interfaces);
             interfaces.map(|interface| Unit { path: &input.path, interface })
@@ -34,35 +35,41 @@ impl<'a> Program<'a> {
         }
         check_c_definitions(inputs)?;
         let mut glue = if is_whole_program {
-            let (name, functions, data, bounds_checks) = ("entry".into(), Vec::new(), Vec::new(), Default::default());
-            low::Program {
-                name,
-                roots: low::Roots::Precise,
-                functions,
-                data,
-                bounds_checks,
-                debug: None,
-                unprofiled_functions: 0,
-            }
+            low::Program::empty("entry".into(), platform, low::Roots::Precise)
         } else {
             check_boxes(inputs)?;
             let start = Start::choose(&units, kind)?;
             program.entry = start.name();
-            let code = larva_lowering::lower(&start.module(&units), Options::default(), &timings);
+            let code = larva_lowering::lower(&start.module(&units), Options { platform, ..Options::default() }, &timings);
             code.map_err(|error| Error::Failed(error.to_string()))?
         };
         line::check_export_names(program.c_exports().map(String::as_str))?;
         glue.data.extend(c_addresses(inputs));
         if !glue.data.is_empty() {
-            let generator =
-                Generator { tier: Tier::Cranelift, cpu: "generic".into(), is_cpu_implied: false, verify: false };
-            program.glue = Some(generator.generate(&glue, Form::Object, &timings)?);
+            let tier = if platform.unwinds { Tier::Llvm { level: 0 } } else { Tier::Cranelift };
+            program.glue = Some(Generator::new(tier, "generic", false).generate(&glue, Form::Object, &timings)?);
         }
         Ok(program)
     }
 
     pub fn c_exports(&self) -> impl Iterator<Item = &'a String> + use<'a> {
         self.inputs.iter().filter_map(Input::larva).flat_map(|object| &object.c_exports)
+    }
+}
+
+/// Refuses inputs that are for another target, or that differ in how exceptions travel.
+fn platform(inputs: &[Input], target: low::Target) -> Result<low::Platform, Error> {
+    if let Some((input, other)) = inputs.iter().find_map(|it| Some((it, it.target.filter(|&its| its != target)?))) {
+        return Err(Error::file(&input.path, format!("it was compiled for {}, and this link is for {}", other.name, target.name)));
+    }
+    let first = |unwinds| inputs.iter().find(|input| input.larva().is_some_and(|object| object.unwinds == unwinds));
+    match (first(true), first(false)) {
+        (Some(one), Some(other)) => Err(problems::one(format!(
+            "{} passes exceptions by SEH and {} by a flag: compile the first with `--exceptions flag`",
+            one.path.display(),
+            other.path.display()
+        ))),
+        (unwinding, _) => Ok(low::Platform { target, unwinds: unwinding.is_some() }),
     }
 }
 

@@ -13,6 +13,12 @@ pub fn sealed(mut object: Vec<u8>) -> Vec<u8> {
     object
 }
 
+/// For a format whose length is not worked out, so that only a seal which is still in place tells anything.
+pub fn does_not_match(file: &[u8]) -> bool {
+    let length = file.len().saturating_sub(seal_of(&[]).len());
+    file[length..].starts_with(MAGIC) && is_broken(file, length)
+}
+
 /// `length` is how much of the file its headers account for.
 pub fn is_broken(file: &[u8], length: usize) -> bool {
     file.split_at_checked(length)

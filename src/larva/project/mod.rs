@@ -8,6 +8,7 @@ use larva_ir::Mode;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use larva_abi::target::{Format, Target};
 use larva_queen::settings::{self, Settings};
 use larva_queen::{Project, Severity, search};
 
@@ -67,6 +68,10 @@ impl Setup {
         self.settings.get(key).map(String::as_str)
     }
 
+    pub fn target(&self) -> Target {
+        self.setting("target").and_then(Target::from_name).unwrap_or(Target::OWN)
+    }
+
     /// Names the file that holds a setting, if the error is about one.
     pub fn blame(&self, error: Error) -> Error {
         match error {
@@ -100,11 +105,11 @@ impl Setup {
         path
     }
 
-    /// For loose files it begins with `lib`, so that `cc -l` finds it.
-    pub fn default_library(&self) -> PathBuf {
-        let path = self.default_output("so");
+    /// For loose files it begins with `lib`, so that `cc -l` finds it. Windows has no such custom.
+    pub fn default_library(&self, extension: &str) -> PathBuf {
+        let path = self.default_output(extension);
         let name = path.file_name().unwrap_or_default();
-        if self.project().is_some() {
+        if self.project().is_some() || self.target().format == Format::Coff {
             return path;
         }
         path.with_file_name(OsString::from_iter([OsStr::new("lib"), name]))

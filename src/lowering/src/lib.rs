@@ -43,6 +43,7 @@ const MIN_FUNCTIONS_PER_JOB: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
+    pub platform: low::Platform,
     pub scope: Scope,
     pub roots: low::Roots,
     /// Describes named variables, and keeps what they hold alive to the end of their scope.
@@ -50,6 +51,8 @@ pub struct Options {
     /// Drops the bounds checks that cannot fail.
     pub eliminate_bounds_checks: bool,
     pub optimizations: Optimizations,
+    /// Gives nests of loops a version for a polyhedral optimizer, where there are optimizations.
+    pub versions_nests: bool,
     /// Inlines the small functions that a debugger steps over, for a tier that inlines nothing.
     pub inlines_accessors: bool,
     /// Leaves sums and products of wide integers whole. An optimizer would tear their chains of carries apart.
@@ -60,6 +63,10 @@ pub struct Options {
     pub always_polls: bool,
     /// Makes each poll a plain call, and gives every loop one.
     pub has_opaque_polls: bool,
+    /// Takes small objects from the nursery without a call.
+    pub allocates_inline: bool,
+    /// Tells an optimizer that a root slot overlaps nothing else.
+    pub has_root_class: bool,
     /// Verifies every function instance, and Low IR after every pass.
     pub verify: bool,
     /// Runs an optional pass on a function only this many times in all, and lists those runs on standard error.
@@ -70,16 +77,20 @@ impl Default for Options {
     fn default() -> Self {
         let (scope, roots) = (Scope::Whole, low::Roots::Precise);
         Self {
+            platform: low::Platform::default(),
             scope,
             roots,
             debug: false,
             eliminate_bounds_checks: true,
             optimizations: Optimizations::NONE,
+            versions_nests: false,
             inlines_accessors: false,
             keeps_wide_integers: false,
             is_beside_counting: false,
             always_polls: false,
             has_opaque_polls: false,
+            allocates_inline: true,
+            has_root_class: true,
             verify: false,
             pass_limit: None,
         }
@@ -166,6 +177,7 @@ impl Analyses {
     fn new(types: &Types<'_>, options: Options, optimizes: bool, timings: &Timings) -> Result<Self, Error> {
         let module = types.module;
         let instances = timings.time("instantiate", || Instances::collect(types, options.scope))?;
+        instances.refuse_what_is_lacking(types)?;
         if options.verify {
             timings.time("verify instances", || verify_instances(module, &instances))?;
         }
@@ -278,8 +290,8 @@ fn lower_mixed_as_one(
     // Both parts of a mix get their lines if either is for debugging, so that a backtrace goes through both.
     let describe = || timings.time("describe", || debug::describe(&types, &functions).into());
     let debug = both_options.iter().any(|options| options.debug).then(describe);
-    let (name, roots) = (module.name.clone(), options.roots);
-    let program = low::Program { name, roots, functions, data, bounds_checks, debug, unprofiled_functions };
+    let (name, platform, roots) = (module.name.clone(), options.platform, options.roots);
+    let program = low::Program { name, platform, roots, functions, data, bounds_checks, debug, unprofiled_functions };
     check_symbols(&program)?;
     Ok((program, sides))
 }

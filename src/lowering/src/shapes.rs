@@ -13,18 +13,15 @@ use rustc_hash::FxHashMap;
 
 use crate::data::StaticArrays;
 use crate::interface::BOX_PREFIX;
-use crate::low::{Fact, Root, RootKind, Symbol, ValueType};
+use crate::low::{Fact, Root, RootKind, Symbol, Target, ValueType};
 
 /// A value of at most this many scalars is held and passed as those scalars; a larger one by its address.
 const MAX_PARTS: usize = 8;
 
-/// How many integers or pointers, and how many floats, a result may take in registers. One more integer register
-/// carries the exception flag.
-const RESULT_REGISTERS: usize = 2;
-
 /// Everything known about the types of a module. Threads may share it.
 pub(crate) struct Types<'m> {
     pub(crate) module: &'m Module,
+    pub(crate) target: Target,
     /// If the module is that of one.
     pub(crate) part: Option<&'m larva_ir::Part>,
     /// Set if its functions are lowered a few at a time. It holds the bodies that have only one instance, until that takes them.
@@ -66,10 +63,10 @@ impl Shape {
     }
 
     /// The scalars of a result that comes back in registers. Any other is written through a pointer.
-    pub(crate) fn result_parts(&self) -> Option<&[Part]> {
+    pub(crate) fn result_parts(&self, target: Target) -> Option<&[Part]> {
         let parts = self.parts.as_deref()?;
         let floats = parts.iter().filter(|part| part.ty.scalar().is_float()).count();
-        (floats <= RESULT_REGISTERS && parts.len() - floats <= RESULT_REGISTERS).then_some(parts)
+        (floats.max(parts.len() - floats) <= target.result_registers).then_some(parts)
     }
 }
 
@@ -94,6 +91,7 @@ impl<'m> Types<'m> {
         }
         Self {
             module,
+            target: options.platform.target,
             part,
             lazy_bodies: None,
             domains,

@@ -58,10 +58,8 @@ pub fn one_of(key: &str, values: &[&str], value: &str) -> Result<(), String> {
 pub fn objection(key: &str, value: &str) -> Option<(Severity, String)> {
     let (severity, advice) = match (key, value) {
         ("gc", "default" | "tracing" | "manual" | "refcount" | "arena")
-        | ("target", "native" | "linux-x64")
         | ("generics", "specialize") => return None,
         ("gc", _) => (Severity::Error, "use `default`, `refcount`, `arena` or `manual`"),
-        ("target", _) => (Severity::Error, "x86-64 Linux is the only target, so use `native`"),
         ("access.default", _) => (Severity::Warning, "mark members with an access word or a label such as `public:`"),
         ("backend", "vm") => (Severity::Warning, "there is no bytecode and LLVM is used, so use `llvm` or `cranelift`"),
 

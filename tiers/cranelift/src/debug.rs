@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use larva_elf::Frame;
-use larva_elf::dwarf::{Body, Location, Row};
+use larva_objects::Frame;
+use larva_objects::dwarf::{Body, Location, Row};
 use larva_lowering::low::{Function, Position, Role, ScopeId, SlotId, Table};
 use smallvec::SmallVec;
 

@@ -3,16 +3,18 @@
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, LibCall, StackSlot};
-use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_codegen::isa::unwind::{UnwindInfo, systemv};
 use cranelift_codegen::print_errors::{pretty_error, pretty_verifier_error};
 use cranelift_codegen::{CodegenError, CompiledCode, Context, FinalizedRelocTarget};
 use larva_abi::WORD;
 use larva_abi::stack_map::FunctionMap;
 use larva_lowering::low::{Function, SlotId, Table};
+use larva_objects::Fixup;
 
 use crate::debug::Stretch;
 use crate::translate::{Naming, Numbering, translate};
+use crate::windows;
 
 pub struct MachineCode<'a> {
     pub bytes: Vec<u8>,
@@ -22,13 +24,20 @@ pub struct MachineCode<'a> {
     pub stretches: Vec<(u32, Stretch)>,
     /// From the frame pointer.
     pub slot_offsets: Table<SlotId, i32>,
-    pub unwinding: systemv::UnwindInfo,
+    pub unwinding: Unwinding,
     pub stack_map: FunctionMap,
+}
+
+pub enum Unwinding {
+    Dwarf(systemv::UnwindInfo),
+    Windows(Vec<u8>),
 }
 
 /// Four bytes of code that hold the distance to a symbol.
 pub struct Reference<'a> {
     pub offset: u32,
+    /// On x86-64 Cranelift takes an address as it makes a call.
+    pub fixup: Fixup,
     pub symbol: &'a str,
     pub addend: i64,
 }
@@ -38,20 +47,24 @@ pub fn compile<'a>(
     isa: &dyn TargetIsa,
     context: &mut Context,
 ) -> Result<MachineCode<'a>, String> {
-    let Numbering { symbols, stretches } = translate(function, Naming::Numbers, &mut context.func)?;
+    let Numbering { symbols, stretches } = translate(function, Naming::Numbers, isa.default_call_conv(), &mut context.func)?;
     let code = generate(isa, context)?;
     let mut references = Vec::with_capacity(code.buffer.relocs().len());
     for relocation in code.buffer.relocs() {
-        let symbol = match (relocation.kind, &relocation.target) {
-            (Reloc::X86CallPCRel4, FinalizedRelocTarget::ExternalName(ExternalName::User(name))) => {
+        let symbol = match &relocation.target {
+            FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
                 symbols[context.func.params.user_named_funcs()[*name].index as usize]
             }
-            (Reloc::X86CallPCRel4, FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call))) => {
-                library_symbol(*call)?
-            }
-            (kind, target) => return Err(format!("unexpected relocation {kind} against {target:?}")),
+            FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => library_symbol(*call)?,
+            target => return Err(format!("unexpected relocation against {target:?}")),
         };
-        references.push(Reference { offset: relocation.offset, symbol, addend: relocation.addend });
+        let fixup = match relocation.kind {
+            Reloc::X86CallPCRel4 | Reloc::Arm64Call => Fixup::Call,
+            Reloc::Aarch64AdrPrelPgHi21 => Fixup::Page,
+            Reloc::Aarch64AddAbsLo12Nc => Fixup::InPage,
+            kind => return Err(format!("unexpected relocation {kind}")),
+        };
+        references.push(Reference { offset: relocation.offset, fixup, symbol, addend: relocation.addend });
     }
 
     let located = code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
@@ -59,9 +72,12 @@ pub fn compile<'a>(
     let mut starts: Vec<_> = [(0, 0)].into_iter().chain(located).collect();
     starts.dedup_by_key(|&mut (_, number)| number);
 
-    let Ok(Some(UnwindInfo::SystemV(unwinding))) = code.create_unwind_info(isa) else {
-        return Err("its frame cannot be described for unwinding".into());
+    let unwinding = match isa.default_call_conv() {
+        CallConv::WindowsFastcall => windows::unwind_info(&code.buffer.unwind_info).map(Unwinding::Windows),
+        _ if let Ok(Some(UnwindInfo::SystemV(info))) = code.create_unwind_info(isa) => Some(Unwinding::Dwarf(info)),
+        _ => None,
     };
+    let unwinding = unwinding.ok_or("its frame cannot be described for unwinding")?;
     let (slot_offsets, stack_map) = frame(function, &code)?;
     Ok(MachineCode {
         bytes: code.code_buffer().to_vec(),
@@ -75,7 +91,7 @@ pub fn compile<'a>(
 }
 
 pub fn clif(function: &Function, isa: &dyn TargetIsa, context: &mut Context) -> Result<String, String> {
-    translate(function, Naming::Symbols, &mut context.func)?;
+    translate(function, Naming::Symbols, isa.default_call_conv(), &mut context.func)?;
     if isa.flags().enable_verifier() {
         context.verify(isa).map_err(|errors| pretty_verifier_error(&context.func, None, errors))?;
     }
@@ -83,7 +99,7 @@ pub fn clif(function: &Function, isa: &dyn TargetIsa, context: &mut Context) -> 
 }
 
 pub fn assembly(function: &Function, isa: &dyn TargetIsa, context: &mut Context) -> Result<String, String> {
-    translate(function, Naming::Symbols, &mut context.func)?;
+    translate(function, Naming::Symbols, isa.default_call_conv(), &mut context.func)?;
     context.set_disasm(true);
     let listing = generate(isa, context)?.vcode.ok_or("no listing was made")?;
     Ok(format!("{:?}:\n{listing}", function.symbol))

@@ -1,4 +1,4 @@
-//! The quick tier: Low IR to an x86-64 ELF object through Cranelift.
+//! The quick tier: Low IR to an object file through Cranelift.
 //!
 //! Every frame is precise. Functions are compiled apart, in parallel if there is enough work, and the output does not
 //! depend on the number of threads.
@@ -8,12 +8,13 @@ mod function;
 mod object_file;
 mod target;
 mod translate;
+mod windows;
 
 use std::cell::RefCell;
 
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
-use larva_lowering::low::{Function, Program, Roots};
+use larva_lowering::low::{Function, Program, Roots, Target};
 use larva_lowering::{Fault, Timings};
 use rayon::prelude::*;
 
@@ -27,7 +28,7 @@ thread_local! {
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// `generic` for baseline x86-64, `native` for this machine, or the name of a processor.
+    /// `generic` for the target's baseline, `native` for this machine, or the name of an x86-64 processor.
     pub cpu: String,
     /// Runs Cranelift's verifier.
     pub verify: bool,
@@ -43,6 +44,10 @@ impl Default for Options {
 pub enum Error {
     #[error("unknown processor `{0}`: use `generic`, `native`, or a name such as `x86-64-v3` or `znver4`")]
     UnknownCpu(String),
+    #[error("Cranelift knows no processor of this target by name, so `{0}` needs -O: use `generic`")]
+    UnnamedCpu(String),
+    #[error("the Cranelift tier passes exceptions only by the flag")]
+    Unwinds,
     #[error("Cranelift cannot generate code for this target: {0}")]
     Target(String),
     #[error("the Cranelift tier needs precise roots")]
@@ -55,18 +60,18 @@ pub enum Error {
 
 /// The bytes of a relocatable object file.
 pub fn compile(program: &Program, options: &Options, timings: &Timings) -> Result<Vec<u8>, Error> {
-    let isa = target::isa(options)?;
+    let isa = target::isa(program.platform.target, options)?;
     let code =
         timings.time("machine code", || map_functions(program, &*isa, MIN_PARALLEL_INSTRUCTIONS, function::compile))?;
     timings.time("object file", || object_file::write(program, &*isa, &code))
 }
 
-/// Compiles many small programs, each on the thread that asks.
+/// Compiles many small programs for this machine, each on the thread that asks.
 pub struct Compiler(OwnedTargetIsa);
 
 impl Compiler {
     pub fn new(options: &Options) -> Result<Self, Error> {
-        target::isa(options).map(Self)
+        target::isa(Target::OWN, options).map(Self)
     }
 
     /// As [`compile`].
@@ -89,7 +94,7 @@ pub fn assembly(program: &Program, options: &Options, timings: &Timings) -> Resu
 type Work<'a, T> = fn(&'a Function, &dyn TargetIsa, &mut Context) -> Result<T, String>;
 
 fn listing<'a>(program: &'a Program, options: &Options, work: Work<'a, String>) -> Result<String, Error> {
-    Ok(map_functions(program, &*target::isa(options)?, MIN_PARALLEL_INSTRUCTIONS, work)?.join("\n"))
+    Ok(map_functions(program, &*target::isa(program.platform.target, options)?, MIN_PARALLEL_INSTRUCTIONS, work)?.join("\n"))
 }
 
 /// The results are in the program's order, and so is the error if several functions fail.
@@ -101,6 +106,8 @@ fn map_functions<'a, T: Send>(
 ) -> Result<Vec<T>, Error> {
     if program.roots != Roots::Precise {
         return Err(Error::ConservativeRoots);
+    } else if program.platform.unwinds {
+        return Err(Error::Unwinds);
     }
     let attempt = |function: &'a Function| {
         CONTEXT.with_borrow_mut(|context| {

@@ -2,10 +2,9 @@
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable, SettingKind};
+use larva_abi::target::{Processor, Target};
 
 use crate::{Error, Options};
-
-const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
 const SETTINGS: [(&str, &str); 8] = [
     ("opt_level", "none"),
@@ -23,16 +22,17 @@ const SETTINGS: [(&str, &str); 8] = [
 /// Presets of Cranelift's that name no processor.
 const FEATURE_PRESETS: [&str; 5] = ["sse3", "ssse3", "sse41", "sse42", "baseline"];
 
-pub fn isa(options: &Options) -> Result<OwnedTargetIsa, Error> {
+pub fn isa(target: Target, options: &Options) -> Result<OwnedTargetIsa, Error> {
     let mut flags = settings::builder();
     let verifier = ("enable_verifier", if options.verify { "true" } else { "false" });
     for (name, value) in SETTINGS.into_iter().chain([verifier]) {
         flags.set(name, value).map_err(unsupported)?;
     }
-    let mut isa = isa::lookup_by_name(TRIPLE).map_err(unsupported)?;
+    let mut isa = isa::lookup_by_name(target.code_triple()).map_err(unsupported)?;
     match options.cpu.as_str() {
         "generic" => {}
         "native" => cranelift_native::infer_native_flags(&mut isa).map_err(unsupported)?,
+        name if target.processor != Processor::X64 => return Err(Error::UnnamedCpu(name.into())),
         name => {
             let is_preset = isa.iter().any(|setting| setting.name == name && setting.kind == SettingKind::Preset);
             if !is_preset || FEATURE_PRESETS.contains(&name) {

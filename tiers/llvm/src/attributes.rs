@@ -3,7 +3,9 @@
 use inkwell::attributes::Attribute;
 use inkwell::context::{Context, ContextRef};
 use inkwell::types::{BasicTypeEnum, IntType};
-use larva_lowering::low::{Effect, Fact, Inlining};
+use larva_abi::target::{Format, Processor};
+use larva_abi::unwinding;
+use larva_lowering::low::{Effect, Fact, Inlining, Platform};
 
 use crate::ffi;
 use crate::target::Machine;
@@ -34,12 +36,8 @@ fn number(context: ContextRef, name: &str, value: u64) -> Attribute {
 }
 
 /// What every function that we define has. It lacks `mustprogress`, which would let LLVM delete an endless loop.
-pub fn of_every_function(context: &Context, machine: &Machine) -> Vec<Attribute> {
-    let settings = [
-        ("frame-pointer", "all"),
-        // In a realigned frame, slots are at no fixed distance from the frame pointer.
-        ("no-realign-stack", ""),
-        ("probe-stack", "inline-asm"),
+pub fn of_every_function(context: &Context, machine: &Machine, platform: Platform) -> Vec<Attribute> {
+    let mut settings = vec![
         // This also keeps recursion from becoming a loop.
         ("disable-tail-calls", "true"),
         // No signature holds a vector, so the processor's preferred width decides, as it does in clang.
@@ -47,9 +45,16 @@ pub fn of_every_function(context: &Context, machine: &Machine) -> Vec<Attribute>
         ("target-cpu", &machine.cpu),
         ("target-features", &machine.features),
     ];
-    let strings = settings.map(|(key, value)| context.create_string_attribute(key, value));
-    let numbers = [("nounwind", 0), ("uwtable", UNWINDS_AT_ANY_INSTRUCTION)];
-    strings.into_iter().chain(numbers.map(|(name, value)| context.create_enum_attribute(kind(name), value))).collect()
+    let mut numbers = Vec::from_iter((!platform.unwinds).then_some(("nounwind", 0)));
+    if platform.target.processor != Processor::Wasm32 {
+        // LLVM has no inline probes for Windows.
+        let probe = if platform.target.format == Format::Coff { unwinding::PROBE_SYMBOL } else { "inline-asm" };
+        // In a realigned frame, slots are at no fixed distance from the frame pointer.
+        settings.extend([("frame-pointer", "all"), ("no-realign-stack", ""), ("probe-stack", probe)]);
+        numbers.push(("uwtable", UNWINDS_AT_ANY_INSTRUCTION));
+    }
+    let strings = settings.into_iter().map(|(key, value)| context.create_string_attribute(key, value));
+    strings.chain(numbers.into_iter().map(|(name, value)| context.create_enum_attribute(kind(name), value))).collect()
 }
 
 pub fn of_inlining(context: ContextRef, inlining: Inlining) -> Option<Attribute> {
@@ -87,10 +92,17 @@ pub fn of_parameter(context: ContextRef, ty: BasicTypeEnum, fact: Fact) -> Vec<A
         Fact::AtMost(most) => {
             range_end(ty.into_int_type(), most).map(|end| ffi::range_attribute(ty.into_int_type(), end))
         }
+        Fact::Unaliased => Some(flag(context, "noalias")),
+        Fact::ResultAddress => Some(result_address(context)),
         Fact::NonNull | Fact::Dereferenceable(0) => Some(flag(context, "nonnull")),
         Fact::Dereferenceable(bytes) => Some(number(context, "dereferenceable", bytes.into())),
     };
     known.map_or(Vec::new(), |known| vec![known, flag(context, "noundef")])
+}
+
+/// The type only has to have a size.
+pub fn result_address(context: ContextRef) -> Attribute {
+    context.create_type_attribute(kind("sret"), context.i8_type().into())
 }
 
 /// The exclusive end of the range from 0 to `most`, unless that is the whole type, which LLVM cannot spell.

@@ -7,6 +7,7 @@ use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::targets::FileType;
+use larva_lowering::low::Target;
 
 use crate::target::Machine;
 use crate::{Error, Options};
@@ -26,7 +27,7 @@ impl Dump {
     }
 
     /// Writes `NAME.ll` and `NAME.s`, if anything was added.
-    pub fn write(&self, folder: &Path, name: &str, options: &Options) -> Result<(), Error> {
+    pub fn write(&self, folder: &Path, name: &str, target: Target, options: &Options) -> Result<(), Error> {
         let mut texts = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         texts.sort_unstable();
         let context = Context::create();
@@ -42,6 +43,6 @@ impl Dump {
             std::fs::write(&path, contents).map_err(|cause| Error::Dump { path, cause })
         };
         write("ll", joined.print_to_string().to_bytes())?;
-        write("s", &Machine::new(options)?.emit(&joined, FileType::Assembly)?)
+        write("s", &Machine::new(target, options)?.emit(&joined, FileType::Assembly)?)
     }
 }

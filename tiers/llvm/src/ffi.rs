@@ -12,7 +12,9 @@ use inkwell::types::IntType;
 use inkwell::values::{AsValueRef, PointerValue};
 use llvm_sys::core::LLVMCreateConstantRangeAttribute;
 use llvm_sys::debuginfo::LLVMDIBuilderInsertDeclareRecordAtEnd;
-use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::prelude::LLVMModuleRef;
+use llvm_sys::target_machine::LLVMTargetMachineRef;
 use llvm_sys::transforms::pass_builder::{
     LLVMCreatePassBuilderOptions, LLVMDisposePassBuilderOptions, LLVMPassBuilderOptionsSetCallGraphProfile,
     LLVMPassBuilderOptionsSetInlinerThreshold, LLVMPassBuilderOptionsSetLoopInterleaving,
@@ -83,10 +85,62 @@ pub struct Tuning {
     pub inliner_threshold: Option<i32>,
 }
 
+// In `bridge.cpp`.
+unsafe extern "C" {
+    fn larva_knows_processor(machine: LLVMTargetMachineRef, name: *const c_char) -> bool;
+    fn larva_knows_feature(machine: LLVMTargetMachineRef, name: *const c_char) -> bool;
+
+    /// A threshold of -1 leaves it to the level.
+    fn larva_run_passes_with_polly(
+        module: LLVMModuleRef,
+        machine: LLVMTargetMachineRef,
+        pipeline: *const c_char,
+        inliner_threshold: c_int,
+    ) -> LLVMErrorRef;
+}
+
+pub fn knows_processor(machine: &TargetMachine, name: &str) -> bool {
+    // SAFETY: both are borrowed, and only read.
+    CString::new(name).is_ok_and(|name| unsafe { larva_knows_processor(machine.as_mut_ptr(), name.as_ptr()) })
+}
+
+pub fn knows_feature(machine: &TargetMachine, name: &str) -> bool {
+    // SAFETY: both are borrowed, and only read.
+    CString::new(name).is_ok_and(|name| unsafe { larva_knows_feature(machine.as_mut_ptr(), name.as_ptr()) })
+}
+
+/// At `-O0` AArch64 would use GlobalISel, which lacks stack maps and would start over for each function that has one.
+pub fn avoid_global_selector(machine: &TargetMachine) {
+    // SAFETY: the machine is borrowed, and no pass is using it.
+    unsafe { llvm_sys::target_machine::LLVMSetTargetMachineGlobalISel(machine.as_mut_ptr(), false.into()) };
+}
+
+/// As [`run_passes`] at a level that unrolls and vectorizes.
+pub fn run_passes_with_polly(module: &Module, machine: &TargetMachine, pipeline: &str, tuning: &Tuning) -> Result<(), String> {
+    let (pipeline, threshold) = (CString::new(pipeline).map_err(|error| error.to_string())?, tuning.inliner_threshold.unwrap_or(-1));
+    // SAFETY: the module and the machine are borrowed, and the error is new.
+    unsafe { outcome(larva_run_passes_with_polly(module.as_mut_ptr(), machine.as_mut_ptr(), pipeline.as_ptr(), threshold)) }
+}
+
+/// # Safety
+/// It is null or an error, which is not used again.
+unsafe fn outcome(error: LLVMErrorRef) -> Result<(), String> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: the caller's promise, and the message is freed once, after use.
+    unsafe {
+        let message = LLVMGetErrorMessage(error);
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(message);
+        Err(text)
+    }
+}
+
 pub fn run_passes(module: &Module, machine: &TargetMachine, pipeline: &str, tuning: &Tuning) -> Result<(), String> {
     let pipeline = CString::new(pipeline).map_err(|error| error.to_string())?;
     let loops = tuning.unrolls_and_vectorizes.into();
-    // SAFETY: the module and the machine are borrowed, and the options and the message are freed once, after use.
+    // SAFETY: the module and the machine are borrowed, and the options are freed once, after use.
     unsafe {
         let options = LLVMCreatePassBuilderOptions();
         LLVMPassBuilderOptionsSetLoopUnrolling(options, loops);
@@ -99,13 +153,7 @@ pub fn run_passes(module: &Module, machine: &TargetMachine, pipeline: &str, tuni
         }
         let error = LLVMRunPasses(module.as_mut_ptr(), pipeline.as_ptr(), machine.as_mut_ptr(), options);
         LLVMDisposePassBuilderOptions(options);
-        if error.is_null() {
-            return Ok(());
-        }
-        let message = LLVMGetErrorMessage(error);
-        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-        LLVMDisposeErrorMessage(message);
-        Err(text)
+        outcome(error)
     }
 }
 

@@ -13,11 +13,11 @@ use inkwell::values::{
 };
 use larva_abi::WORD;
 use larva_abi::stack_map::MAX_ROOTS_PER_RECORD;
-use larva_lowering::low::Root;
+use larva_abi::target::Processor;
+use larva_lowering::low::{Root, Target};
 use rustc_hash::FxHashMap;
 
-use crate::Error;
-use crate::attributes;
+use crate::{Error, attributes, linked_frames};
 use crate::builder::{intrinsic, offset};
 
 /// `void (ptr slots, i32 number)`. The space keeps it apart from every C function.
@@ -29,9 +29,9 @@ const STACK_MAP: &str = "llvm.experimental.stackmap";
 /// A stack map's id and its bytes of shadow come before its locations.
 const STACK_MAP_HEADER_ARGUMENTS: usize = 2;
 
-/// The roots in each marked `alloca`, by its marker's number.
+/// The size and the roots of each marked `alloca`, by its marker's number.
 #[derive(Default)]
-pub struct RootFrames(Vec<Vec<Root>>);
+pub struct RootFrames(Vec<(u32, Vec<Root>)>);
 
 impl RootFrames {
     pub fn is_empty(&self) -> bool {
@@ -43,7 +43,7 @@ impl RootFrames {
         &mut self,
         module: &Module<'ctx>,
         builder: &Builder<'ctx>,
-        slots: PointerValue<'ctx>,
+        (slots, bytes): (PointerValue<'ctx>, u32),
         roots: Vec<Root>,
     ) -> Result<(), BuilderError> {
         builder.build_call(intrinsic(module, LIFETIME_START, &[slots.get_type().into()]), &[slots.into()], "")?;
@@ -51,7 +51,7 @@ impl RootFrames {
         builder.build_call(marker(module, slots), &[slots.into(), number.into()], "")?;
         // Otherwise a root that is copied before it is set would be `undef`, and could become any bits.
         zero(builder, slots, &roots)?;
-        self.0.push(roots);
+        self.0.push((bytes, roots));
         Ok(())
     }
 
@@ -66,14 +66,14 @@ impl RootFrames {
 
     /// Leaves every root slot without lifetime markers, zeroed in the prologue and listed in the stack map. Nothing is
     /// inlined afterwards.
-    pub fn settle(&self, module: &Module) -> Result<(), Error> {
+    pub fn settle(&self, module: &Module, target: Target) -> Result<(), Error> {
         let context = module.get_context();
         let builder = context.create_builder();
         let functions: Vec<_> = module.get_functions().filter(|function| function.count_basic_blocks() > 0).collect();
         for function in functions {
             function.remove_enum_attribute(AttributeLoc::Function, attributes::kind("alwaysinline"));
             function.add_attribute(AttributeLoc::Function, attributes::flag(context, "noinline"));
-            self.settle_function(module, &builder, function).map_err(|cause| Error::Symbol {
+            self.settle_function(module, &builder, function, target).map_err(|cause| Error::Symbol {
                 symbol: function.get_name().to_string_lossy().into_owned(),
                 message: cause.to_string(),
             })?;
@@ -86,14 +86,15 @@ impl RootFrames {
         module: &Module<'ctx>,
         builder: &Builder<'ctx>,
         function: FunctionValue<'ctx>,
+        target: Target,
     ) -> Result<(), Box<dyn std::error::Error>> {
         let mut frames = Vec::new();
         let mut roots_of = FxHashMap::default();
         for marker in calls(module, function, MARKER) {
-            let (slots, roots) = self.read_marker(marker).ok_or("a marker of root slots was rewritten")?;
+            let (slots, bytes, roots) = self.read_marker(marker).ok_or("a marker of root slots was rewritten")?;
             // Unrolling a loop copies the markers in it.
             if roots_of.insert(slots, roots).is_none() {
-                frames.push((slots, roots));
+                frames.push((slots, bytes, roots));
             }
             marker.erase_from_basic_block();
         }
@@ -116,12 +117,13 @@ impl RootFrames {
             }
             end.erase_from_basic_block();
         }
-        build_prologue(module, builder, function, &frames)
+        build_prologue(module, builder, function, &frames, target)
     }
 
-    fn read_marker<'ctx>(&self, marker: InstructionValue<'ctx>) -> Option<(PointerValue<'ctx>, &[Root])> {
+    fn read_marker<'ctx>(&self, marker: InstructionValue<'ctx>) -> Option<(PointerValue<'ctx>, u32, &[Root])> {
         let number = marker.get_operand(1)?.value()?.into_int_value().get_zero_extended_constant()?;
-        Some((pointer_argument(marker)?, self.0.get(number as usize)?))
+        let (bytes, roots) = self.0.get(number as usize)?;
+        Some((pointer_argument(marker)?, *bytes, roots))
     }
 }
 
@@ -129,23 +131,28 @@ fn build_prologue<'ctx>(
     module: &Module<'ctx>,
     builder: &Builder<'ctx>,
     function: FunctionValue<'ctx>,
-    frames: &[(PointerValue<'ctx>, &[Root])],
+    frames: &[(PointerValue<'ctx>, u32, &[Root])],
+    target: Target,
 ) -> Result<(), Box<dyn std::error::Error>> {
     let context = module.get_context();
     let entry = function.get_first_basic_block().ok_or("it has no body")?;
     let is_alloca = |instruction: &InstructionValue| instruction.get_opcode() == InstructionOpcode::Alloca;
     builder.position_before(&entry.get_instructions().find(|first| !is_alloca(first)).ok_or("its entry has no end")?);
-    for (slots, _) in frames {
+    for (slots, ..) in frames {
         let alloca = slots.as_instruction_value().filter(|slots| is_alloca(slots) && slots.get_parent() == Some(entry));
         let alloca = alloca.ok_or("root slots are not at a fixed place in the frame")?;
         alloca.remove_from_basic_block();
         builder.insert_instruction(&alloca, Some("roots"));
     }
+    if target.processor == Processor::Wasm32 {
+        let (frame, roots) = linked_frames::link(module, builder, function, frames)?;
+        return Ok(zero(builder, frame, &roots)?);
+    }
 
     // From here on it is the stack map that makes the slots escape.
     let locations: Vec<[BasicMetadataValueEnum; 2]> = frames
         .iter()
-        .flat_map(|&(slots, roots)| roots.iter().map(move |root| (slots, root.tag() as u64)))
+        .flat_map(|&(slots, _, roots)| roots.iter().map(move |root| (slots, root.tag() as u64)))
         .map(|(slots, tag)| [slots.into(), context.i32_type().const_int(tag, false).into()])
         .collect();
     let header: [BasicMetadataValueEnum; STACK_MAP_HEADER_ARGUMENTS] =
@@ -153,7 +160,7 @@ fn build_prologue<'ctx>(
     for record in locations.chunks(MAX_ROOTS_PER_RECORD) {
         builder.build_call(intrinsic(module, STACK_MAP, &[]), &[&header, record.as_flattened()].concat(), "")?;
     }
-    for &(slots, roots) in frames {
+    for &(slots, _, roots) in frames {
         zero(builder, slots, roots)?;
     }
     Ok(())
@@ -189,7 +196,7 @@ fn marker<'ctx>(module: &Module<'ctx>, slots: PointerValue<'ctx>) -> FunctionVal
 
 fn zero<'ctx>(builder: &Builder<'ctx>, slots: PointerValue<'ctx>, roots: &[Root]) -> Result<(), BuilderError> {
     let context = slots.get_type().get_context();
-    for range in larva_elf::root_ranges(roots) {
+    for range in larva_objects::root_ranges(roots) {
         let start = offset(builder, slots, range.start.into())?;
         let bytes = context.i64_type().const_int(range.len() as u64, false);
         builder.build_memset(start, WORD, context.i8_type().const_zero(), bytes)?;

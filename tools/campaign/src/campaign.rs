@@ -9,6 +9,7 @@ use std::{fmt, io, panic, thread};
 use crate::case::Case;
 use crate::compiler::{Compiler, Configuration, Failure};
 use crate::generate;
+use crate::machine::Machine;
 
 pub struct Campaign<'a> {
     pub compiler: &'a Compiler,
@@ -71,8 +72,11 @@ impl Campaign<'_> {
         let size = self.size;
         let case = panic::catch_unwind(|| Case::complete(&generate::program(seed, size)));
         let case = case.map_err(|_| io::Error::other(format!("the generator has failed on seed {seed}")))?;
-        let configurations =
-            Configuration::all(seed).filter(|it| self.configurations.iter().any(|name| name == it.name));
+        let candidates = match self.compiler.machine {
+            Machine::Native => Configuration::all(seed).collect(),
+            other => vec![Configuration::one_for(other, seed)],
+        };
+        let configurations = candidates.into_iter().filter(|it| self.configurations.iter().any(|name| name == it.name));
         let failure =
             configurations.map(|it| self.compiler.check(&case, &it)).find_map(Result::transpose).transpose()?;
         Ok(Trial { seed, case, failure })

@@ -13,6 +13,7 @@ use clap::{Args, Parser, Subcommand};
 use crate::campaign::{Campaign, Trial};
 use crate::case::Case;
 use crate::compiler::{Compiler, Configuration, Failure};
+use crate::machine::Machine;
 use crate::{bisect, generate, reduce};
 
 const PROGRAMS_BETWEEN_REPORTS: usize = 100;
@@ -24,6 +25,9 @@ struct Arguments {
     /// The compiler under test
     #[arg(long, global = true, default_value = "target/release/larva")]
     larva: PathBuf,
+    /// What to build for. On another than `native`, each seed gets one configuration
+    #[arg(long, global = true, default_value = "native")]
+    target: Machine,
     /// How long one build or run may take, in seconds
     #[arg(long, global = true, default_value_t = 60)]
     time_limit: u64,
@@ -99,6 +103,7 @@ pub fn main() -> ExitCode {
 fn execute(arguments: Arguments, out: &mut impl Write) -> io::Result<bool> {
     let compiler = &Compiler {
         executable: path::absolute(arguments.larva)?,
+        machine: arguments.target,
         time_limit: Duration::from_secs(arguments.time_limit),
     };
     match arguments.command {

@@ -9,6 +9,7 @@ use std::{fmt, io};
 use wait_timeout::ChildExt;
 
 use crate::case::{Case, Run};
+use crate::machine::Machine;
 
 const STRESS: [(&str, &str); 2] = [("LARVA_GC_STRESS", "1"), ("LARVA_GC_VERIFY", "1")];
 const INTERPRET: &str = "--interpret";
@@ -18,6 +19,7 @@ const SHOWN_LINES: usize = 6;
 
 pub struct Compiler {
     pub executable: PathBuf,
+    pub machine: Machine,
     /// For each build and each run. It is only there to end one that hangs.
     pub time_limit: Duration,
 }
@@ -69,6 +71,22 @@ impl Configuration {
                 extra_files: if name == "parts" { 1 + seed as usize % 7 } else { 0 },
             }
         })
+    }
+
+    /// An emulator is slow, so each seed gets just one of those that the machine has.
+    pub fn one_for(machine: Machine, seed: u64) -> Self {
+        let lacks = |flag: &String| machine == Machine::Wasm && (flag == "--debug" || flag == "--mix");
+        let mut usable: Vec<_> = Self::all(seed).filter(|it| !it.has_no_build() && !it.flags.iter().any(lacks)).collect();
+        let mut chosen = usable.swap_remove(fastrand::Rng::with_seed(seed).usize(..usable.len()));
+        chosen.flags.retain(|flag| machine != Machine::Wasm || flag != "-g");
+        for flag in &mut chosen.flags {
+            match flag.as_str() {
+                "native" => *flag = "generic".into(),
+                "conservative" if machine == Machine::Wasm => *flag = "precise".into(),
+                _ => {}
+            }
+        }
+        chosen
     }
 
     /// Whether `larva run` does it all, so that there is no build to look at.
@@ -154,7 +172,8 @@ impl Compiler {
         if configuration.has_no_build() {
             fs::write(folder.join("case.ant"), &case.source)?;
         } else {
-            let built = self.build_in(folder, case, configuration, &["-o", "case"])?;
+            let output = self.machine.output(Path::new("case")).display().to_string();
+            let built = self.build_in(folder, case, configuration, &["-o", &output])?;
             if built.exit_code() != Some(0) {
                 let message = built.stderr.lines().next().unwrap_or_default().replace(char::is_numeric, "");
                 return failure(case.runs[0].detour, Symptom::NoBuild(message), format!("  {built}"));
@@ -167,7 +186,7 @@ impl Compiler {
         let (stressed_first, stressed_last) =
             if configuration.has_no_build() { (stressed, None) } else { (None, stressed) };
         for (run, symptom) in stressed_first.into_iter().chain(plain).chain(stressed_last) {
-            let mut command = Command::new(folder.join("case"));
+            let mut command = self.machine.command(&folder.join("case"));
             if configuration.has_no_build() {
                 command = self.larva("run", configuration);
                 command.env("LARVA_CACHE", folder.join("cache")).arg("--");
@@ -222,6 +241,7 @@ impl Compiler {
     fn larva(&self, verb: &str, configuration: &Configuration) -> Command {
         let mut larva = Command::new(&self.executable);
         larva.args([verb, "case.ant"]).args(&configuration.flags);
+        larva.args((self.machine != Machine::Native).then(|| format!("--target={}", self.machine.target())));
         larva.env("LARVA_VERIFY", "1").env("LARVA_CACHE", "off").envs(configuration.environment.iter().cloned());
         larva
     }

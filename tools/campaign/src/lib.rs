@@ -7,6 +7,7 @@ mod command;
 pub mod compiler;
 mod evaluate;
 pub mod generate;
+pub mod machine;
 mod print;
 pub mod reduce;
 mod tree;

@@ -37,8 +37,11 @@ extern "C" fn allocate(
 }
 
 pub fn checked_length(safepoint: Safepoint, thread: &mut Thread, length: i64) -> usize {
-    usize::try_from(length)
-        .unwrap_or_else(|_| endings::panic(thread, safepoint, format_args!("invalid array length {length}")))
+    if length < 0 {
+        endings::panic(thread, safepoint, format_args!("invalid array length {length}"));
+    }
+    // One that no address can span is then found to be too long.
+    usize::try_from(length).unwrap_or(usize::MAX)
 }
 
 safepoint_stub!(fn larva_memory_exhausted(&mut Thread) = memory_exhausted);

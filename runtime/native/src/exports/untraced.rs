@@ -62,7 +62,7 @@ pub extern "C" fn larva_exchange(thread: &mut Thread, word: &AtomicUsize, pointe
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn larva_retain_value(thread: &mut Thread, value: *const u64, descriptor: &Descriptor) {
     // SAFETY: compiled code passes a value of that type.
-    unsafe { thread.retain_value(value.cast(), descriptor) }
+    unsafe { thread.retain_value(value, descriptor) }
 }
 
 #[unsafe(no_mangle)]
@@ -74,7 +74,7 @@ pub unsafe extern "C" fn larva_replace_value(
     is_shared: u32,
 ) {
     // SAFETY: compiled code passes values of that type, and the source lies in its frame.
-    unsafe { thread.replace_value(target.cast(), source.cast(), descriptor, is_shared != 0) }
+    unsafe { thread.replace_value(target, source, descriptor, is_shared != 0) }
 }
 
 #[unsafe(no_mangle)]
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn larva_copy_values(
     count: u64,
 ) {
     // SAFETY: compiled code passes so many values of that type.
-    unsafe { thread.copy_values(target.cast(), source.cast(), descriptor, count as usize) }
+    unsafe { thread.copy_values(target, source, descriptor, count as usize) }
 }
 
 safepoint_stub!(fn larva_do_chores(&mut Thread) = do_chores);

@@ -79,7 +79,18 @@ impl Map {
         let (kinds, headers, blocks, owners) = unsafe {
             (table(&mut next, pages), table(&mut next, bitmap_words), table(&mut next, blocks), table(&mut next, pages))
         };
-        Some(Self { start: next.next_multiple_of(CHUNK), kinds, headers, blocks, owners })
+        let map = Self { start: next.next_multiple_of(CHUNK), kinds, headers, blocks, owners };
+        // The kind of any address may be asked for.
+        commit(kinds).then_some(map)
+    }
+
+    /// Has the system provide these whole chunks of the heap, and their tables.
+    pub fn commit(&self, chunks: Range<usize>) -> bool {
+        let part = |unit| self.indices(chunks.clone(), unit);
+        commit(&self.headers[part(BITMAP_SPAN)])
+            && commit(&self.blocks[part(BLOCK)])
+            && commit(&self.owners[part(PAGE)])
+            && platform::commit(chunks)
     }
 
     fn reserved_bytes(heap: usize) -> usize {
@@ -253,6 +264,11 @@ impl Map {
 pub fn block_around(address: usize) -> Range<usize> {
     let start = address - address % BLOCK;
     start..start + BLOCK
+}
+
+fn commit<T>(table: &[T]) -> bool {
+    let Range { start, end } = table.as_ptr_range();
+    platform::commit(start.addr()..end.addr())
 }
 
 /// # Safety

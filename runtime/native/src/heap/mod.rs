@@ -56,7 +56,7 @@ use crate::platform;
 use crate::settings::Settings;
 
 /// The most address space that is asked for.
-const MAX_RESERVATION: usize = 1 << 42;
+const MAX_RESERVATION: u64 = 1 << 42;
 /// How many regions a thread takes ahead while others allocate too.
 const SPARE_REGIONS: usize = 7;
 /// Under stress, every collection with this number, or a multiple, is full.
@@ -78,7 +78,8 @@ pub enum Failure {
 pub fn reserve(settings: Settings, address_space: usize) -> Option<(usize, Map)> {
     let limit = settings.heap_limit.unwrap_or_else(|| platform::physical_memory() / 8 * 7);
     // The rest is for copies, for the nursery and for the gaps between large objects.
-    let wanted = limit.saturating_mul(2).saturating_add(1 << 30).min(address_space).min(MAX_RESERVATION);
+    let wanted = limit.saturating_mul(2).saturating_add(1 << 30).min(address_space);
+    let wanted = (wanted as u64).min(MAX_RESERVATION) as usize;
     let sizes = iter::successors(Some(wanted), |bytes| Some(bytes / 4 * 3));
     let map = sizes.take_while(|&bytes| bytes >= CHUNK).find_map(Map::reserve)?;
     // The first pages stay small, so a small program does too. Stress touches only a little of each block.

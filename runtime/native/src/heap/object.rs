@@ -5,12 +5,14 @@ use alloc::string::String;
 use core::cell::Cell;
 use core::ffi::CStr;
 use core::ops::Range;
-use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::{ptr, slice};
 
 use larva_abi::descriptor::{Descriptor, NO_MESSAGE};
 use larva_abi::object::{self, CARD_SHIFT, FIRST_CARD, FLAG_MASK, MAX_LENGTH, allocation_bytes};
+
+use crate::platform;
 
 pub const WORD: usize = larva_abi::WORD as usize;
 pub const HEADER: usize = object::HEADER_BYTES as usize;
@@ -30,7 +32,7 @@ pub const FLAGS: usize = FLAG_MASK as usize;
 /// Read as a handle it faults, and read as a number it stands out.
 pub const POISON: u8 = 0xDD;
 
-/// A word that holds null or a handle.
+/// A word that holds null or a handle. Where an address has 32 bits, this is the lower half of one.
 #[derive(Clone, Copy)]
 pub struct Slot(usize);
 
@@ -58,7 +60,9 @@ impl Slot {
 
 /// What an object of this type and length takes, header included; `None` if the length is too great.
 pub fn checked_bytes(descriptor: &Descriptor, length: usize) -> Option<usize> {
-    (length as u64 <= MAX_LENGTH).then(|| bytes_with_length(descriptor, length))
+    // No allocation is larger, which matters where an address has 32 bits.
+    let fits = || length as u64 * u64::from(descriptor.stride) + u64::from(descriptor.size) < isize::MAX as u64;
+    (length as u64 <= MAX_LENGTH && (!platform::IS_WEBASSEMBLY || fits())).then(|| bytes_with_length(descriptor, length))
 }
 
 fn bytes_with_length(descriptor: &Descriptor, length: usize) -> usize {
@@ -169,17 +173,17 @@ impl Object {
     }
 
     /// The threads of a collection meet here.
-    fn header_word(&self) -> &AtomicUsize {
+    fn header_word(&self) -> &AtomicU64 {
         // SAFETY: the promise made to `new`; objects are aligned.
-        unsafe { AtomicUsize::from_ptr(self.start() as *mut usize) }
+        unsafe { AtomicU64::from_ptr(self.start() as *mut u64) }
     }
 
     pub fn header(self) -> usize {
-        self.header_word().load(Relaxed)
+        self.header_word().load(Relaxed) as usize
     }
 
     pub fn set_header(self, header: usize) {
-        self.header_word().store(header, Relaxed);
+        self.header_word().store(header as u64, Relaxed);
     }
 
     pub fn has(self, flags: usize) -> bool {
@@ -196,12 +200,12 @@ impl Object {
 
     /// Removes it, and tells whether it was this thread that did.
     pub fn take_flag(self, flag: usize) -> bool {
-        self.header_word().fetch_and(!flag, Relaxed) & flag != 0
+        self.header_word().fetch_and(!(flag as u64), Relaxed) as usize & flag != 0
     }
 
     /// Makes it [`KEPT`] with this age, unless it is kept already.
     pub fn try_keep(self, age: usize) -> bool {
-        let kept = |header| (header & KEPT == 0).then_some(header & !AGED | KEPT | age);
+        let kept = |header: u64| (header as usize & KEPT == 0).then_some((header as usize & !AGED | KEPT | age) as u64);
         self.header_word().try_update(Relaxed, Relaxed, kept).is_ok()
     }
 
@@ -269,7 +273,8 @@ impl Object {
     #[inline(always)]
     pub fn try_forward<const SHARED: bool>(self, header: usize, copy: Self) -> bool {
         if SHARED {
-            return self.header_word().compare_exchange(header, copy.0 | FORWARDED, Release, Relaxed).is_ok();
+            let forwarded = (copy.0 | FORWARDED) as u64;
+            return self.header_word().compare_exchange(header as u64, forwarded, Release, Relaxed).is_ok();
         }
         self.set_header(copy.0 | FORWARDED);
         true
@@ -277,7 +282,7 @@ impl Object {
 
     /// The copy of an object that has moved.
     pub fn forwarded(self) -> Option<Self> {
-        let header = self.header_word().load(Acquire);
+        let header = self.header_word().load(Acquire) as usize;
         (header & FORWARDED != 0).then_some(Self(header & !FORWARDED))
     }
 

@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use super::bits::Bits;
 use super::growth::Growth;
-use super::map::{BLOCK, Kind, Map, PAGE, block_around};
+use super::map::{BLOCK, CHUNK, Kind, Map, PAGE, block_around};
 use super::object::{self, POISON};
 use crate::platform;
 
@@ -24,6 +24,8 @@ pub struct Pages {
     used_pages: usize,
     idle_pages: usize,
     peak_pages: usize,
+    /// The address up to which the heap may be touched.
+    committed: usize,
     /// No block is free below this page.
     block_search: usize,
     /// For each power of two, where the last search for a run of about that length ended.
@@ -47,6 +49,7 @@ impl Pages {
             used_pages: 0,
             idle_pages: 0,
             peak_pages: 0,
+            committed: map.range().start,
             block_search: 0,
             run_searches: [0; _],
             quarantine: poisons.then(Quarantine::default),
@@ -75,6 +78,7 @@ impl Pages {
     /// The address of a block, whose contents are anything.
     pub fn take_block(&mut self, kind: Kind) -> Option<usize> {
         let pages = self.find_free(self.block_search, BLOCK_PAGES, BLOCK_PAGES)?;
+        self.commit(pages.clone())?;
         self.block_search = pages.end;
         let block = self.take(pages, kind).start;
         // SAFETY: it has just been taken.
@@ -87,6 +91,7 @@ impl Pages {
         let count = bytes.div_ceil(PAGE);
         let class = count.ilog2() as usize;
         let pages = self.find_free(self.run_searches[class], count, 1).or_else(|| self.find_free(0, count, 1))?;
+        self.commit(pages.clone())?;
         self.run_searches[class] = pages.end;
         let mut rest = pages.clone();
         while let Some(idle) = self.idle.first_run(rest.clone()) {
@@ -95,6 +100,14 @@ impl Pages {
             unsafe { object::fill(self.addresses(idle), 0) };
         }
         Some(self.take(pages, kind))
+    }
+
+    fn commit(&mut self, pages: Range<usize>) -> Option<()> {
+        let end = self.addresses(pages).end.next_multiple_of(CHUNK);
+        if end > self.committed {
+            self.committed = self.map.commit(self.committed..end).then_some(end)?;
+        }
+        Some(())
     }
 
     fn find_free(&self, mut from: usize, count: usize, alignment: usize) -> Option<Range<usize>> {

@@ -76,7 +76,7 @@ impl<'a> Tracing<'a> {
     /// `FULL` collects every object and leaves all survivors old. Otherwise old objects are taken to be alive.
     /// With helpers, no slot may be among the roots twice.
     pub fn run<const FULL: bool>(&self, pinned: &[Object], work: Work<'a>, helpers: usize) -> Outcome {
-        if helpers == 0 {
+        if helpers == 0 || platform::IS_WEBASSEMBLY {
             Tracer::<FULL, false>::new(self).lead(pinned, work);
         } else {
             platform::with_helpers(helpers, &|| Tracer::<FULL, true>::new(self).help(), |started| {

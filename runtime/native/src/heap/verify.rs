@@ -132,7 +132,7 @@ fn is_on_dirty_card(owner: Object, slot: Slot) -> bool {
 }
 
 fn describe_invalid(word: usize) -> String {
-    if word == usize::from_ne_bytes([POISON; WORD]) {
+    if word == usize::from_ne_bytes([POISON; size_of::<usize>()]) {
         "a word read from an object that had moved or died".into()
     } else {
         format!("{word:#x}, where no object is")

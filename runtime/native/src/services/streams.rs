@@ -142,7 +142,8 @@ pub extern "C" fn larva_stream_read(_: &mut Thread, number: i64, mut bytes: Byte
         return platform::read_input(target).map_or(FAILURE, |count| count as i64);
     }
     with_stream(number, |stream| match stream {
-        Stream::File(file) | Stream::Socket(Socket(file)) => Some(file.read(target)? as i64),
+        Stream::File(file) => Some(file.read(target)? as i64),
+        Stream::Socket(socket) => Some(socket.read(target)? as i64),
         Stream::Process(process) => match &mut *process.lock() {
             Process::Running { output, .. } => Some(output.read(target)? as i64),
             Process::Ended { output, position, .. } => {

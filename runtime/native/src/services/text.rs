@@ -14,6 +14,10 @@ fn yield_text(thread: &mut Thread, write: impl FnOnce(&mut String)) -> i64 {
     thread.text.len() as i64
 }
 
+fn count_of(decimals: i64) -> usize {
+    usize::try_from(decimals.max(0)).unwrap_or(usize::MAX)
+}
+
 fn yield_bytes(thread: &mut Thread, bytes: Option<&[u8]>) -> i64 {
     bytes.map_or(FAILURE, |bytes| yield_text(thread, |text| text.push_str(&String::from_utf8_lossy(bytes))))
 }
@@ -112,12 +116,12 @@ pub extern "C" fn larva_text_float(thread: &mut Thread, number: f64) -> i64 {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_text_fixed(thread: &mut Thread, number: f64, decimals: i64) -> i64 {
-    yield_text(thread, |text| float_text::fixed(text, number, decimals.max(0) as usize))
+    yield_text(thread, |text| float_text::fixed(text, number, count_of(decimals)))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn larva_text_scientific(thread: &mut Thread, number: f64, decimals: i64) -> i64 {
-    yield_text(thread, |text| float_text::scientific(text, number, decimals.max(0) as usize))
+    yield_text(thread, |text| float_text::scientific(text, number, count_of(decimals)))
 }
 
 #[unsafe(no_mangle)]

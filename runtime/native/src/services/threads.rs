@@ -6,7 +6,7 @@ use core::sync::atomic::Ordering::{Acquire, Release};
 
 use super::FAILURE;
 use super::locks::Deadline;
-use crate::platform::{self, Lock};
+use crate::platform::{self, Lock, Routine};
 use crate::thread::Thread;
 use crate::{start, stopping};
 
@@ -25,13 +25,14 @@ pub unsafe extern "C" fn larva_thread_start(parent: &mut Thread, routine: unsafe
     let anchor = runtime.heap.lock().anchors.add(word as usize);
     parent.retain(word as usize);
     ALIVE.lock().insert(id);
+    let stack_bytes = stack.bytes();
     let work = move || {
         let thread = runtime.attach(Some(id));
         // SAFETY: the context and the stack are this thread's, and the routine takes the word.
         unsafe {
             stopping::run(thread);
             runtime.heap.lock().anchors.free(anchor);
-            start::call_entry(&mut *thread, routine, &[word, 0, 0, 0], Some(&stack));
+            start::call(&mut *thread, Routine::WithWord(routine, word), Some(&stack));
             (*thread).release(word as usize);
             (*thread).do_chores();
             Thread::leave(thread);
@@ -39,7 +40,7 @@ pub unsafe extern "C" fn larva_thread_start(parent: &mut Thread, routine: unsafe
         }
         end(id);
     };
-    if platform::start_thread(work) {
+    if platform::start_thread(stack_bytes, work) {
         return id;
     }
     runtime.heap.lock().anchors.free(anchor);

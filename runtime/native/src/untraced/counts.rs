@@ -1,7 +1,7 @@
 //! Makes, counts and frees cells. Nothing here is a safepoint or runs compiled code, and nothing recurses.
 
 use alloc::vec::Vec;
-use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed, SeqCst};
 use core::{mem, ptr};
 
@@ -36,9 +36,9 @@ pub(super) fn counted_in(word: usize, may_be_borrow: bool) -> Option<Object> {
 
 /// Gives the count as it was.
 #[inline(always)]
-fn add(cell: Object, amount: isize) -> usize {
+fn add(cell: Object, amount: i64) -> u64 {
     if !platform::is_alone() {
-        return count(cell).fetch_add(amount as usize, AcqRel);
+        return count(cell).fetch_add(amount as u64, AcqRel);
     }
     let before = count(cell).load(Relaxed);
     count(cell).store(before.wrapping_add_signed(amount), Relaxed);
@@ -66,7 +66,7 @@ impl Thread {
                 let first = if *list == 0 { space.lock().take_list(class, size, has_collected)? } else { *list };
                 // SAFETY: the list holds free cells.
                 let cell = unsafe { Object::new(first as usize) };
-                *list = count(cell).load(Relaxed) as u64;
+                *list = count(cell).load(Relaxed);
                 (cell, false)
             }
             None => (space.lock().take_large(bytes + WORD, has_collected)?, true),
@@ -102,7 +102,7 @@ impl Thread {
         } else if !rests && !self.share.is_watched {
             let (class, _) = class_of(cell_size(cell.handle())).expect("it is small");
             count(cell).store(
-                mem::replace(&mut self.mutator.context.free_cells[class], cell.handle() as u64) as usize,
+                mem::replace(&mut self.mutator.context.free_cells[class], cell.handle() as u64),
                 Relaxed,
             );
         }
@@ -195,12 +195,12 @@ impl Thread {
 
     /// # Safety
     /// A value of the descriptor's type lies there.
-    pub unsafe fn retain_value(&mut self, value: *const usize, descriptor: &Descriptor) {
+    pub unsafe fn retain_value(&mut self, value: *const u64, descriptor: &Descriptor) {
         // SAFETY: the caller's promise.
         object::owned_offsets(descriptor)
             .0
             .iter()
-            .for_each(|&offset| self.retain(unsafe { value.byte_add(offset as usize).read() }));
+            .for_each(|&offset| self.retain(unsafe { value.byte_add(offset as usize).read() } as usize));
     }
 
     /// Moves a value over another, word by word, and releases what that one owned.
@@ -209,8 +209,8 @@ impl Thread {
     /// Values of the descriptor's type lie at both, or the source is null. Only this thread knows of the source.
     pub unsafe fn replace_value(
         &mut self,
-        target: *mut usize,
-        source: *const usize,
+        target: *mut u64,
+        source: *const u64,
         descriptor: &Descriptor,
         is_shared: bool,
     ) {
@@ -218,10 +218,10 @@ impl Thread {
         for index in 0..descriptor.size as usize / WORD {
             // SAFETY: the caller's promise. A value that holds a pointer is made of whole words.
             let (word, new) = unsafe {
-                (AtomicUsize::from_ptr(target.add(index)), if source.is_null() { 0 } else { source.add(index).read() })
+                (AtomicU64::from_ptr(target.add(index)), if source.is_null() { 0 } else { source.add(index).read() })
             };
             match owned.next_if(|&&offset| offset as usize == index * WORD) {
-                Some(_) => old.extend(Some(word.swap(new, SeqCst)).filter(|&it| it != 0)),
+                Some(_) => old.extend(Some(word.swap(new, SeqCst) as usize).filter(|&it| it != 0)),
                 None => word.store(new, Relaxed),
             }
         }
@@ -233,16 +233,16 @@ impl Thread {
     /// So many values of the descriptor's type lie at both.
     pub unsafe fn copy_values(
         &mut self,
-        target: *mut usize,
-        source: *const usize,
+        target: *mut u64,
+        source: *const u64,
         descriptor: &Descriptor,
         count: usize,
     ) {
         let words = descriptor.size as usize / WORD;
-        let mut copy = alloc::vec![0usize; words * count];
+        let mut copy = alloc::vec![0; words * count];
         // SAFETY: the caller's promise, and the copy is of that size.
         unsafe {
-            platform::copy_words(copy.as_mut_ptr().cast(), source.cast(), copy.len());
+            platform::copy_words(copy.as_mut_ptr(), source, copy.len());
             copy.chunks(words).for_each(|value| self.retain_value(value.as_ptr(), descriptor));
             for (index, value) in copy.chunks(words).enumerate() {
                 self.replace_value(target.add(index * words), ptr::from_ref(&value[0]), descriptor, true);

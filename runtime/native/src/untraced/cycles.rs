@@ -42,7 +42,7 @@ fn mark(cells: impl Iterator<Item = Object>) {
     }
 }
 
-fn change_counts(cells: impl Iterator<Item = Object>, amount: isize) {
+fn change_counts(cells: impl Iterator<Item = Object>, amount: i64) {
     cells.for_each(|cell| {
         visit_children(cell, |child| {
             count(child).store(count(child).load(Relaxed).wrapping_add_signed(amount), Relaxed)
@@ -56,7 +56,7 @@ fn verify(cell: Object) -> Result<(), Failure> {
         is_dangling |= contains(slot.get()) && kind(slot.get()) != Kind::Region && counted_at(slot.get()).is_none()
     });
     let fault = if is_dangling { "holds one that has been freed" } else { "has more owners than its count says" };
-    let is_sound = !is_dangling && count(cell).load(Relaxed) as isize >= 0;
+    let is_sound = !is_dangling && count(cell).load(Relaxed) as i64 >= 0;
     is_sound
         .then_some(())
         .ok_or_else(|| Failure::Corrupt(format!("the {} at {:#x} {fault}", cell.type_name(), cell.handle())))

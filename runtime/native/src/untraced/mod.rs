@@ -11,7 +11,7 @@ mod space;
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 use core::sync::atomic::Ordering::{Acquire, Relaxed};
-use core::sync::atomic::{AtomicPtr, AtomicUsize};
+use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
 use larva_abi::cell::{self, CLASSES};
 
@@ -94,9 +94,9 @@ fn cell_size(address: usize) -> usize {
 }
 
 #[inline]
-fn count(cell: Object) -> &'static AtomicUsize {
+fn count(cell: Object) -> &'static AtomicU64 {
     // SAFETY: a cell has this word, and its memory stays mapped.
-    unsafe { AtomicUsize::from_ptr((cell.handle() - BEFORE_PAYLOAD) as *mut usize) }
+    unsafe { AtomicU64::from_ptr((cell.handle() - BEFORE_PAYLOAD) as *mut u64) }
 }
 
 /// A thread's own share.

@@ -193,9 +193,9 @@ fn cells_in(block: usize) -> impl DoubleEndedIterator<Item = Object> + Clone {
 fn link_free_cells(block: usize) -> u64 {
     let link = |next, cell: Object| {
         count(cell).store(next, Relaxed);
-        cell.handle()
+        cell.handle() as u64
     };
-    cells_in(block).rev().filter(|cell| cell.header() == 0).fold(0, link) as u64
+    cells_in(block).rev().filter(|cell| cell.header() == 0).fold(0, link)
 }
 
 #[cfg(test)]

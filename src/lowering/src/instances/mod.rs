@@ -4,6 +4,7 @@
 //! address, or dispatched on an object.
 
 mod collector;
+mod lacking;
 mod lending;
 mod methods;
 mod numbering;

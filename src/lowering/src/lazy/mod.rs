@@ -22,7 +22,7 @@ use self::nest::Nest;
 pub use self::region::{Observer, Optimized, Wish};
 pub use crate::data::Needs;
 use crate::instances::{self, Code, InstanceId};
-use crate::low::{BoundsChecks, Data, Function, Linkage, Program, Symbol};
+use crate::low::{Data, Function, Linkage, Program, Symbol};
 use crate::passes::{self, Runner, Unit, dead_code, graph};
 use crate::shapes::Types;
 use crate::translate::{self, wide};
@@ -114,9 +114,7 @@ impl<'m> Lazy<'m> {
 
     /// A program of these functions, without data.
     pub fn program(&self, functions: Vec<Function>) -> Program {
-        let (name, roots, bounds_checks) =
-            (self.types.module.name.clone(), self.options.roots, BoundsChecks::default());
-        Program { name, roots, functions, data: Vec::new(), bounds_checks, debug: None, unprofiled_functions: 0 }
+        Program { functions, ..Program::empty(self.types.module.name.clone(), self.options.platform, self.options.roots) }
     }
 
     fn instance(&self, number: usize) -> &instances::Instance {

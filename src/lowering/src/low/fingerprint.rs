@@ -6,9 +6,9 @@ use super::{Callee, Program, Slot, debug};
 
 impl Program {
     pub fn fingerprint(&self) -> blake3::Hash {
-        let Self { name, roots, functions, data, debug, bounds_checks: _, unprofiled_functions: _ } = self;
+        let Self { name, platform, roots, functions, data, debug, bounds_checks: _, unprofiled_functions: _ } = self;
         let mut bytes = Bytes::default();
-        (name, roots, functions, data, debug).hash(&mut bytes);
+        (name, platform, roots, functions, data, debug).hash(&mut bytes);
         blake3::hash(&bytes.0)
     }
 }

@@ -167,6 +167,10 @@ pub enum Fact {
     NonNull,
     /// A pointer to at least this many readable bytes, for as long as the function runs.
     Dereferenceable(u32),
+    /// Only of a parameter: what the function reaches through it and writes, it reaches in no other way.
+    Unaliased,
+    /// Only of a first parameter: it comes in the register that C sets apart for the address of a result.
+    ResultAddress,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -272,6 +276,8 @@ pub struct Call {
     pub may_release: bool,
     /// Its last result is a flag that says whether it threw. While exception edges exist, that result is left out.
     pub has_flag: bool,
+    /// Its first argument is a [`Fact::ResultAddress`].
+    pub has_result_address: bool,
     /// Every function that a dispatched call can reach, if the optimizer is to know them.
     pub candidates: Option<Arc<[Symbol]>>,
     /// For each of those.
@@ -283,7 +289,8 @@ pub type Counts = Option<Arc<[u64]>>;
 
 impl Call {
     pub fn new(callee: Callee, arguments: Vec<Value>, may_collect: bool, has_flag: bool) -> Self {
-        Self { callee, arguments, may_collect, may_release: true, has_flag, candidates: None, counts: None }
+        let (may_release, has_result_address) = (true, false);
+        Self { callee, arguments, may_collect, may_release, has_flag, has_result_address, candidates: None, counts: None }
     }
 
     /// All the functions that it can reach, or none if they are unknown or more than `most`.
@@ -320,7 +327,7 @@ pub enum Callee {
     Unnoticed(Symbol),
 }
 
-/// Each is sequentially consistent, and all but `Store` give the old value.
+/// Each is sequentially consistent, and all but `Store` and `Publish` give the old value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atomic {
     Load,
@@ -329,6 +336,8 @@ pub enum Atomic {
     Exchange,
     /// It takes the expected value, then the new one.
     CompareExchange,
+    /// No thread sees a later store before the earlier ones. The address is that of a new object, and is not touched.
+    Publish,
 }
 
 #[derive(Clone, Debug, Hash)]

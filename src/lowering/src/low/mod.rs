@@ -1,7 +1,7 @@
 //! Low IR: scalars in SSA form, stack slots, loads, stores, calls and branches.
 //!
 //! Layout, argument passing, checks, roots and barriers are all spelled out, so a tier only translates. In a finished
-//! [`Program`] there is no [`Op::Abstract`] and no exception edge, every block is reachable, and a block comes after
+//! [`Program`] there is no [`Op::Abstract`] and, unless it [unwinds](Platform::unwinds), no exception edge. Every block is reachable, and a block comes after
 //! those that dominate it.
 
 mod builder;
@@ -23,6 +23,7 @@ pub use intermediate::{Abstract, Allocation, Check, Owner, Space};
 pub use larva_abi::Scalar;
 pub use larva_abi::functions::Effect;
 pub use larva_abi::stack_map::{Root, RootKind};
+pub use larva_abi::target::Target;
 pub use larva_ir::{Id, Inlining, Table};
 
 larva_ir::define_id!(Value, BlockId, SlotId, VariableId, ScopeId, SiteId, CellId);
@@ -31,8 +32,12 @@ larva_ir::define_id!(Value, BlockId, SlotId, VariableId, ScopeId, SiteId, CellId
 /// define is in another object of the same executable or shared library.
 pub type Symbol = Arc<str>;
 
+/// A function whose symbol ends in this and a number is a nest of loops for a polyhedral optimizer.
+pub const NEST_MARK: &str = ".$nest";
+
 pub struct Program {
     pub name: Arc<str>,
+    pub platform: Platform,
     pub roots: Roots,
     pub functions: Vec<Function>,
     pub data: Vec<Data>,
@@ -41,6 +46,22 @@ pub struct Program {
     pub debug: Option<Arc<debug::Info>>,
     /// How many functions the profile that it was lowered with has nothing on.
     pub unprofiled_functions: usize,
+}
+
+impl Program {
+    pub fn empty(name: Arc<str>, platform: Platform, roots: Roots) -> Self {
+        let (functions, data, bounds_checks) = Default::default();
+        Self { name, platform, roots, functions, data, bounds_checks, debug: None, unprofiled_functions: 0 }
+    }
+}
+
+/// What all the objects of a program must agree on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Platform {
+    pub target: Target,
+    /// The system's unwinder carries exceptions, so the program keeps its exception edges and no function returns a flag.
+    /// Only LLVM gets such a program.
+    pub unwinds: bool,
 }
 
 /// How the collector finds the handles of a frame.
@@ -103,7 +124,7 @@ pub struct DataPointer {
     pub addend: u32,
 }
 
-/// A function in the platform's C convention, with at most three integer or pointer results and two float results.
+/// A function in the platform's C convention, whose results all fit in the target's registers.
 /// The bits of a register above a value's width are undefined, in arguments and in results.
 #[derive(Clone, Debug, Hash)]
 pub struct Function {

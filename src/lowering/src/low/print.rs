@@ -42,7 +42,11 @@ fn export(linkage: Linkage) -> &'static str {
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "program {:?} with {} roots", self.name, word(self.roots))?;
+        write!(f, "program {:?} with {} roots", self.name, word(self.roots))?;
+        if self.platform != Default::default() {
+            write!(f, " for {}{}", self.platform.target.name, if self.platform.unwinds { ", unwinding" } else { "" })?;
+        }
+        writeln!(f)?;
         self.data.iter().try_for_each(|data| writeln!(f, "{data}"))?;
         self.functions.iter().try_for_each(|function| write!(f, "\n{function}"))
     }
@@ -198,6 +202,8 @@ impl Display for Access {
             Fact::None => Ok(()),
             Fact::AtMost(limit) => write!(f, " <= {limit}"),
             Fact::NonNull => write!(f, " non_null"),
+            Fact::ResultAddress => write!(f, " result_address"),
+            Fact::Unaliased => write!(f, " unaliased"),
             Fact::Dereferenceable(bytes) => write!(f, " dereferenceable {bytes}"),
         }
     }

@@ -19,9 +19,9 @@ use larva_ir::Table;
 use rustc_hash::FxHashMap;
 
 pub use self::switches::{Optimization, Optimizations};
-use crate::Error;
+use crate::{Error, Options};
 use crate::effects::Summary;
-use crate::low::{Call, Callee, Data, Function, Id, Linkage, Op, Symbol};
+use crate::low::{BoundsChecks, Call, Callee, Data, Function, Id, Linkage, Op, Symbol};
 use crate::passes::{Runner, Unit, graph, tidy};
 
 larva_ir::define_id!(UnitId);
@@ -158,6 +158,9 @@ impl<'a> Optimizer<'a> {
 
     /// What comes after it.
     pub(crate) fn finish(mut self) -> Result<Vec<Unit>, Error> {
+        if self.units.values().any(|unit| unit.options.versions_nests) {
+            self.runner.timings.time("nests", || self.units.ids().try_for_each(|id| self.version_nests(id)))?;
+        }
         let (timings, ids) = (self.runner.timings, || self.units.ids());
         let [for_loops, mut for_frames, mut for_guards] = [ids(), ids(), ids()];
         let checked: Vec<_> = for_loops.filter(|&id| self.units[id].options.eliminate_bounds_checks).collect();
@@ -173,6 +176,21 @@ impl<'a> Optimizer<'a> {
         })?;
         timings.time("guards", || for_guards.try_for_each(|id| self.apply(Optimization::Guards, id, guards::run)))?;
         Ok(self.units.into_values().collect())
+    }
+
+    fn version_nests(&mut self, id: UnitId) -> Result<(), Error> {
+        let Unit { function, options, has_polls, .. } = &mut self.units[id];
+        if !options.versions_nests || options.optimizations == Optimizations::NONE || !self.runner.allows("nests", function) {
+            return Ok(());
+        }
+        let (has_threads, threads_on) = (*has_polls, has_polls.then_some(options.platform.target));
+        for function in self.runner.on_function("nests", function, |it| loops::nests::run(it, threads_on))? {
+            let (parent, summary) = (&self.units[id], Summary { may_throw: false, may_collect: has_threads, ..Summary::UNKNOWN });
+            let options = Options { optimizations: Optimizations::NONE, ..parent.options };
+            let bounds_checks = BoundsChecks::default();
+            self.add(Unit { function, options, summary, bounds_checks, has_polls: false, has_flag: false, ..parent.clone() });
+        }
+        Ok(())
     }
 
     fn improve(&mut self, id: UnitId) -> Result<(), Error> {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::by_calls::by_calls;
 pub(crate) use self::by_calls::{constants_in, copy_data};
-use crate::low::{BoundsChecks, Function, Linkage, Op, Program, Roots, Symbol};
+use crate::low::{Function, Linkage, Op, Program, Roots, Symbol};
 
 /// The second part gets the functions for which `is_second` is set, and all the data, which an optimizer can use.
 /// Whatever one part needs of the other is exported.
@@ -14,9 +14,8 @@ pub fn split(mut first: Program, is_second: &[bool], second_roots: Roots) -> [Pr
     let mut sides = is_second.iter();
     let functions = first.functions.extract_if(.., |_| sides.next() == Some(&true)).collect();
     let data = std::mem::take(&mut first.data);
-    let (name, bounds_checks) = (first.name.clone(), BoundsChecks::default());
-    let (roots, debug) = (second_roots, first.debug.clone());
-    let mut second = Program { name, roots, functions, data, bounds_checks, debug, unprofiled_functions: 0 };
+    let empty = Program::empty(first.name.clone(), first.platform, second_roots);
+    let mut second = Program { functions, data, debug: first.debug.clone(), ..empty };
     export(&mut second, &references(&first));
     export(&mut first, &references(&second));
     [first, second]

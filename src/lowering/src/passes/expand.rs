@@ -16,7 +16,7 @@ use smallvec::smallvec;
 use super::graph;
 use crate::Options;
 use crate::low::{
-    Abstract, Access, Address, Alias, Allocation, BinaryOp, BlockId, Builder, Check, Comparison, Conversion, Fact,
+    Abstract, Access, Address, Alias, Allocation, Atomic, BinaryOp, BlockId, Builder, Call, Callee, Check, Comparison, Conversion, Fact,
     Function, Instruction, Op, Owner, Roots, SiteId, Terminator, Value, ValueType,
 };
 
@@ -88,7 +88,13 @@ impl Expander<'_> {
             (Abstract::Narrow { object, .. }, Some(result)) => {
                 self.out.push(smallvec![result], Op::Convert(Conversion::Pointer, object));
             }
-            (Abstract::Allocate(allocation), Some(result)) => self.allocate(allocation, result),
+            (Abstract::Allocate(allocation), Some(result)) => {
+                self.allocate(allocation, result);
+                // A thread that finds the object through a race must find its header, its length and its zeros too.
+                if self.has_threads && !self.options.platform.target.keeps_store_order {
+                    self.out.call(Call::new(Callee::Atomic(Atomic::Publish), vec![result], false, false), None);
+                }
+            }
             (Abstract::StoreHandle { address, value, access, owner }, _) => {
                 self.out.store(address, value, access);
                 // Null and constant objects are not handles to the collector.
@@ -171,6 +177,7 @@ impl Expander<'_> {
             ),
         };
         let descriptor = self.out.materialize(Address::from(descriptor).plus(flags as u32));
+        let fits_inline = fits_inline && self.options.allocates_inline;
         if fixed_bytes > MAX_INLINE_BYTES || !fits_inline || is_cold || self.allocations > MAX_INLINE_ALLOCATIONS {
             let length = elements.map_or_else(|| self.out.word(0), |(length, ..)| length);
             let object = self.out.call_runtime(function, &[descriptor, length])[0];

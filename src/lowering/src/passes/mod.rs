@@ -81,7 +81,7 @@ const CHECKS: [Pass; 1] = [Pass::optional("checks", checks::run)];
 /// Checks are analysed before roots are placed, which hides that two uses are of one handle. Roots are placed while an
 /// allocation is one safepoint and a store is one with its barrier. Exception edges go last, so that a target may
 /// keep them.
-const TO_FINISHED: [Pass; 6] = [
+const TO_EXPANDED: [Pass; 5] = [
     Pass::optional("dead code", |unit| dead_code::run(&mut unit.function)),
     Pass::required(
         "polls",
@@ -95,7 +95,7 @@ const TO_FINISHED: [Pass; 6] = [
         },
         Stage::Abstract,
     ),
-    Pass::required("roots", |unit| roots::run(&mut unit.function, unit.options.roots), Stage::Abstract),
+    Pass::required("roots", |unit| roots::run(&mut unit.function, unit.options), Stage::Abstract),
     Pass::required("expand", |unit| expand::run(&mut unit.function, unit.options, unit.has_polls), Stage::Expanded),
     Pass::required(
         "sharing",
@@ -106,8 +106,10 @@ const TO_FINISHED: [Pass; 6] = [
         },
         Stage::Expanded,
     ),
-    Pass::required("flag tests", |unit| flags::run(&mut unit.function, unit.has_flag), Stage::Finished),
 ];
+
+const FLAG_TESTS: [Pass; 1] =
+    [Pass::required("flag tests", |unit| flags::run(&mut unit.function, unit.has_flag), Stage::Finished)];
 
 pub(crate) fn to_ssa(units: &mut [Unit], runner: &Runner<'_>) -> Result<(), Error> {
     runner.on_all(&TO_SSA, units)
@@ -134,7 +136,10 @@ pub(crate) fn finish(mut units: Vec<Unit>, data: &[Data], runner: &Runner<'_>) -
     if optimizes {
         units = Optimizer::new(units, data, runner).finish()?;
     }
-    runner.on_all(&TO_FINISHED, &mut units)?;
+    runner.on_all(&TO_EXPANDED, &mut units)?;
+    if !units.iter().any(|unit| unit.options.platform.unwinds) {
+        runner.on_all(&FLAG_TESTS, &mut units)?;
+    }
     runner.verify_calls(&units)?;
     Ok(units)
 }

@@ -15,15 +15,16 @@ use smallvec::SmallVec;
 
 use super::graph;
 use super::liveness::Liveness;
+use crate::Options;
 use crate::low::{
     Address, Alias, BlockId, Builder, Function, Instruction, Op, Root, RootKind, Roots, Slot, SlotId, Terminator,
     Value, ValueType,
 };
 
-pub(super) fn run(function: &mut Function, roots: Roots) {
+pub(super) fn run(function: &mut Function, options: Options) {
     if function.blocks.values().flat_map(|block| &block.instructions).any(|it| it.op.is_safepoint()) {
-        match roots {
-            Roots::Precise => place_in_slots(function),
+        match options.roots {
+            Roots::Precise => place_in_slots(function, if options.has_root_class { Alias::Root } else { Alias::Any }),
             Roots::Conservative => keep_indexed_objects_alive(function),
         }
     }
@@ -72,7 +73,7 @@ fn keep_indexed_objects_alive(function: &mut Function) {
     }
 }
 
-fn place_in_slots(function: &mut Function) {
+fn place_in_slots(function: &mut Function, alias: Alias) {
     // Nothing dies on a jump, so a block then never has to clear a slot that is chosen after it.
     graph::split_back_edges(function);
     let is_pointer = |value: Value| function.values[value].root_kind().is_some();
@@ -85,6 +86,7 @@ fn place_in_slots(function: &mut Function) {
     let predecessors = graph::predecessors(function);
     let mut placer = Placer {
         out: Builder::new(function, BlockId::ENTRY),
+        alias,
         slots: FxHashMap::default(),
         is_rooted,
         made: Vec::new(),
@@ -97,6 +99,7 @@ fn place_in_slots(function: &mut Function) {
 
 struct Placer<'f> {
     out: Builder<'f>,
+    alias: Alias,
     is_rooted: Table<Value, bool>,
     slots: FxHashMap<Value, SlotId>,
     made: Vec<SlotId>,
@@ -170,7 +173,7 @@ impl Placer<'_> {
         self.free.remove(&slot);
         self.slots.insert(value, slot);
         let address = self.address(slot);
-        self.out.store(address, value, Alias::Root);
+        self.out.store(address, value, self.alias);
     }
 
     fn new_slot(&mut self, kind: RootKind) -> SlotId {
@@ -189,7 +192,7 @@ impl Placer<'_> {
         let Some(&slot) = self.slots.get(operand) else { return };
         *operand = loaded.iter().find(|(value, _)| value == operand).map(|&(_, fresh)| fresh).unwrap_or_else(|| {
             let address = self.address(slot);
-            let fresh = self.out.load(self.out.type_of(*operand), address, Alias::Root);
+            let fresh = self.out.load(self.out.type_of(*operand), address, self.alias);
             loaded.push((*operand, fresh));
             fresh
         });
@@ -205,6 +208,6 @@ impl Placer<'_> {
 
     fn clear(&mut self, slot: SlotId) {
         let (address, null) = (self.address(slot), self.out.constant(ValueType::Address, 0));
-        self.out.store(address, null, Alias::Root);
+        self.out.store(address, null, self.alias);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use larva_ir::{self as ir, Type};
 
 use super::memory::{Held, Location};
-use super::system_v::Signature;
+use super::conventions::Signature;
 use super::{Translated, Translator};
 use crate::effects::Summary;
 use crate::instances::{Dispatch, InstanceId, Key};
@@ -22,7 +22,7 @@ impl Translator<'_> {
     pub(super) fn call(&mut self, call: &ir::Call) -> Translated {
         let result_type: Type = self.types.module.place_type(self.body, &call.destination).expect("it is verified");
         let result = self.shape(result_type)?;
-        let scratch = result.result_parts().is_none().then(|| self.scratch(&result));
+        let scratch = result.result_parts(self.types.target).is_none().then(|| self.scratch(&result));
         let mut arguments = vec![self.out.context()];
         arguments.extend(scratch.map(|memory| memory.address.base));
         let receiver_at = arguments.len();
@@ -52,7 +52,7 @@ impl Translator<'_> {
             may_release: summary.may_release,
             ..Call::new(callee, arguments, summary.may_collect, has_flag)
         };
-        let results = self.out.call(low_call, result.result_parts().into_iter().flatten().map(|part| part.ty));
+        let results = self.out.call(low_call, result.result_parts(self.types.target).into_iter().flatten().map(|part| part.ty));
         self.out.function.blocks[self.out.block].is_cold |= summary.may_throw && !summary.may_return;
         if summary.may_throw {
             let (returned, threw) = (self.out.new_block(), self.out.new_cold_block());

@@ -50,7 +50,7 @@ impl Translator<'_> {
         let result = self.shape(self.body.result())?;
         let is_scalar = result.ty.as_primitive().is_some() || result.ty.as_pointer().is_some();
         self.out.function.debug.result = (self.is_described && is_scalar).then_some(result.ty);
-        match result.result_parts() {
+        match result.result_parts(self.types.target) {
             Some(parts) => self.out.function.results = parts.iter().map(|part| part.ty).collect(),
             None => self.frame.result_pointer = Some(self.parameter(ValueType::Address, Fact::NonNull)),
         }

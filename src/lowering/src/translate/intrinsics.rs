@@ -5,6 +5,7 @@ use larva_ir::Mode;
 use std::sync::Arc;
 
 use larva_abi::intrinsics::{Kind, Provider};
+use larva_abi::target::Processor;
 use larva_abi::{WORD, functions};
 use larva_ir::{Elements, InlineLength, Intrinsic, Operand, Type, TypeKind};
 
@@ -249,7 +250,12 @@ impl Translator<'_> {
             return Err(Refusal(format!("`array.compare` does not apply to `{}`", self.types.name(element.ty))));
         }
         let [first, second] = [first, second].map(|memory| self.out.materialize(memory.address));
-        let order = self.out.call_runtime(functions::COMPARE_BYTES, &[first, second, bytes])[0];
+        let (compare, size) = match self.types.target.processor {
+            Processor::Wasm32 => (functions::COMPARE_BYTES_32, ValueType::I32),
+            Processor::X64 | Processor::Arm64 => (functions::COMPARE_BYTES, ValueType::I64),
+        };
+        let bytes = self.out.resize(bytes, false, size);
+        let order = self.out.call_runtime(compare, &[first, second, bytes])[0];
         Ok(self.out.resize(order, true, ValueType::I64).into())
     }
 }

@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod calls;
+mod conventions;
 mod emulated;
 mod exceptions;
 mod frame;
@@ -15,7 +16,6 @@ mod objects;
 mod ownership;
 mod positions;
 mod rvalues;
-mod system_v;
 pub(crate) mod wide;
 
 use std::sync::Arc;

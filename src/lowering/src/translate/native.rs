@@ -4,11 +4,11 @@
 //! These functions are never inlined and hold no handle, which is what makes the record complete.
 
 use larva_abi::WORD;
-use larva_abi::functions::{self, RuntimeFunction, TRANSITION_BYTES};
+use larva_abi::functions::{self, RuntimeFunction};
 use larva_ir::{Name, Primitive, Type};
 
 use super::Translated;
-use super::system_v::{CType, Parameter, Signature};
+use super::conventions::{CType, Parameter, Signature};
 use crate::World;
 use crate::data::Needs;
 use crate::instances::{Instance, InstanceId};
@@ -31,38 +31,53 @@ pub(super) fn call_out(
     let signature = Signature::of(world.types, passed, instance.body.result())?;
     let result = &signature.result;
     parameter(out, ValueType::Address);
-    let result_pointer = result.shape.result_parts().is_none().then(|| parameter(out, ValueType::Address));
+    let result_parts = result.shape.result_parts(world.types.target);
+    let result_pointer = result_parts.is_none().then(|| parameter(out, ValueType::Address));
     let received: Vec<_> = signature.arguments.iter().map(|argument| receive(out, argument)).collect();
     let result_memory = result.is_value().then(|| memory_for(out, result));
+    let stack = (signature.stack_bytes > 0).then(|| zeroed(out, signature.stack_bytes));
+    let in_stack = |offset| Address::from(stack.expect("something lies on the stack")).plus(offset);
+    for &(argument, offset) in &signature.stacked {
+        let (ty, value) = (&signature.arguments[argument], received[argument]);
+        if ty.whole().is_some() {
+            let value = if signature.is_packed { value } else { widened(out, value, passed[argument]) };
+            out.store(in_stack(offset), value, Alias::Any);
+        } else {
+            let target = out.materialize(in_stack(offset));
+            copy(out, target, value, ty);
+        }
+    }
     let arguments = signature.parameters.iter().map(|&(parameter, ty)| match parameter {
         Parameter::ResultAddress => result_memory.expect("only a value is returned in memory"),
-        Parameter::Word { argument, index } if signature.arguments[argument].is_value() => {
-            out.load(ty, word_of(received[argument], index), Alias::Any)
-        }
-        Parameter::Word { argument, .. } => widened(out, received[argument], passed[argument]),
+        Parameter::Whole(argument) => widened(out, received[argument], passed[argument]),
+        Parameter::Piece { argument, offset } => out.load(ty, Address::from(received[argument]).plus(offset), Alias::Any),
+        Parameter::Stack(offset) => out.load(ty, in_stack(offset), Alias::Any),
         Parameter::Filler => out.word(0),
     });
     let arguments = arguments.collect();
 
-    let record = slot(out, TRANSITION_BYTES);
+    let record = slot(out, world.types.target.transition_bytes, WORD);
     out.call_runtime(functions::CALL_OUT, &[record]);
     let code = match import {
         Some((library, symbol)) => find_once(out, library, symbol, needs),
         None => parameter(out, ValueType::Address),
     };
     let call = Call::new(Callee::Indirect(code), arguments, true, false);
-    let words = out.call(call, result.words.iter().copied().filter(|_| !result.is_in_memory()));
+    let call = Call { has_result_address: signature.has_result_register, ..call };
+    let words = out.call(call, result.pieces().iter().map(|&(_, ty)| ty));
     out.call_runtime(functions::CALL_OUT_END, &[record]);
 
     let Some(memory) = result_memory else {
         let results = words.into_iter().map(|word| normalized(out, word, result.shape.ty)).collect();
         return end(out, results);
     };
-    words.into_iter().enumerate().for_each(|(index, word)| out.store(word_of(memory, index), word, Alias::Any));
+    for (word, &(offset, _)) in words.into_iter().zip(result.pieces()) {
+        out.store(Address::from(memory).plus(offset), word, Alias::Any);
+    }
     if let Some(pointer) = result_pointer {
         copy(out, pointer, memory, result);
     }
-    let results = load_parts(out, memory, result.shape.result_parts().unwrap_or_default());
+    let results = load_parts(out, memory, result_parts.unwrap_or_default());
     end(out, results)
 }
 
@@ -103,25 +118,11 @@ pub(super) fn call_in(out: &mut Builder<'_>, instance: &Instance, world: World<'
     let parameters: Vec<_> = instance.body.parameters().collect();
     let signature = Signature::of(world.types, &parameters, instance.body.result())?;
     let result = &signature.result;
-    // For each argument, a scalar itself or the memory that holds a value.
-    let mut received: Vec<_> =
-        signature.arguments.iter().map(|it| it.is_value().then(|| memory_for(out, it))).collect();
-    let mut result_address = None;
-    for &(role, ty) in &signature.parameters {
-        let word = parameter(out, ty);
-        match role {
-            Parameter::ResultAddress => result_address = Some(word),
-            Parameter::Word { argument, index } => match received[argument] {
-                Some(memory) => out.store(word_of(memory, index), word, Alias::Any),
-                None => received[argument] = Some(normalized(out, word, parameters[argument])),
-            },
-            Parameter::Filler => {}
-        }
-    }
+    let (received, result_address) = receive_from_c(out, &signature, &parameters);
 
     let context = out.call_runtime(functions::CALL_IN, &[])[0];
     let result_memory = result.is_value().then(|| memory_for(out, result));
-    let result_parts = result.shape.result_parts();
+    let result_parts = result.shape.result_parts(world.types.target);
     let mut arguments: Vec<_> = [context].into_iter().chain(result_memory.filter(|_| result_parts.is_none())).collect();
     for (argument, value) in signature.arguments.iter().zip(received) {
         match (&argument.shape.parts, value) {
@@ -130,12 +131,22 @@ pub(super) fn call_in(out: &mut Builder<'_>, instance: &Instance, world: World<'
         }
     }
     let callee = Callee::Direct(world.instances.table[target].symbol.clone());
-    // The flag goes untested: the runtime finds the exception in the context.
     let call = Call::new(callee, arguments, true, world.has_flag(target));
     let scalars = out.call(call, result_parts.into_iter().flatten().map(|part| part.ty));
-    let RuntimeFunction { symbol, preserves_registers, .. } = functions::CALL_IN_END;
-    let callee = Callee::External { symbol: symbol.into(), effect: Effect::Opaque, preserves_registers };
-    out.call(Call::new(callee, vec![context], false, false), None);
+    let end_call = |out: &mut Builder<'_>| {
+        let RuntimeFunction { symbol, preserves_registers, .. } = functions::CALL_IN_END;
+        let callee = Callee::External { symbol: symbol.into(), effect: Effect::Opaque, preserves_registers };
+        out.call(Call::new(callee, vec![context], false, false), None);
+    };
+    if world.effects.of_instance(target).may_throw {
+        // The runtime finds the exception in the context, and does not return.
+        let (returned, threw) = (out.new_block(), out.new_cold_block());
+        out.terminate(Terminator::AfterCall { returned, threw });
+        out.block = threw;
+        end_call(out);
+        out.block = returned;
+    }
+    end_call(out);
 
     let Some(memory) = result_memory else {
         let results = scalars.into_iter().map(|scalar| widened(out, scalar, result.shape.ty)).collect();
@@ -144,11 +155,40 @@ pub(super) fn call_in(out: &mut Builder<'_>, instance: &Instance, world: World<'
     store_parts(out, memory, result_parts.unwrap_or_default(), &scalars);
     if let Some(address) = result_address {
         copy(out, address, memory, result);
-        return end(out, vec![address]);
+        return end(out, Vec::from_iter((!signature.has_result_register).then_some(address)));
     }
-    let words = result.words.iter().enumerate().map(|(index, &ty)| out.load(ty, word_of(memory, index), Alias::Any));
+    let words = result.pieces().iter().map(|&(offset, ty)| out.load(ty, Address::from(memory).plus(offset), Alias::Any));
     let words = words.collect();
     end(out, words)
+}
+
+/// Adds C's parameters. Gives for each argument a scalar itself or the memory that holds a value, and the address for the result.
+fn receive_from_c(out: &mut Builder<'_>, signature: &Signature, types: &[Type]) -> (Vec<Option<Value>>, Option<Value>) {
+    let (mut received, mut result_address) = (vec![None; types.len()], None);
+    let stack = (signature.stack_bytes > 0).then(|| zeroed(out, signature.stack_bytes));
+    let in_stack = |offset| Address::from(stack.expect("something lies on the stack")).plus(offset);
+    for &(role, ty) in &signature.parameters {
+        let word = parameter(out, ty);
+        match role {
+            Parameter::ResultAddress => result_address = Some(word),
+            Parameter::Whole(argument) => received[argument] = Some(normalized(out, word, types[argument])),
+            Parameter::Piece { argument, offset } => {
+                let memory = *received[argument].get_or_insert_with(|| memory_for(out, &signature.arguments[argument]));
+                out.store(Address::from(memory).plus(offset), word, Alias::Any);
+            }
+            Parameter::Stack(offset) => out.store(in_stack(offset), word, Alias::Any),
+            Parameter::Filler => {}
+        }
+    }
+    if signature.has_result_register {
+        out.function.parameter_facts[0] = Fact::ResultAddress;
+    }
+    for &(argument, offset) in &signature.stacked {
+        let whole = signature.arguments[argument].whole().map(|ty| out.load(ty, in_stack(offset), Alias::Any));
+        let whole = whole.map(|value| normalized(out, value, types[argument]));
+        received[argument] = Some(whole.unwrap_or_else(|| out.materialize(in_stack(offset))));
+    }
+    (received, result_address)
 }
 
 /// C expects an integer to be extended to 32 bits.
@@ -176,21 +216,21 @@ fn end(out: &mut Builder<'_>, results: Vec<Value>) -> Translated {
     Ok(())
 }
 
-fn slot(out: &mut Builder<'_>, bytes: u32) -> Value {
-    let slot = out.function.slots.push(Slot { bytes, alignment: WORD, roots: Vec::new() });
+fn slot(out: &mut Builder<'_>, bytes: u32, alignment: u32) -> Value {
+    let slot = out.function.slots.push(Slot { bytes, alignment, roots: Vec::new() });
     out.value(ValueType::Address, Op::SlotAddress(slot))
 }
 
-/// Whole words, and zeroed, since padding is loaded along with the fields.
 fn memory_for(out: &mut Builder<'_>, value: &CType) -> Value {
-    let bytes = value.shape.layout.size.next_multiple_of(WORD).max(WORD);
-    let target = slot(out, bytes);
-    out.effect(Op::ZeroMemory { target, bytes: bytes.into() });
-    target
+    zeroed(out, value.shape.layout.size)
 }
 
-fn word_of(memory: Value, index: usize) -> Address {
-    Address::from(memory).plus(index as u32 * WORD)
+/// Whole words, since padding is loaded along with the fields. Windows wants a copy that it is given aligned so.
+fn zeroed(out: &mut Builder<'_>, bytes: u32) -> Value {
+    let bytes = bytes.next_multiple_of(WORD).max(WORD);
+    let target = slot(out, bytes, 2 * WORD);
+    out.effect(Op::ZeroMemory { target, bytes: bytes.into() });
+    target
 }
 
 fn copy(out: &mut Builder<'_>, target: Value, source: Value, value: &CType) {

@@ -15,7 +15,7 @@ impl<'a> Translator<'a, '_> {
             let data =
                 ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, slot.bytes, slot.alignment.ilog2() as u8);
             let id = self.cursor.func.create_sized_stack_slot(data);
-            for range in larva_elf::root_ranges(&slot.roots) {
+            for range in larva_objects::root_ranges(&slot.roots) {
                 self.zero_memory(Operand::InSlot(id, range.start as i32), range.len() as u64);
             }
         }
@@ -79,11 +79,14 @@ impl<'a> Translator<'a, '_> {
     }
 
     fn call_library(&mut self, symbol: &'a str, arguments: &[ir::Value]) {
-        let signature = self.signature_of(arguments, &[]);
+        let signature = self.signature_of(arguments, &[], false);
         self.call_symbol(symbol, signature, arguments);
     }
 
     pub(super) fn atomic(&mut self, operation: Atomic, arguments: &[ir::Value], results: &[Value]) -> ir::Inst {
+        if operation == Atomic::Publish {
+            return self.cursor.ins().fence();
+        }
         let ty = arguments
             .get(1)
             .map_or_else(|| self.type_of(results[0]), |&number| self.cursor.func.dfg.value_type(number));
@@ -95,6 +98,7 @@ impl<'a> Translator<'a, '_> {
             }
             Atomic::Add => build.atomic_rmw(ty, flags, ir::AtomicRmwOp::Add, address, arguments[1]),
             Atomic::CompareExchange => build.atomic_cas(flags, address, arguments[1], arguments[2]),
+            Atomic::Publish => unreachable!("it is dealt with above"),
         };
         self.cursor.func.dfg.value_def(old).unwrap_inst()
     }

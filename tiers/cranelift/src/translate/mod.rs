@@ -8,7 +8,7 @@ use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
 use larva_lowering::low::{
-    BlockId, Call, Callee, Conversion, Function, Instruction, Op, Position, Role, Scalar, Table, Terminator, Value,
+    BlockId, Call, Callee, Conversion, Fact, Function, Instruction, Op, Position, Role, Scalar, Table, Terminator, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -43,6 +43,7 @@ struct Translator<'a, 'f> {
     source: &'a Function,
     cursor: FuncCursor<'f>,
     naming: Naming,
+    convention: CallConv,
     operands: Table<Value, Option<Operand>>,
     symbols: Vec<&'a str>,
     stretches: Vec<Stretch>,
@@ -58,12 +59,13 @@ pub struct Numbering<'a> {
 }
 
 /// Fills the empty `target`.
-pub fn translate<'a>(source: &'a Function, naming: Naming, target: &mut ir::Function) -> Result<Numbering<'a>, String> {
-    larva_elf::check_frame_size(source)?;
+pub fn translate<'a>(source: &'a Function, naming: Naming, convention: CallConv, target: &mut ir::Function) -> Result<Numbering<'a>, String> {
+    larva_objects::check_frame_size(source)?;
     if naming == Naming::Symbols {
         target.name = ir::UserFuncName::testcase(&*source.symbol);
     }
     target.signature = signature(
+        (convention, source.parameter_facts.first() == Some(&Fact::ResultAddress)),
         source.parameters().iter().map(|&parameter| ir_type(source.scalar(parameter))),
         source.results.iter().map(|result| ir_type(result.scalar())),
     );
@@ -74,6 +76,7 @@ pub fn translate<'a>(source: &'a Function, naming: Naming, target: &mut ir::Func
         source,
         cursor: FuncCursor::new(target),
         naming,
+        convention,
         operands: Table::filled(None, source.values.len()),
         symbols: Vec::new(),
         stretches: vec![Stretch::default()],
@@ -209,17 +212,17 @@ impl<'a> Translator<'a, '_> {
             Callee::Wide(_) => unreachable!("this tier gets wide integers as words"),
             Callee::Atomic(operation) => self.atomic(*operation, &arguments, results),
             Callee::Direct(symbol) | Callee::External { symbol, .. } => {
-                let signature = self.signature_of(&arguments, results);
+                let signature = self.signature_of(&arguments, results, false);
                 self.call_symbol(symbol, signature, &arguments)
             }
             Callee::Unnoticed(symbol) => {
                 let types = arguments.iter().map(|&argument| self.cursor.func.dfg.value_type(argument));
-                let preserving = ir::Signature { call_conv: CallConv::PreserveAll, ..signature(types, [].into_iter()) };
+                let preserving = signature((CallConv::PreserveAll, false), types, [].into_iter());
                 let signature = self.import(preserving);
                 self.call_symbol(symbol, signature, &arguments)
             }
             Callee::Indirect(code) => {
-                let (signature, code) = (self.signature_of(&arguments, results), self.value(*code));
+                let (signature, code) = (self.signature_of(&arguments, results, call.has_result_address), self.value(*code));
                 self.cursor.ins().call_indirect(signature, code, &arguments)
             }
         };
@@ -238,8 +241,9 @@ impl<'a> Translator<'a, '_> {
         self.cursor.ins().call(callee, arguments)
     }
 
-    fn signature_of(&mut self, arguments: &[ir::Value], results: &[Value]) -> ir::SigRef {
+    fn signature_of(&mut self, arguments: &[ir::Value], results: &[Value], has_result_address: bool) -> ir::SigRef {
         let signature = signature(
+            (self.convention, has_result_address),
             arguments.iter().map(|&argument| self.cursor.func.dfg.value_type(argument)),
             results.iter().map(|&result| self.type_of(result)),
         );
@@ -300,12 +304,12 @@ impl<'a> Translator<'a, '_> {
     }
 }
 
-fn signature(parameters: impl Iterator<Item = ir::Type>, results: impl Iterator<Item = ir::Type>) -> ir::Signature {
-    ir::Signature {
-        params: parameters.map(AbiParam::new).collect(),
-        returns: results.map(AbiParam::new).collect(),
-        call_conv: CallConv::SystemV,
+fn signature((call_conv, has_result_address): (CallConv, bool), parameters: impl Iterator<Item = ir::Type>, results: impl Iterator<Item = ir::Type>) -> ir::Signature {
+    let mut params: Vec<_> = parameters.map(AbiParam::new).collect();
+    if has_result_address {
+        params[0].purpose = ir::ArgumentPurpose::StructReturn;
     }
+    ir::Signature { params, returns: results.map(AbiParam::new).collect(), call_conv }
 }
 
 fn ir_type(scalar: Scalar) -> ir::Type {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gimli::write::Expression;
 use gimli::{AttributeValue, DwAt, Operation, constants as dw};
-use larva_elf::dwarf::{Body, Code, InlinedCall, Location};
+use larva_objects::dwarf::{Body, Code, InlinedCall, Location};
 use larva_lowering::low::{Function, ScopeId, Table, VariableId};
 
 use super::positions::{Bytes, Reader};

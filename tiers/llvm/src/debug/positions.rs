@@ -1,8 +1,8 @@
 //! Reads back the lines of LLVM's machine code.
 
 use gimli::{ColumnType, EndianSlice, LittleEndian};
-use larva_elf::Frame;
-use larva_elf::dwarf::Row;
+use larva_objects::Frame;
+use larva_objects::dwarf::Row;
 use larva_lowering::low::{Function, Program, Role};
 use rustc_hash::FxHashMap;
 

@@ -1,8 +1,10 @@
 //! Calls. What a callee may do is stated at each call, since a program may declare one C function in several ways.
 
 use inkwell::attributes::AttributeLoc;
+use inkwell::basic_block::BasicBlock;
 use inkwell::types::FunctionType;
-use inkwell::values::{BasicValue, CallSiteValue, InstructionValue, PointerValue};
+use inkwell::values::{BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, InstructionValue, PointerValue};
+use larva_abi::unwinding;
 use larva_lowering::low::{Call, Callee, Effect, Scalar, Value};
 use llvm_sys::{LLVMCallConv, LLVMTailCallKind};
 
@@ -13,9 +15,10 @@ use crate::attributes;
 const PRESERVE_MOST: u32 = LLVMCallConv::LLVMPreserveMostCallConv as u32;
 
 impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
-    pub fn call(&mut self, call: &'a Call, results: &[Value]) -> Result<()> {
+    /// `threw` is where its exception edge leads.
+    pub fn call(&mut self, call: &'a Call, results: &[Value], threw: Option<BasicBlock<'ctx>>) -> Result<()> {
         let (effect, preserves_registers) = match call.callee {
-            Callee::External { effect, preserves_registers, .. } => (effect, preserves_registers),
+            Callee::External { effect, preserves_registers, .. } => (effect, preserves_registers && self.unit.platform.target.has_preserving_stubs),
             Callee::Direct(_) | Callee::Indirect(_) => (Effect::Opaque, false),
             Callee::Unnoticed(_) => return Err("this tier has no counters".into()),
             Callee::Wide(op) => return self.wide(op, &call.arguments, results),
@@ -34,14 +37,25 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
             Callee::Atomic(_) | Callee::Wide(_) | Callee::Unnoticed(_) => unreachable!("these are dealt with above"),
             Callee::External { symbol, .. } => self.external(symbol, ty, effect, preserves_registers),
         };
-        let arguments: Vec<_> = call.arguments.iter().map(|&argument| self.value(argument).into()).collect();
-        let site = self.builder.build_indirect_call(ty, callee, &arguments, "")?;
-
-        site.set_tail_call_kind(LLVMTailCallKind::LLVMTailCallKindNoTail);
+        let (context, arguments) = (self.unit.module.get_context(), call.arguments.iter().map(|&it| self.value(it)));
+        let site = match threw {
+            Some(threw) => self.invoke(ty, callee, &arguments.collect::<Vec<_>>(), threw)?,
+            None => {
+                let arguments: Vec<_> = arguments.map(Into::into).collect();
+                let site = self.builder.build_indirect_call(ty, callee, &arguments, "")?;
+                site.set_tail_call_kind(LLVMTailCallKind::LLVMTailCallKindNoTail);
+                if self.unit.platform.unwinds {
+                    site.add_attribute(AttributeLoc::Function, attributes::flag(context, "nounwind"));
+                }
+                site
+            }
+        };
         if preserves_registers {
             site.set_call_convention(PRESERVE_MOST);
         }
-        let context = self.unit.module.get_context();
+        if call.has_result_address {
+            site.add_attribute(AttributeLoc::Param(0), attributes::result_address(context));
+        }
         for attribute in attributes::of_call(context, effect) {
             site.add_attribute(AttributeLoc::Function, attribute);
         }
@@ -53,6 +67,33 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
             instruction.set_metadata(tag, context.get_kind_id("tbaa"))?;
         }
         self.take_results(site, results)
+    }
+
+    /// The builder goes on where the call returns.
+    fn invoke(&self, ty: FunctionType<'ctx>, callee: PointerValue<'ctx>, arguments: &[BasicValueEnum<'ctx>], threw: BasicBlock<'ctx>) -> Result<CallSiteValue<'ctx>> {
+        let (context, block) = (self.unit.context, self.current_block()?);
+        let [pad, returned] = ["pad", ""].map(|name| context.insert_basic_block_after(block, name));
+        let site = self.builder.build_indirect_invoke(ty, callee, arguments, returned, pad, "")?;
+        self.builder.position_at_end(pad);
+        let ignored = context.struct_type(&[callee.get_type().into(), context.i32_type().into()], false);
+        self.builder.build_landing_pad(ignored, self.of_unwinder(unwinding::PERSONALITY_SYMBOL), &[], true, "")?;
+        self.builder.build_unconditional_branch(threw)?;
+        self.builder.position_at_end(returned);
+        Ok(site)
+    }
+
+    /// Ends a block.
+    pub fn raise(&self) -> Result<()> {
+        let site = self.builder.build_call(self.of_unwinder(unwinding::RAISE_SYMBOL), &[], "")?;
+        for name in ["noreturn", "cold"] {
+            site.add_attribute(AttributeLoc::Function, attributes::flag(self.unit.module.get_context(), name));
+        }
+        Ok(self.builder.build_unreachable().map(drop)?)
+    }
+
+    fn of_unwinder(&self, symbol: &str) -> FunctionValue<'ctx> {
+        let (module, ty) = (self.unit.module, self.unit.context.void_type().fn_type(&[], false));
+        module.get_function(symbol).unwrap_or_else(|| module.add_function(symbol, ty, None))
     }
 
     /// Assembly with no instructions, that needs the pointer in a register. `llvm.fake.use` would not do: LLVM 22

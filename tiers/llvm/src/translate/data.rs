@@ -6,7 +6,7 @@ use inkwell::values::{BasicValueEnum, GlobalValue, PointerValue};
 use larva_abi::{GLOBAL_ROOTS_SECTION, WORD};
 use larva_lowering::low::{Data, DataPointer, Scalar, Section};
 
-use super::{Result, Unit, blame, global_name, set_linkage};
+use super::{Result, Unit, blame, global_name};
 use crate::Error;
 
 enum Piece<'a> {
@@ -21,7 +21,7 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
         let all: Vec<_> = all.iter().filter(|data| data.section != Section::Interface).collect();
         let mut declared = Vec::with_capacity(all.len());
         for &data in &all {
-            let pieces = pieces(data).map_err(blame(&data.symbol))?;
+            let pieces = pieces(data, if self.is_wasm() { WORD / 2 } else { WORD }).map_err(blame(&data.symbol))?;
             declared.push((self.declare_data(data, &pieces), pieces));
         }
         let mut retained = Vec::new();
@@ -33,6 +33,14 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
                 retained.push(global.as_pointer_value());
             }
         }
+        if self.is_wasm() {
+            // The runtime cannot make this section exist by itself there.
+            let none = self.module.add_global(self.context.i64_type(), None, "no root");
+            none.set_linkage(Linkage::Internal);
+            none.set_initializer(&self.context.i64_type().const_zero());
+            none.set_section(Some(GLOBAL_ROOTS_SECTION));
+            retained.push(none.as_pointer_value());
+        }
         self.retain(&retained);
         Ok(())
     }
@@ -40,7 +48,7 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
     fn declare_data(&mut self, data: &'a Data, pieces: &[Piece]) -> GlobalValue<'ctx> {
         let fields: Vec<_> = pieces.iter().map(|piece| self.piece_type(piece)).collect();
         let global = self.module.add_global(self.context.struct_type(&fields, true), None, &global_name(&data.symbol));
-        set_linkage(global, data.linkage);
+        self.set_linkage(global, data.linkage);
         global.set_alignment(data.alignment);
         global.set_constant(data.section == Section::ReadOnly);
         self.symbols.insert(&data.symbol, global.as_pointer_value());
@@ -78,8 +86,8 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
     }
 }
 
-fn pieces(data: &Data) -> Result<Vec<Piece<'_>>> {
-    let size = u32::try_from(larva_elf::data_bytes(data)).map_err(|_| "it takes 4 GiB or more")?;
+fn pieces(data: &Data, pointer_bytes: u32) -> Result<Vec<Piece<'_>>> {
+    let size = u32::try_from(larva_objects::data_bytes(data)).map_err(|_| "it takes 4 GiB or more")?;
     let plain = |start: u32, end: u32| {
         let given = |offset: u32| data.bytes.len().min(offset as usize);
         let bytes = &data.bytes[given(start)..given(end)];
@@ -90,7 +98,7 @@ fn pieces(data: &Data) -> Result<Vec<Piece<'_>>> {
     let mut done = 0;
     for pointer in &data.pointers {
         pieces.extend(plain(done, pointer.offset).chain([Piece::Pointer(pointer)]));
-        done = pointer.offset + WORD;
+        done = pointer.offset + pointer_bytes;
     }
     pieces.extend(plain(done, size));
     Ok(pieces)

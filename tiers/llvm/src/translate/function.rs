@@ -40,7 +40,7 @@ pub fn define<'a, 'ctx>(
     target: FunctionValue<'ctx>,
     starts_cycle: bool,
 ) -> Result<()> {
-    larva_elf::check_frame_size(source)?;
+    larva_objects::check_frame_size(source)?;
     let mut translator = Translator {
         source,
         builder: unit.context.create_builder(),
@@ -68,7 +68,11 @@ pub fn define<'a, 'ctx>(
             if count.is_multiple_of(LONGEST_BLOCK) {
                 translator.continue_in_new_block()?;
             }
-            translator.instruction(instruction)?;
+            let threw = match block.terminator {
+                Terminator::AfterCall { threw, .. } if count == block.instructions.len() => Some(translator.blocks[threw]),
+                _ => None,
+            };
+            translator.instruction(instruction, threw)?;
         }
         translator.locate_if(block.terminator.successors().next().is_none(), block.position);
         translator.terminator(&block.terminator)?;
@@ -92,7 +96,7 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         Ok(())
     }
 
-    fn current_block(&self) -> Result<BasicBlock<'ctx>> {
+    pub fn current_block(&self) -> Result<BasicBlock<'ctx>> {
         Ok(self.builder.get_insert_block().ok_or("no block is being built")?)
     }
 
@@ -116,12 +120,12 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         }
     }
 
-    fn instruction(&mut self, instruction: &'a Instruction) -> Result<()> {
+    fn instruction(&mut self, instruction: &'a Instruction, threw: Option<BasicBlock<'ctx>>) -> Result<()> {
         match instruction.op {
             Op::Store(address, value, access) => self.store(address, value, access),
             Op::CopyMemory { target, source, bytes } => self.copy_memory(target, source, bytes),
             Op::ZeroMemory { target, bytes } => self.zero_memory(target, bytes),
-            Op::Call(ref call) => self.call(call, &instruction.results),
+            Op::Call(ref call) => self.call(call, &instruction.results, threw),
             Op::KeepAlive(value) => self.keep_alive(value),
             ref op => {
                 let &[result] = instruction.results.as_slice() else { return Err(unexpected(op)) };
@@ -155,7 +159,7 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         })
     }
 
-    fn terminator(&self, terminator: &Terminator) -> Result<()> {
+    fn terminator(&mut self, terminator: &Terminator) -> Result<()> {
         match terminator {
             Terminator::Jump(target, arguments) => {
                 for (phi, &argument) in self.phis[*target].iter().zip(arguments) {
@@ -174,7 +178,12 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
             }
             Terminator::Return(results) => self.return_values(results)?,
             Terminator::Unreachable => _ = self.builder.build_unreachable()?,
-            Terminator::AfterCall { .. } | Terminator::Unwind => return Err(unexpected(terminator)),
+            _ if !self.unit.platform.unwinds => return Err(unexpected(terminator)),
+            &Terminator::AfterCall { returned, .. } => _ = self.builder.build_unconditional_branch(self.blocks[returned])?,
+            Terminator::Unwind => {
+                self.leave_frame()?;
+                self.raise()?;
+            }
         }
         Ok(())
     }
@@ -196,10 +205,12 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
         self.weigh(switch, &successors, counts.and(Some(&taken)))
     }
 
+    fn leave_frame(&self) -> Result<()> {
+        Ok(self.root_slots.map_or(Ok(()), |slots| RootFrames::leave(self.unit.module, &self.builder, slots))?)
+    }
+
     fn return_values(&self, results: &[Value]) -> Result<()> {
-        if let Some(slots) = self.root_slots {
-            RootFrames::leave(self.unit.module, &self.builder, slots)?;
-        }
+        self.leave_frame()?;
         match results.iter().map(|&result| self.value(result)).collect::<Vec<_>>().as_slice() {
             [] => self.builder.build_return(None)?,
             [result] => self.builder.build_return(Some(result))?,

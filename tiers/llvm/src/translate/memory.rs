@@ -4,7 +4,7 @@ use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, PointerValue
 use inkwell::{AtomicOrdering, AtomicRMWBinOp};
 use larva_abi::WORD;
 use larva_lowering::low::debug::Variable;
-use larva_lowering::low::{Access, Address, Alias, Atomic, Fact, Root, Table, Value, ValueType};
+use larva_lowering::low::{Access, Address, Alias, Atomic, Fact, Root, Scalar, Table, Value, ValueType};
 
 use super::Result;
 use super::function::Translator;
@@ -39,7 +39,7 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
         for (place, &start) in self.slots.values_mut().zip(starts.values()) {
             *place = offset(&self.builder, *place, start.into())?;
         }
-        Ok(self.unit.frames.enter(self.unit.module, &self.builder, shared, roots)?)
+        Ok(self.unit.frames.enter(self.unit.module, &self.builder, (shared, bytes), roots)?)
     }
 
     fn alloca(&self, bytes: u32, alignment: u32, name: &str) -> Result<PointerValue<'ctx>> {
@@ -87,7 +87,12 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
     pub fn store(&mut self, address: Address, value: Value, access: Access) -> Result<()> {
         let store = self.builder.build_store(self.address(address)?, self.value(value))?;
         self.classify(store, value, access.alias)?;
-        // Volatile stores keep their order, which this processor keeps too. A release would hold up loads of numbers.
+        if self.unit.is_wasm() && access.alias == Alias::Any && self.source.scalar(value) == Scalar::Pointer {
+            // Only such memory may have held something else, and be read as a number.
+            let upper = offset(&self.builder, self.address(address)?, (WORD / 2).into())?;
+            self.builder.build_store(upper, self.unit.context.i32_type().const_zero())?.set_alignment(1)?;
+        }
+        // Volatile stores keep their order in the code. A release would hold up loads of numbers.
         Ok(store.set_volatile(access.is_shared)?)
     }
 
@@ -96,6 +101,7 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
         let (address, number) =
             (self.pointer(arguments[0]), |index: usize| self.value(arguments[index]).into_int_value());
         let old: BasicValueEnum = match operation {
+            Atomic::Publish => return Ok(self.builder.build_fence(AtomicOrdering::Release, false, "").map(drop)?),
             Atomic::Load => {
                 let value = self.builder.build_load(self.type_of(results[0]), address, "")?;
                 let load = value.as_instruction_value().ok_or("a load was folded")?;
@@ -144,7 +150,7 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
     fn state_fact(&self, load: InstructionValue<'ctx>, result: Value, fact: Fact) -> Result<()> {
         let number = |value: u32| self.unit.context.i64_type().const_int(value.into(), false).into();
         match fact {
-            Fact::None => return Ok(()),
+            Fact::None | Fact::Unaliased | Fact::ResultAddress => return Ok(()),
             Fact::AtMost(most) => {
                 let ty = self.type_of(result).into_int_type();
                 if let Some(end) = range_end(ty, most) {

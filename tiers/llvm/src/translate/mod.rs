@@ -18,7 +18,8 @@ use inkwell::module::{FlagBehavior, Linkage, Module};
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType};
 use inkwell::values::{FunctionValue, GlobalValue, PointerValue};
 use inkwell::{AddressSpace, GlobalVisibility};
-use larva_lowering::low::{self, Function, Program, Scalar};
+use larva_abi::target::{Format, Processor};
+use larva_lowering::low::{self, Function, Platform, Program, Scalar};
 use rustc_hash::FxHashMap;
 
 use crate::debug::Metadata;
@@ -38,6 +39,7 @@ pub struct Unit<'a, 'ctx> {
     frames: RootFrames,
     budget: budget::Budget,
     is_debugged: bool,
+    platform: Platform,
 }
 
 pub fn program<'ctx>(
@@ -56,11 +58,12 @@ pub fn program<'ctx>(
         module: &module,
         metadata: Metadata::new(context, &module, program),
         symbols: FxHashMap::default(),
+        platform: program.platform,
         is_debugged: program.debug.is_some(),
         alias_tags: alias::Tags::new(context),
         frames: RootFrames::default(),
     };
-    let common = attributes::of_every_function(context, machine);
+    let common = attributes::of_every_function(context, machine, program.platform);
     let functions: Vec<_> = program.functions.iter().map(|function| unit.declare(function, &common)).collect();
     unit.define_data(&program.data)?;
     profile::summarize(context, &module, &program.functions);
@@ -76,6 +79,10 @@ pub fn program<'ctx>(
     }
     let Unit { metadata, frames, .. } = unit;
     metadata.finish();
+    if program.platform.target.processor == Processor::Wasm32 {
+        // Its traces have no lines.
+        module.strip_debug_info();
+    }
     Ok((module, frames))
 }
 
@@ -86,8 +93,15 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
             source.parameters().iter().map(|&parameter| source.scalar(parameter)),
             source.results.iter().map(|result| result.scalar()),
         );
-        let function = self.module.add_function(&global_name(&source.symbol), ty, None);
-        set_linkage(function.as_global_value(), source.linkage);
+        let name = match &source.origin {
+            // The engine's traces show this name, and the loader knows it by its ends.
+            Some(low::Origin { name, file, .. }) if self.is_wasm() && source.linkage == low::Linkage::Internal => {
+                format!("larva@{name} ({file}) #{}", self.symbols.len()).replace('\0', "").into()
+            }
+            _ => global_name(&source.symbol),
+        };
+        let function = self.module.add_function(&name, ty, None);
+        self.set_linkage(function.as_global_value(), source.linkage);
         for attribute in common.iter().copied().chain(attributes::of_inlining(context, source.inlining)) {
             function.add_attribute(AttributeLoc::Function, attribute);
         }
@@ -101,6 +115,23 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
         }
         self.symbols.insert(&source.symbol, function.as_global_value().as_pointer_value());
         function
+    }
+
+    fn is_wasm(&self) -> bool {
+        self.platform.target.processor == Processor::Wasm32
+    }
+
+    fn set_linkage(&self, global: GlobalValue, linkage: low::Linkage) {
+        let (linkage, visibility) = match linkage {
+            low::Linkage::Internal => (Linkage::Internal, GlobalVisibility::Default),
+            // COFF's weak symbols are left to the object's writer.
+            low::Linkage::LinkOnce if self.platform.target.format != Format::Coff => (Linkage::WeakODR, GlobalVisibility::Hidden),
+            low::Linkage::Export | low::Linkage::LinkOnce => (Linkage::External, GlobalVisibility::Hidden),
+            low::Linkage::Copy => (Linkage::AvailableExternally, GlobalVisibility::Hidden),
+            low::Linkage::Public => (Linkage::External, GlobalVisibility::Default),
+        };
+        global.set_linkage(linkage);
+        global.set_visibility(visibility);
     }
 
     /// One that the program does not define is in another object of the same executable or library.
@@ -151,18 +182,6 @@ fn global_name(symbol: &str) -> Cow<'_, str> {
     } else {
         symbol.into()
     }
-}
-
-fn set_linkage(global: GlobalValue, linkage: low::Linkage) {
-    let (linkage, visibility) = match linkage {
-        low::Linkage::Internal => (Linkage::Internal, GlobalVisibility::Default),
-        low::Linkage::Export => (Linkage::External, GlobalVisibility::Hidden),
-        low::Linkage::LinkOnce => (Linkage::WeakODR, GlobalVisibility::Hidden),
-        low::Linkage::Copy => (Linkage::AvailableExternally, GlobalVisibility::Hidden),
-        low::Linkage::Public => (Linkage::External, GlobalVisibility::Default),
-    };
-    global.set_linkage(linkage);
-    global.set_visibility(visibility);
 }
 
 fn blame(symbol: &str) -> impl FnOnce(Box<dyn std::error::Error>) -> Error {

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::analysis::{Analysis, Condition, Counter, Plan};
 use super::shape::Loop;
-use crate::low::{Abstract, BinaryOp, BlockId, Builder, Comparison, Function, Op, Value, ValueType};
+use super::steady::Test;
+use crate::low::{BinaryOp, BlockId, Builder, Comparison, Function, Op, Value, ValueType};
 
 /// `base + slope * counter + offset`. The offset is apart so that an optimizer sees which indices are neighbours.
 #[derive(Clone, Copy)]
@@ -27,7 +28,6 @@ impl Line {
 }
 
 /// What the second version may use.
-#[derive(Default)]
 pub(super) struct Guard {
     /// For loads of the loop, what they would give.
     pub(super) loaded: FxHashMap<Value, Value>,
@@ -44,24 +44,14 @@ impl Guard {
         plan: &Plan,
         second_header: BlockId,
     ) -> Self {
-        let header = &function.blocks[found.header];
-        let (parameters, position, is_cold) = (header.parameters.clone(), header.position, header.is_cold);
-        let (test, failed) = (function.new_block(is_cold), function.new_block(is_cold));
-        for &entry in &found.entries {
-            function.blocks[entry].terminator.for_each_successor_mut(|target| *target = test);
-        }
-        let mut out = Builder { function, block: failed, position };
-        let starts: Vec<_> = parameters.iter().map(|&it| out.add_parameter(test, out.type_of(it))).collect();
-        out.jump(found.header, &starts);
-        out.block = test;
-
-        let (computed, parts, guard) = Default::default();
-        let mut writer = Writer { out, analysis, failed, computed, parts, guard };
+        let parameters = function.blocks[found.header].parameters.clone();
+        let (test, starts) = Test::before(function, found, &analysis.body);
+        let mut writer = Writer { test, analysis, parts: FxHashMap::default(), lines: FxHashMap::default() };
         let number = parameters.iter().position(|&it| it == analysis.counter.value).expect("the counter is among them");
         let ends = writer.counter_ends(starts[number]);
         plan.conditions.iter().for_each(|condition| writer.condition(condition, ends));
-        writer.out.jump(second_header, &starts);
-        writer.guard
+        writer.test.out.jump(second_header, &starts);
+        Self { loaded: writer.test.loaded, lines: writer.lines }
     }
 }
 
@@ -74,89 +64,34 @@ struct Parts {
 }
 
 struct Writer<'a> {
-    out: Builder<'a>,
+    test: Test<'a>,
     analysis: &'a Analysis<'a>,
-    failed: BlockId,
-    /// For steady values of the loop, their copies here.
-    computed: FxHashMap<Value, Value>,
     parts: FxHashMap<Value, Parts>,
-    guard: Guard,
+    lines: FxHashMap<Value, Line>,
 }
 
 impl Writer<'_> {
-    fn require(&mut self, comparison: Comparison, left: Value, right: Value) {
-        let holds = self.out.compare(comparison, left, right);
-        self.out.continue_if(holds, self.failed);
-    }
-
-    fn require_against_zero(&mut self, comparison: Comparison, value: Value) {
-        let zero = self.out.constant(self.out.type_of(value), 0);
-        self.require(comparison, value, zero);
-    }
-
-    /// The value in 64 bits, once it is known to fit 32.
-    fn small(&mut self, value: Value) -> Value {
-        let narrow = self.out.resize(value, true, ValueType::I32);
-        let wide = self.out.resize(narrow, true, ValueType::I64);
-        if self.out.type_of(value) == ValueType::I64 {
-            self.require(Comparison::Eq, wide, value);
-        }
-        wide
-    }
-
-    /// Computes a steady value, after testing that what it reads is there. It recurses no deeper than the loop is long.
-    fn steady(&mut self, value: Value) -> Value {
-        if let Some(&copy) = self.computed.get(&value) {
-            return copy;
-        }
-        let Some(mut op) = self.analysis.op(value).cloned() else { return value };
-        let read = match op {
-            Op::Load(address, _) | Op::Abstract(Abstract::Length(address)) => Some(address),
-            _ => None,
-        };
-        if let Some(address) = read {
-            let element = self.analysis.element_at(address);
-            let object = self.steady(element.map_or(address, |(length, _)| length).base);
-            self.require_against_zero(Comparison::Ne, object);
-            if let Some((mut length, index)) = element {
-                length.base = object;
-                let (index, length) =
-                    (self.steady(index), self.out.value(ValueType::I64, Op::Abstract(Abstract::Length(length))));
-                self.require(Comparison::UnsignedLt, index, length);
-            }
-        }
-        op.for_each_operand_mut(|operand| *operand = self.steady(*operand));
-        // That may have been learnt from a branch in the loop.
-        if let Op::Binary(op @ BinaryOp::AddNoSignedWrap, ..) = &mut op {
-            *op = BinaryOp::Add;
-        }
-        let copy = self.out.value(self.out.type_of(value), op);
-        self.computed.insert(value, copy);
-        self.guard.loaded.extend(read.map(|_| (value, copy)));
-        copy
-    }
-
     /// The first and the last value that the counter has past the header, if it has any. Its step does not wrap.
     fn counter_ends(&mut self, start: Value) -> [Value; 2] {
         let Counter { step, bound, is_subtracted, rises, reaches_bound, is_unsigned, .. } = self.analysis.counter;
-        let stride = self.analysis.facts.constants.get(&step).map(|it| it.unsigned_abs());
-        let (step, bound) = (self.steady(step), self.steady(bound));
-        let (start, mut step, bound) = (self.small(start), self.small(step), self.small(bound));
+        let stride = self.analysis.body.facts.constants.get(&step).map(|it| it.unsigned_abs());
+        let (step, bound) = (self.test.steady(step), self.test.steady(bound));
+        let (start, mut step, bound) = (self.test.small(start), self.test.small(step), self.test.small(bound));
         if is_subtracted {
-            step = self.out.binary_constant(BinaryOp::Mul, step, u64::MAX);
+            step = self.test.out.binary_constant(BinaryOp::Mul, step, u64::MAX);
         }
-        self.require_against_zero(if rises { Comparison::SignedGt } else { Comparison::SignedLt }, step);
+        self.test.require_against_zero(if rises { Comparison::SignedGt } else { Comparison::SignedLt }, step);
         let inwards = if rises { BinaryOp::Sub } else { BinaryOp::Add };
-        let mut last = self.out.binary_constant(inwards, bound, (!reaches_bound).into());
+        let mut last = self.test.out.binary_constant(inwards, bound, (!reaches_bound).into());
         if let Some(stride @ 2..=0x8000_0000) = stride {
-            let distance = self.out.binary(BinaryOp::Sub, last, start);
-            let excess = self.out.binary_constant(BinaryOp::RemSigned, distance, stride);
-            last = self.out.binary(BinaryOp::Sub, last, excess);
+            let distance = self.test.out.binary(BinaryOp::Sub, last, start);
+            let excess = self.test.out.binary_constant(BinaryOp::RemSigned, distance, stride);
+            last = self.test.out.binary(BinaryOp::Sub, last, excess);
         }
-        let beyond = self.out.binary(BinaryOp::Add, last, step);
-        self.small(beyond);
+        let beyond = self.test.out.binary(BinaryOp::Add, last, step);
+        self.test.small(beyond);
         if is_unsigned {
-            [start, bound, beyond].into_iter().for_each(|it| self.require_against_zero(Comparison::SignedGe, it));
+            [start, bound, beyond].into_iter().for_each(|it| self.test.require_against_zero(Comparison::SignedGe, it));
         }
         [start, last]
     }
@@ -164,25 +99,25 @@ impl Writer<'_> {
     fn condition(&mut self, condition: &Condition, ends: [Value; 2]) {
         match *condition {
             Condition::NonZero(value) => {
-                let value = self.steady(value);
-                self.require_against_zero(Comparison::Ne, value);
+                let value = self.test.steady(value);
+                self.test.require_against_zero(Comparison::Ne, value);
             }
             Condition::Below { index, limit, is_of_array } => {
-                let limit = self.steady(limit);
-                let limit = self.out.resize(limit, false, ValueType::I64);
-                if self.analysis.is_steady(index) {
-                    let index = self.steady(index);
-                    let index = self.out.resize(index, true, ValueType::I64);
-                    return self.require(Comparison::UnsignedLt, index, limit);
+                let limit = self.test.steady(limit);
+                let limit = self.test.out.resize(limit, false, ValueType::I64);
+                if self.analysis.body.is_steady(index) {
+                    let index = self.test.steady(index);
+                    let index = self.test.out.resize(index, true, ValueType::I64);
+                    return self.test.require(Comparison::UnsignedLt, index, limit);
                 }
                 let Parts { base, slope, offset } = self.parts(index);
-                let line = Line { base: self.small(base), slope: self.small(slope), offset: offset.into() };
+                let line = Line { base: self.test.small(base), slope: self.test.small(slope), offset: offset.into() };
                 for end in ends {
-                    let at_end = line.at(&mut self.out, end);
-                    self.require_against_zero(Comparison::SignedGe, at_end);
-                    self.require(Comparison::UnsignedLt, at_end, limit);
+                    let at_end = line.at(&mut self.test.out, end);
+                    self.test.require_against_zero(Comparison::SignedGe, at_end);
+                    self.test.require(Comparison::UnsignedLt, at_end, limit);
                 }
-                self.guard.lines.extend(is_of_array.then_some((index, line)));
+                self.lines.extend(is_of_array.then_some((index, line)));
             }
         }
     }
@@ -191,22 +126,22 @@ impl Writer<'_> {
         if let Some(&parts) = self.parts.get(&value) {
             return parts;
         }
-        let ty = self.out.type_of(value);
-        let zero = self.out.constant(ty, 0);
-        let parts = match self.analysis.op(value) {
-            _ if self.analysis.is_steady(value) => {
-                match self.analysis.facts.constants.get(&value).map(|&it| it.try_into()) {
+        let ty = self.test.out.type_of(value);
+        let zero = self.test.out.constant(ty, 0);
+        let parts = match self.analysis.body.op(value) {
+            _ if self.analysis.body.is_steady(value) => {
+                match self.analysis.body.facts.constants.get(&value).map(|&it| it.try_into()) {
                     Some(Ok(offset)) => Parts { base: zero, slope: zero, offset },
-                    _ => Parts { base: self.steady(value), slope: zero, offset: 0 },
+                    _ => Parts { base: self.test.steady(value), slope: zero, offset: 0 },
                 }
             }
             Some(&Op::Binary(op @ (BinaryOp::Mul | BinaryOp::ShiftLeft), left, right)) => {
-                let (linear, factor) = if self.analysis.is_steady(left) { (right, left) } else { (left, right) };
-                let (parts, factor) = (self.parts(linear), self.steady(factor));
+                let (linear, factor) = if self.analysis.body.is_steady(left) { (right, left) } else { (left, right) };
+                let (parts, factor) = (self.parts(linear), self.test.steady(factor));
                 let base = self.with_offset(parts);
                 Parts {
-                    base: self.out.binary(op, base, factor),
-                    slope: self.out.binary(op, parts.slope, factor),
+                    base: self.test.out.binary(op, base, factor),
+                    slope: self.test.out.binary(op, parts.slope, factor),
                     offset: 0,
                 }
             }
@@ -220,24 +155,24 @@ impl Writer<'_> {
                     (left.base, right.base) = (self.with_offset(left), self.with_offset(right));
                 }
                 let (base, slope) =
-                    (self.out.binary(op, left.base, right.base), self.out.binary(op, left.slope, right.slope));
+                    (self.test.out.binary(op, left.base, right.base), self.test.out.binary(op, left.slope, right.slope));
                 Parts { base, slope, offset: offset.unwrap_or(0) }
             }
             Some(&Op::Convert(_, source)) => {
                 let parts = self.parts(source);
                 Parts {
-                    base: self.out.resize(parts.base, true, ty),
-                    slope: self.out.resize(parts.slope, true, ty),
+                    base: self.test.out.resize(parts.base, true, ty),
+                    slope: self.test.out.resize(parts.slope, true, ty),
                     ..parts
                 }
             }
-            _ => Parts { base: zero, slope: self.out.constant(ty, 1), offset: 0 },
+            _ => Parts { base: zero, slope: self.test.out.constant(ty, 1), offset: 0 },
         };
         self.parts.insert(value, parts);
         parts
     }
 
     fn with_offset(&mut self, parts: Parts) -> Value {
-        self.out.binary_constant(BinaryOp::Add, parts.base, i64::from(parts.offset) as u64)
+        self.test.out.binary_constant(BinaryOp::Add, parts.base, i64::from(parts.offset) as u64)
     }
 }

@@ -4,7 +4,10 @@
 
 mod analysis;
 mod guard;
+mod kernel;
+pub(super) mod nests;
 mod shape;
+mod steady;
 
 use larva_ir::Table;
 use rustc_hash::FxHashMap;
@@ -28,9 +31,9 @@ pub(super) fn run(function: &mut Function) {
         return;
     }
     let predecessors = graph::predecessors(function);
-    let facts = analysis::Facts::new(function);
+    let facts = steady::Facts::new(function);
     let mut versions = Vec::new();
-    for found in shape::innermost_loops(function, &predecessors) {
+    for found in shape::loops(function, &predecessors, false) {
         let Some(analysis) = Analysis::new(function, &found, &facts) else { continue };
         let Some(plan) = analysis.plan(function, &found) else { continue };
         versions.push(add_version(function, &found, &analysis, &plan));

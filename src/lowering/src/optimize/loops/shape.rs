@@ -1,10 +1,10 @@
-//! Finds the innermost loops that are small enough to copy.
+//! Finds the loops that are small enough to copy.
 
 use std::collections::BTreeSet;
 
 use larva_ir::Table;
 
-use crate::low::{BlockId, Function};
+use crate::low::{BlockId, Function, Instruction};
 use crate::passes::graph::Dominators;
 
 /// Of instructions and blocks.
@@ -21,7 +21,14 @@ pub(super) struct Loop {
     pub(super) spine: Vec<BlockId>,
 }
 
-pub(super) fn innermost_loops(function: &Function, predecessors: &Table<BlockId, Vec<BlockId>>) -> Vec<Loop> {
+impl Loop {
+    pub(super) fn instructions<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = &'a Instruction> {
+        self.blocks.iter().flat_map(|&block| &function.blocks[block].instructions)
+    }
+}
+
+/// Those with one back edge, each before those inside it.
+pub(super) fn loops(function: &Function, predecessors: &Table<BlockId, Vec<BlockId>>, may_be_outer: bool) -> Vec<Loop> {
     let dominators = Dominators::new(predecessors);
     let find = |(header, sources): (BlockId, &Vec<BlockId>)| {
         let (entries, &[latch]) = sources.split_at(sources.partition_point(|&source| source < header)) else {
@@ -33,7 +40,7 @@ pub(super) fn innermost_loops(function: &Function, predecessors: &Table<BlockId,
                 size += 1 + function.blocks[block].instructions.len();
                 let has_other_way_in = block < header;
                 let is_inner_header = predecessors[block].last() >= Some(&block);
-                if has_other_way_in || is_inner_header || size > MAX_SIZE {
+                if has_other_way_in || is_inner_header && !may_be_outer || size > MAX_SIZE {
                     return None;
                 }
                 pending.extend(&predecessors[block]);

@@ -1,0 +1,47 @@
+//! Runs on this machine what is built for a target.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Machine {
+    #[default]
+    Native,
+    /// Under qemu-user
+    LinuxArm64,
+    /// Under Wine
+    WindowsX64,
+    /// Under Node
+    Wasm,
+}
+
+impl Machine {
+    pub const OTHERS: [Self; 3] = [Self::LinuxArm64, Self::WindowsX64, Self::Wasm];
+
+    /// What `--target` takes.
+    pub fn target(self) -> &'static str {
+        ["native", "linux-arm64", "windows-x64", "wasm"][self as usize]
+    }
+
+    /// What `-o` must name, for [`Self::command`] to find the program `stem`.
+    pub fn output(self, stem: &Path) -> PathBuf {
+        stem.with_added_extension(["", "", "exe", "js"][self as usize])
+    }
+
+    /// Wine's server inherits the streams of whoever starts it, so a pipe stays open for seconds after the end.
+    pub fn command(self, stem: &Path) -> Command {
+        let runner = match self {
+            Self::Native => return Command::new(stem),
+            Self::LinuxArm64 => "qemu-aarch64",
+            Self::WindowsX64 => "wine",
+            Self::Wasm => "node",
+        };
+        let mut command = Command::new(runner);
+        command.arg(self.output(stem)).env("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu");
+        // The user's own prefix stays as it is. Without the overrides Wine offers to download .NET and a browser.
+        let prefix = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/wine");
+        command.env("WINEPREFIX", prefix).env("WINEDEBUG", "-all").env("WINEDLLOVERRIDES", "mscoree,mshtml=");
+        command.env("LC_ALL", "C.UTF-8").env_remove("DISPLAY");
+        command
+    }
+}
