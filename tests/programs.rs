@@ -12,7 +12,7 @@
 //! // stress: off           it is too heavy to run with a collection at every allocation
 //! // not interpreted: why  the interpreter cannot run it: it calls C, say, or is too much work
 //! // not in parts: why     a debug build declines to cut it
-//! // not on wasm: why      it needs what that target lacks; `linux-arm64` and `windows-x64` too
+//! // not on wasm: why      or another target. After "it needs", its build for wasm must be refused
 //! // with: parts/a.lir     another input of the build, relative to the program
 //! // refused: some text    its build fails, with this text on standard error
 //! // error: 7,13 AN2040    it is refused, with exactly the errors listed; the column may be left out
@@ -83,6 +83,10 @@ fn cross_trials(name: &str, program: &Arc<Program>, is_counted: bool) -> Vec<Tri
     let mut trials = Vec::new();
     for machine in Machine::OTHERS.into_iter().filter(|_| cfg!(feature = "llvm")) {
         let is_left_out = program.headers(&format!("not on {}", machine.target())).any(|why| !why.is_empty());
+        if machine == Machine::Wasm && program.headers("not on wasm").any(|why| why.starts_with("it needs")) {
+            let program = Arc::clone(program);
+            trials.push(Trial::test(format!("{name}::wasm::check"), move || program.is_refused_for_wasm()));
+        }
         for (configuration, flags) in configurations.clone().filter(|_| !is_left_out) {
             if machine == Machine::Wasm && flags.iter().any(|flag| ["--debug", "--mix", "--roots"].contains(flag)) {
                 continue;
@@ -174,8 +178,28 @@ impl Program {
     }
 
     fn larva_build(&self) -> Command {
+        self.larva_build_of(&self.source)
+    }
+
+    /// Windows has the functions of C in a library of another name.
+    fn source_for(&self, machine: Machine, folder: &Path) -> Result<PathBuf, Failed> {
+        let text = self.text.replace("libc.so.6", "msvcrt.dll").replace("libm.so.6", "msvcrt.dll");
+        if machine != Machine::WindowsX64 || text == self.text {
+            return Ok(self.source.clone());
+        }
+        let copy = folder.join(self.source.file_name().unwrap());
+        Ok(fs::write(&copy, text).map(|()| copy)?)
+    }
+
+    fn is_refused_for_wasm(&self) -> Result<(), Failed> {
+        let outcome = execute(self.larva_build().args(["-O0", "--target", "wasm", "--emit", "low", "-o", "-"]), &[])?;
+        outcome.require(outcome.status.code() == Some(1), "expected exit code 1")?;
+        outcome.says("which the target wasm lacks")
+    }
+
+    fn larva_build_of(&self, source: &Path) -> Command {
         let mut larva = Command::new(env!("CARGO_BIN_EXE_larva"));
-        larva.arg("build").args(self.mode_flags()).arg(&self.source).env("LARVA_VERIFY", "1");
+        larva.arg("build").args(self.mode_flags()).arg(source).env("LARVA_VERIFY", "1");
         larva.args(self.headers("with").map(|other| self.source.with_file_name(other)));
         larva
     }
@@ -204,7 +228,7 @@ impl Program {
     fn behaves(&self, machine: Machine, flags: &[&str], is_split: bool) -> Result<(), Failed> {
         let folder = tempfile::tempdir()?;
         let executable = folder.path().join(self.source.file_stem().unwrap());
-        let mut larva = self.larva_build();
+        let mut larva = self.larva_build_of(&self.source_for(machine, folder.path())?);
         larva.args(flags).args(["--target", machine.target(), "-o"]).arg(machine.output(&executable));
         larva.envs(is_split.then_some(("LARVA_SPLIT", "3")));
         let built = execute(larva.arg("--timings"), &[])?;
@@ -307,9 +331,9 @@ impl Program {
             return Err(outcome.fault(&difference));
         }
         for text in self.headers("stderr") {
-            // A trace there has no places.
-            let is_placeless = machine == Machine::Wasm && text.starts_with("at ");
-            outcome.says(text.split_once(" (").filter(|_| is_placeless).map_or(text, |(function, _)| function))?;
+            // A trace there has no lines, and lacks the frames of inlined calls.
+            let is_in_trace = text.starts_with("at ") || text.contains(".ant:") || text.contains(".lir:");
+            outcome.says(if machine == Machine::Wasm && is_in_trace { "\n  at " } else { text })?;
         }
         Ok(outcome.stderr)
     }

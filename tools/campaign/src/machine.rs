@@ -38,6 +38,8 @@ impl Machine {
         };
         let mut command = Command::new(runner);
         command.arg(self.output(stem)).env("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu");
+        // Before version 8, qemu takes time for each page that is reserved.
+        command.envs((self == Self::LinuxArm64).then_some(("LARVA_GC_HEAP_LIMIT", "1G")));
         // The user's own prefix stays as it is. Without the overrides Wine offers to download .NET and a browser.
         let prefix = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/wine");
         command.env("WINEPREFIX", prefix).env("WINEDEBUG", "-all").env("WINEDLLOVERRIDES", "mscoree,mshtml=");

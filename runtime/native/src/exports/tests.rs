@@ -134,8 +134,6 @@ fn the_exports_match_the_tables() {
             expected.insert(intrinsic.symbol(), (parameters.collect(), scalar(signature.result)));
         }
     }
-    // Compiled code knows a descriptor's address as a number.
-    expected.insert("larva_type_name".to_owned(), (vec![Pointer, Pointer], Some(I64)));
     // What blocks takes a float as its bits.
     expected.insert("larva_print_f64".to_owned(), (vec![Pointer, I64], None));
     assert_eq!(exported(), expected);

@@ -104,9 +104,10 @@ pub extern "C" fn larva_text_type_name(thread: &mut Thread, object: Object) -> i
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn larva_type_name(thread: &mut Thread, descriptor: &larva_abi::descriptor::Descriptor) -> i64 {
-    // SAFETY: a descriptor points to its name.
-    yield_bytes(thread, Some(unsafe { core::ffi::CStr::from_ptr(descriptor.name as *const _) }.to_bytes()))
+pub extern "C" fn larva_type_name(thread: &mut Thread, descriptor: u64) -> i64 {
+    let descriptor = descriptor as usize as *const larva_abi::descriptor::Descriptor;
+    // SAFETY: compiled code knows a descriptor's address as a number, and a descriptor points to its name.
+    yield_bytes(thread, Some(unsafe { core::ffi::CStr::from_ptr((*descriptor).name as *const _) }.to_bytes()))
 }
 
 #[unsafe(no_mangle)]

@@ -31,7 +31,7 @@ impl Instances {
         while let Some(callee) = pending.pop_front() {
             let calls = callers.get(&callee).map_or(&[][..], Vec::as_slice);
             if let Some(&(caller, position)) = calls.iter().find(|&&(caller, _)| !is_library(caller)) {
-                let name = &self.table[callee].body.name;
+                let name = users_name(&self.table[callee].body.name);
                 need = Need { call: if name.is_empty() { need.call } else { format!("`{name}`") }, caller, position, ..need };
                 break;
             }
@@ -62,12 +62,17 @@ impl Instances {
     }
 }
 
+/// Without the ending that a front end gives to a wrapper.
+fn users_name(name: &str) -> &str {
+    name.rsplit_once(".$").filter(|(_, ending)| !ending.contains('.')).map_or(name, |(name, _)| name)
+}
+
 fn needs_of(id: InstanceId, instance: &Instance) -> impl Iterator<Item = Need> {
     let with_c = |call, caller| Need { facility: Facility::C, call, caller, position: Position::default() };
     let crossing = match &instance.code {
         Code::CallOut(Some((_, symbol))) => Some(with_c(format!("the import `{symbol}`"), id)),
         Code::CallOut(None) => Some(with_c("a call of a C function's address".into(), id)),
-        &Code::CallIn(target) => Some(with_c(format!("giving `{}` to C", instance.body.name), target)),
+        &Code::CallIn(target) => Some(with_c(format!("giving `{}` to C", users_name(&instance.body.name)), target)),
         Code::Body | Code::Imported => None,
     };
     let statements = instance.body.blocks.values().flat_map(|block| &block.statements);

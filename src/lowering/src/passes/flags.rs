@@ -26,7 +26,7 @@ pub(super) fn run(function: &mut Function, has_flag: bool) {
             Terminator::Unwind => {
                 let mut results: Vec<_> =
                     out.function.results.clone().into_iter().map(|ty| out.constant(ty, 0)).collect();
-                results.push(out.constant(ValueType::I8, 1));
+                results.extend(has_flag.then(|| out.constant(ValueType::I8, 1)));
                 out.terminate(Terminator::Return(results));
             }
             _ => {}

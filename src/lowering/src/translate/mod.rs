@@ -20,7 +20,9 @@ pub(crate) mod wide;
 
 use std::sync::Arc;
 
+use larva_abi::entry::FUNCTION_SYMBOL;
 use larva_abi::functions;
+use larva_abi::target::Processor;
 use larva_ir::{self as ir, Rvalue, StatementKind, Table, TerminatorKind, Type};
 use rustc_hash::FxHashMap;
 
@@ -43,8 +45,10 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
     let module = world.types.module;
     let declared_entry = world.types.part.map_or(module.entry.as_ref().map(|it| it.declared), |part| part.main);
     let is_entry = !is_hidden && declared_entry.is_some_and(|id| *module.functions[id].name == *instance.linked_name);
+    let is_wasm = options.platform.target.processor == Processor::Wasm32;
     let mut function = low::Function {
-        inlining: body.inlining,
+        // A trace there has only real frames, and would else often be empty.
+        inlining: if is_wasm && is_entry { low::Inlining::Never } else { body.inlining },
         debug: low::debug::Source { is_hidden, is_entry, ..Default::default() },
         ..low::Function::new(instance.symbol.clone(), instance.linkage, origin)
     };
@@ -61,7 +65,8 @@ pub(crate) fn function(world: World<'_>, id: InstanceId, options: Options) -> Re
         has_polls: world.has_polls,
         has_finalizers: world.instances.has_finalizers,
         has_counts: world.types.owns_anything(),
-        has_flag: world.has_flag(id),
+        // The runtime looks at the context instead, and WebAssembly checks that a call expects all the results.
+        has_flag: world.has_flag(id) && !(is_wasm && &*instance.symbol == FUNCTION_SYMBOL),
         summary: world.effects.of_instance(id),
         is_second: false,
         bounds_checks: low::BoundsChecks::default(),

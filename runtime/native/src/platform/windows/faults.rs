@@ -2,7 +2,7 @@
 //! accepts: the linker sets the size of the first, and `start_thread` those of the others.
 
 use alloc::boxed::Box;
-use core::sync::atomic::AtomicU32;
+use core::sync::atomic::{AtomicBool, AtomicU32};
 use core::sync::atomic::Ordering::{Acquire, Release};
 
 use windows_sys::Win32::Foundation::{
@@ -16,8 +16,13 @@ use windows_sys::Win32::System::Threading::{SetThreadStackGuarantee, TLS_OUT_OF_
 use super::{process, unwinding};
 use crate::platform::{Fault, FaultKind};
 
-/// What is left for the report of an overflow.
-const REPORT_BYTES: u32 = 128 << 10;
+/// What is left after an overflow, for the system to call a handler.
+const HANDLER_BYTES: u32 = 32 << 10;
+const REPORT_BYTES: usize = 128 << 10;
+
+/// An overflow is reported on it, since Wine leaves a handler just one page whatever is asked for.
+static mut REPORT_STACK: [u128; REPORT_BYTES / 16] = [0; _];
+static HAS_OVERFLOWED: AtomicBool = AtomicBool::new(false);
 
 type Report = Box<dyn Fn(Fault)>;
 
@@ -54,7 +59,7 @@ impl Stack {
                 AddVectoredExceptionHandler(0, Some(on_any_exception));
                 SetUnhandledExceptionFilter(Some(on_unhandled));
             }
-            SetThreadStackGuarantee(&mut { REPORT_BYTES });
+            SetThreadStackGuarantee(&mut { HANDLER_BYTES });
         }
         replace_report(Some(Box::new(report)));
     }
@@ -76,9 +81,26 @@ fn replace_report(new: Option<Report>) {
 
 unsafe extern "system" fn on_any_exception(exception: *mut EXCEPTION_POINTERS) -> i32 {
     // SAFETY: the system passes both records.
+    if unsafe { (*(*exception).ExceptionRecord).ExceptionCode } != EXCEPTION_STACK_OVERFLOW || own_report().is_null() {
+        return EXCEPTION_CONTINUE_SEARCH;
+    }
+    // The first thread to get here ends the process.
+    while HAS_OVERFLOWED.swap(true, Acquire) {
+        core::hint::spin_loop();
+    }
+    // SAFETY: no other thread uses that stack, and with a report the call does not return. The system's stack probes start from
+    // the thread's limit, which is therefore cleared.
     unsafe {
-        let is_overflow = (*(*exception).ExceptionRecord).ExceptionCode == EXCEPTION_STACK_OVERFLOW;
-        if is_overflow { on_unhandled(exception) } else { EXCEPTION_CONTINUE_SEARCH }
+        core::arch::asm!(
+            "mov qword ptr gs:[0x10], 0",
+            "lea rsp, [{top} - 32]",
+            "call {report}",
+            "ud2",
+            top = in(reg) (&raw mut REPORT_STACK).add(1),
+            report = sym on_unhandled,
+            in("rcx") exception,
+            options(noreturn),
+        )
     }
 }
 
