@@ -4,10 +4,13 @@
 //! one object. What every program needs is joined into a few sections, so that little is left to do in each build of a
 //! program. Everything else keeps its own, which the final link drops unless the program uses it.
 
-use std::env;
+#[path = "runtime/native/sources.rs"]
+mod sources;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::{env, fs};
 
 const PRELINK_SCRIPT: &str = "runtime/prelink.ld";
 const CONSTRUCTORS_SCRIPT: &str = "tiers/llvm/constructors.ld";
@@ -22,8 +25,15 @@ fn main() -> ExitCode {
     for input in ["runtime/abi", "runtime/native", "runtime/numbers", PRELINK_SCRIPT, CONSTRUCTORS_SCRIPT] {
         println!("cargo::rerun-if-changed={input}");
     }
-    link_arguments().iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     let out_dir = PathBuf::from(cargo_variable("OUT_DIR"));
+    if cargo_variable("CARGO_CFG_TARGET_OS") != "linux" {
+        // Such a `larva` finds its own runtime in a file, as it does the others, and needs only its name.
+        let name =
+            larva_abi::SOURCES_PREFIX.to_owned() + &sources::hash("runtime".as_ref()).expect("the sources are there");
+        fs::write(out_dir.join("runtime.o"), name).expect("cargo has made the folder");
+        return ExitCode::SUCCESS;
+    }
+    link_arguments().iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     match build_archive(&out_dir).and_then(|archive| prelink(&archive, &out_dir.join("runtime.o"))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(message) => {
@@ -39,7 +49,7 @@ fn link_arguments() -> Vec<String> {
         [
             // The build cache knows this build of the compiler by it.
             "-Wl,--build-id=sha1",
-            // `src/larva/main.rs` says why.
+            // `src/larva/quick_exit.rs` says why.
             "-Wl,--wrap=__cxa_atexit",
             // A debugger finds code in memory through these, even after `strip`.
             "-Wl,--export-dynamic-symbol=__jit_debug_*",

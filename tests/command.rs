@@ -62,7 +62,7 @@ fn bad_flags_are_usage_errors() {
 #[test]
 fn what_is_not_there_yet_says_so() {
     let folder = with_hello();
-    for line in ["lsp", "build --core x hello.ant", "build --target wasm hello.ant"] {
+    for line in ["lsp", "build --core x hello.ant"] {
         folder.larva(line).fails(2, "is not supported yet");
     }
     folder.write("a.lvm", "");

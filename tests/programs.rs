@@ -91,7 +91,8 @@ fn cross_trials(name: &str, program: &Arc<Program>, is_counted: bool) -> Vec<Tri
             if machine == Machine::Wasm && flags.iter().any(|flag| ["--debug", "--mix", "--roots"].contains(flag)) {
                 continue;
             }
-            let flags: Vec<_> = flags.iter().copied().filter(|&flag| machine != Machine::Wasm || flag != "-g").collect();
+            let flags: Vec<_> =
+                flags.iter().copied().filter(|&flag| machine != Machine::Wasm || flag != "-g").collect();
             let (program, is_split) = (Arc::clone(program), configuration.ends_with("_split"));
             let name = format!("{name}::{}::{configuration}", machine.target());
             let is_in_sample = crc32fast::hash(name.as_bytes()).is_multiple_of(SAMPLE_STEP);
@@ -121,7 +122,9 @@ fn main() {
             let is_counted = program.mode().is_none() && program.headers("not counted").all(str::is_empty);
             for (configuration, flags) in CONFIGURATIONS.iter().chain(if is_counted { COUNTED } else { &[] }) {
                 let (program, is_split) = (Arc::clone(&program), configuration.ends_with("_split"));
-                trials.push(Trial::test(format!("{name}::{configuration}"), move || program.behaves(Machine::Native, flags, is_split)));
+                trials.push(Trial::test(format!("{name}::{configuration}"), move || {
+                    program.behaves(Machine::Native, flags, is_split)
+                }));
             }
             trials.extend(cross_trials(&name, &program, is_counted));
             for (configuration, flags, threshold) in

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from . import applications, builds, chart, jit, modes, pauses, peers, report, switches, targets, toolchains
+from . import applications, builds, chart, jit, modes, pauses, peers, report, switches, targets, toolchains, web
 from .process import HarnessError
-from .suite import BENCHMARKS, PAUSES, THROWING, TIMED_SECONDS, Benchmark
+from .suite import BENCHMARKS, PAUSES, PRODUCT, THROWING, TIMED_SECONDS, Benchmark
 from .trials import Trials
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
@@ -73,6 +73,8 @@ def _parser() -> argparse.ArgumentParser:
     option("--applications", action="store_true", help="measure threads, wide numbers and two applications")
     option("--modes", action="store_true", help="measure each memory mode beside a peer of its kind")
     option("--jit", action="store_true", help="measure runs in memory, from source to result")
+    option("--wasm", action="store_true", help="measure WebAssembly under Node, beside clang's and Go's")
+    option("--polly", action="store_true", help="measure a plain product of matrices with Polly and without")
     option(
         "--seconds",
         type=_names_among([f"{size:g}" for size in TIMED_SECONDS]),
@@ -158,6 +160,25 @@ def _measure_jit(options: argparse.Namespace) -> None:
     print(*tables, report.target_table([*held, *jit.targets(times)]), sep="\n\n")
 
 
+def _measure_wasm(options: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory(prefix="larva-benches-") as folder:
+        trials = Trials(web.toolchains(_settings(options)), Path(folder), options.rounds, options.small)
+        groups = web.measure(trials, _chosen(options, BENCHMARKS))
+        held = list(web.targets(trials, groups))
+    print(*(report.benchmark_tables(results)[0] for results in groups.values()), report.target_table(held), sep="\n\n")
+
+
+def _measure_polly(options: argparse.Namespace) -> None:
+    settings = _settings(options)
+    with_polly = replace(settings, larva_flags=["--polly", *settings.larva_flags])
+    tools = {"polly": toolchains.Larva(with_polly, "-O3"), "larva": toolchains.Larva(settings, "-O3")}
+    with tempfile.TemporaryDirectory(prefix="larva-benches-") as folder:
+        results = Trials(tools, Path(folder), options.rounds, options.small).compare([PRODUCT], list(tools))
+    gain = targets.time_ratios(results, PRODUCT.group, ("polly",))[PRODUCT.name]
+    held = [targets.at_least("product: -O3 over -O3 --polly", 3, gain)]
+    print(*report.benchmark_tables(results)[::2], report.target_table(held), sep="\n\n")
+
+
 def _benchmark(options: argparse.Namespace) -> None:
     settings = _settings(options)
     languages = [*options.languages, *toolchains.debug_counterparts(options.languages)]
@@ -206,6 +227,10 @@ def main() -> int:
             _measure_applications(options)
         elif options.jit:
             _measure_jit(options)
+        elif options.wasm:
+            _measure_wasm(options)
+        elif options.polly:
+            _measure_polly(options)
         elif options.modes:
             _measure_modes(options)
         elif options.switches:

@@ -26,6 +26,7 @@ class Benchmark:
 
 
 HELLO = Benchmark("hello", "build", (), ())
+PRODUCT = Benchmark("product", "nests", (1_000,), (60,), (".ant",))
 THROWING = Benchmark("throwing", "throwing", (300_000,), (200,), (".ant", ".cpp", ".cs"))
 
 # 22,000 trees are 1 GiB. The steps replace 4 GiB, of which the heap has room for a quarter between full collections.

@@ -113,7 +113,10 @@ mod tests {
     fn each_target_accepts_a_sound_input_and_refuses_a_cut_one() {
         let file = lvo::write(&larva_ir::parse("input.lir", MODULE).unwrap());
         let root = Root { offset: 8, kind: stack_map::RootKind::Borrow };
-        let table = stack_map::encode(larva_abi::target::Processor::X64, &[FunctionMap { frame_bytes: 32, roots: vec![(-16, root)] }]);
+        let table = stack_map::encode(
+            larva_abi::target::Processor::X64,
+            &[FunctionMap { frame_bytes: 32, roots: vec![(-16, root)] }],
+        );
         let check =
             |target: fn(&[u8]) -> bool, input: &[u8]| assert!(target(input) && !target(&input[..input.len() / 2]));
         check(antril, include_bytes!("../../examples/hello.ant"));

@@ -91,12 +91,26 @@ pub struct Run {
 const NOT_IN_MEMORY: [&str; 4] = ["output", "depfile", "interpret", "rebuild"];
 
 /// Those of [`Flags::choose_a_tier`].
-const TIER_FLAGS: [&str; 12] =
-    ["debug", "level", "debug_information", "optimize", "mix", "backend", "roots", "profile_record", "profile_use", "polly", "polly_opt", "polly_plugin"];
+const TIER_FLAGS: [&str; 12] = [
+    "debug",
+    "level",
+    "debug_information",
+    "optimize",
+    "mix",
+    "backend",
+    "roots",
+    "profile_record",
+    "profile_use",
+    "polly",
+    "polly_opt",
+    "polly_plugin",
+];
 
 /// The flags that only say how code is generated, or where it goes.
 const CODE_FLAGS: [&str; 17] = [
-"polly", "polly_opt", "polly_plugin",
+    "polly",
+    "polly_opt",
+    "polly_plugin",
     "output",
     "depfile",
     "debug",
@@ -244,7 +258,8 @@ impl Flags {
     }
 
     pub fn polly(&self) -> Option<Polly> {
-        Some(Polly { opt: self.polly_opt.clone(), plugin: self.polly_plugin.clone() }).filter(|it| self.polly || it.is_outside())
+        Some(Polly { opt: self.polly_opt.clone(), plugin: self.polly_plugin.clone() })
+            .filter(|it| self.polly || it.is_outside())
     }
 
     /// The settings that a flag replaces, among those that may ask for what is not supported.

@@ -19,7 +19,9 @@ use crate::output::{self, Mode};
 use crate::pipeline::Built;
 use crate::plan::{self, Plan, Request};
 use crate::project::Delivery;
-use crate::{cache, config, depfile, inputs, modules, new, pipeline, progress, report, run, summary, threads, watch, web};
+use crate::{
+    cache, config, depfile, host, inputs, modules, new, pipeline, progress, report, summary, threads, watch, web,
+};
 
 /// Runs the `larva` command on a command line that begins with the command's own name.
 ///
@@ -30,7 +32,7 @@ pub fn command(words: impl IntoIterator<Item = OsString>) -> ExitCode {
             output::print_to_stderr(&format!("{panic}\n{}", Backtrace::force_capture()));
         }
     }));
-    output::survive_size_limit();
+    host::survive_size_limit();
     let words: Vec<_> = words.into_iter().collect();
     let name = words.get(1).and_then(|word| word.to_str()).unwrap_or_default();
     let outcome = match Arguments::try_parse_from(&words).map(|arguments| arguments.command) {
@@ -141,16 +143,20 @@ fn run(arguments: &Run) -> Result<(), Error> {
         executable = in_place.map_or(Ok(built.bytes), inputs::bytes_of)?;
         Ok(line)
     })?);
-    let Err(error) = run::replace_process(&plan.name, &executable, &arguments.words);
+    let Err(error) = host::replace_process(&plan.name, &executable, &arguments.words);
     Err(Error::Failed(format!("cannot start the program: {error}")))
 }
 
 /// Of the other targets, only WebAssembly has something to run it that users can be expected to have.
 fn run_elsewhere(arguments: &Run, plan: &Plan) -> Result<(), Error> {
     if plan.target() != Target::Wasm {
-        return Err(Error::Usage(format!("this machine cannot run a program for {}: use `larva build`", plan.target().name)));
+        return Err(Error::Usage(format!(
+            "this machine cannot run a program for {}: use `larva build`",
+            plan.target().name
+        )));
     }
-    let path = Some(plan.output.as_path()).filter(|_| arguments.flags.output.is_some() || plan.setup.project().is_some());
+    let path =
+        Some(plan.output.as_path()).filter(|_| arguments.flags.output.is_some() || plan.setup.project().is_some());
     let mut module = Vec::new();
     output::print_to_stderr(&timed(plan, &arguments.flags, |timings| {
         let delivery = Delivery::plan(plan, false)?;
@@ -188,7 +194,7 @@ fn run_project(arguments: &Run, plan: &Plan) -> Result<(), Error> {
     } else {
         delivery.finish(None)?;
     }
-    Err(Error::io(path, "start it", &run::replace_process_with_file(path, &arguments.words)))
+    Err(Error::io(path, "start it", &host::replace_process_with_file(path, &arguments.words)))
 }
 
 /// It returns only if the program does not start.

@@ -1,6 +1,5 @@
 //! The files that a build read, in the form that Make and Ninja take.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
@@ -17,7 +16,7 @@ pub fn text(output: &Path, inputs: &[PathBuf]) -> Result<Vec<u8>, Error> {
 
 fn escaped(path: &Path) -> Result<Vec<u8>, Error> {
     let mut text = Vec::new();
-    for &byte in path.as_os_str().as_bytes() {
+    for &byte in path.as_os_str().as_encoded_bytes() {
         match byte {
             b' ' | b'#' | b':' => text.push(b'\\'),
             b'$' => text.push(b'$'),

@@ -43,6 +43,7 @@ impl From<larva_lowering::Error> for Error {
     }
 }
 
+#[cfg(target_os = "linux")]
 impl From<larva_loader::Error> for Error {
     fn from(error: larva_loader::Error) -> Error {
         use larva_loader::Error::{Object, Undefined};

@@ -4,9 +4,8 @@ use larva_ir::{Mode, Reading};
 use larva_queen::Severity;
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata};
+use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use larva_antril::Project;
@@ -68,8 +67,7 @@ pub fn read(paths: &[PathBuf], name: &str, treatment: Treatment) -> Result<Input
     let mut seen = HashSet::new();
     for path in paths {
         let kind = kind_of(path)?;
-        let metadata = fs::metadata(path).map_err(|error| Error::io(path, "read it", &error))?;
-        if !seen.insert(identity(&metadata)) {
+        if !seen.insert(crate::host::identity(path).map_err(|error| Error::io(path, "read it", &error))?) {
             continue;
         }
         match kind {
@@ -102,11 +100,6 @@ fn text_ir(path: &Path, treatment: Treatment) -> Result<Module, Error> {
 
 pub fn lvo(path: &Path) -> Result<Module, Error> {
     larva_ir::lvo::read(&bytes_of(path)?).map_err(|error| Error::file(path, error.to_string()))
-}
-
-/// Equal for all paths to one file.
-pub fn identity(metadata: &Metadata) -> (u64, u64) {
-    (metadata.dev(), metadata.ino())
 }
 
 fn kind_of(path: &Path) -> Result<Kind, Error> {

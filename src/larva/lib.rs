@@ -39,8 +39,10 @@ mod depfile;
 mod entry;
 mod error;
 mod header;
+mod host;
 mod initializers;
 mod inputs;
+#[cfg_attr(not(target_os = "linux"), path = "jit/absent.rs")]
 mod jit;
 mod link;
 mod mix;
@@ -55,7 +57,6 @@ mod plan;
 mod progress;
 mod project;
 mod report;
-mod run;
 mod summary;
 mod targets;
 mod threads;
@@ -64,7 +65,9 @@ mod watch;
 mod web;
 
 pub use api::{
-    Block, Error, Function, FunctionBuilder, Handler, Level, Loaded, Module, ModuleBuilder, Operator, Options, Place,
-    Scalar, Signature, Type, Value, compile, compile_library, link, load,
+    Block, Error, Function, FunctionBuilder, Handler, Level, Module, ModuleBuilder, Operator, Options, Place, Type,
+    Value, compile, compile_library, link,
 };
+#[cfg(target_os = "linux")]
+pub use api::{Loaded, Scalar, Signature, load};
 pub use command::command;

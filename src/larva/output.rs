@@ -1,18 +1,15 @@
 //! Writes results. A file appears whole or not at all, and never in the place of a source file.
 
-use std::fs::{self, File, OpenOptions, Permissions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
-use std::{panic, thread};
 
 use tempfile::NamedTempFile;
 
 use crate::error::Error;
-use crate::{inputs, progress};
+use crate::{host, inputs, progress};
 
 pub const TEMPORARY_PREFIX: &str = ".larva-tmp";
 
@@ -27,10 +24,11 @@ pub enum Mode {
 
 /// Refuses a place that no result should go to.
 pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
-    let identity = |path: &Path| fs::metadata(path).ok().as_ref().map(inputs::identity);
+    let identity = |path: &Path| host::identity(path).ok();
     let problem = if is_folder(path) {
         "the output is a folder: name a file with -o"
-    } else if identity(path).is_some_and(|output| inputs.iter().any(|input| identity(input) == Some(output))) {
+    } else if identity(path).is_some_and(|output| inputs.iter().any(|input| identity(input).as_ref() == Some(&output)))
+    {
         "the output would overwrite an input"
     } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(inputs::SOURCE_EXTENSION)) {
         "the output has the name of a source file"
@@ -42,13 +40,13 @@ pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
 
 /// Whether it names one, which need not exist.
 pub fn is_folder(path: &Path) -> bool {
-    path.is_dir() || path.file_name().is_none() || path.as_os_str().as_bytes().ends_with(b"/")
+    path.is_dir() || path.file_name().is_none() || path.as_os_str().as_encoded_bytes().ends_with(b"/")
 }
 
 pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<(), Error> {
     let replace = |path: &Path| match mode {
         Mode::Data => replace(path, bytes, mode),
-        Mode::Executable => with_own_descriptors(|| replace(path, bytes, mode)),
+        Mode::Executable => host::with_own_descriptors(|| replace(path, bytes, mode)),
     };
     let written = match fs::metadata(path) {
         // A device or a pipe must stay what it is.
@@ -74,8 +72,9 @@ fn replace(path: &Path, bytes: &[u8], mode: Mode) -> io::Result<()> {
 }
 
 pub fn temporary_in(folder: &Path, mode: Mode) -> io::Result<NamedTempFile> {
-    let permissions = Permissions::from_mode(mode as u32);
-    let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).permissions(permissions).tempfile_in(folder);
+    let mut builder = tempfile::Builder::new();
+    host::permit(&mut builder, mode as u32);
+    let file = builder.prefix(TEMPORARY_PREFIX).tempfile_in(folder);
     // Only the cause is kept, since the temporary name means nothing to the user.
     Ok(file.map_err(|error| error.kind())?)
 }
@@ -83,30 +82,8 @@ pub fn temporary_in(folder: &Path, mode: Mode) -> io::Result<NamedTempFile> {
 /// Makes an executable that is already right look as if it had just been written, and says whether that worked.
 pub fn refresh(path: &Path) -> bool {
     let Ok(file) = File::open(path) else { return false };
-    let can_run = file.metadata().is_ok_and(|facts| facts.permissions().mode() & 0o100 != 0);
+    let can_run = file.metadata().is_ok_and(|facts| host::can_run(&facts));
     can_run && file.set_modified(SystemTime::now()).is_ok()
-}
-
-/// Linux runs no file that is open for writing, and a process that another thread starts holds all our open files for a
-/// moment. So `work` gets a thread whose files no other thread has.
-fn with_own_descriptors(work: impl FnOnce() -> io::Result<()> + Send) -> io::Result<()> {
-    thread::scope(|scope| {
-        let writer = thread::Builder::new().spawn_scoped(scope, || {
-            // Before Linux 5.9 this fails, and the thread goes on sharing them.
-            // SAFETY: it closes only this thread's copies, and `work` uses no descriptor that it does not open itself.
-            unsafe { libc::close_range(3, u32::MAX, libc::CLOSE_RANGE_UNSHARE.cast_signed()) };
-            work()
-        })?;
-        writer.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
-    })
-}
-
-/// Makes a write past the limit on a file's size fail, as on a full disk, rather than end the process.
-pub fn survive_size_limit() {
-    // Unlike ignoring the signal, a handler is not inherited by the program that `run` starts.
-    extern "C" fn go_on(_: libc::c_int) {}
-    // SAFETY: the handler does nothing.
-    unsafe { libc::signal(libc::SIGXFSZ, go_on as *const () as libc::sighandler_t) };
 }
 
 /// A reader that has gone away is no error.
@@ -134,6 +111,7 @@ pub fn message_count() -> usize {
 #[cfg(test)]
 mod tests {
     use std::process::Command;
+    use std::thread;
 
     use super::*;
 

@@ -1,6 +1,7 @@
 //! Huge pages save a large build a quarter of its time. A small one would use a fraction of each, and on a virtual
 //! machine that has been idle it would then take several times as long.
 
+use crate::host;
 use crate::inputs::Inputs;
 
 const LEAST_SOURCE_BYTES: usize = 256 << 10;
@@ -13,7 +14,6 @@ pub fn suit(inputs: &Inputs) {
     if inputs.source_bytes() >= LEAST_SOURCE_BYTES {
         let recent = Box::new(0_u8);
         let start = (&raw const *recent).addr().next_multiple_of(HUGE_PAGE);
-        // SAFETY: the advice changes no contents, and is not taken for what is not mapped.
-        unsafe { libc::madvise(start as _, RESERVED_BYTES, libc::MADV_HUGEPAGE) };
+        host::prefer_huge_pages(start, RESERVED_BYTES);
     }
 }

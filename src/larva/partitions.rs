@@ -74,5 +74,8 @@ fn huge_apart(generator: &Generator, program: low::Program) -> Vec<(Generator, l
         let low::Origin { name, file, line, .. } = origin;
         output::print_to_stderr(&format!("{file}({line},1): warning: `{name}` is too large to optimize: split it\n"));
     }
-    vec![(Generator { tier: Tier::Llvm { level: 0 }, polly: None, ..generator.clone() }, huge), (generator.clone(), ordinary)]
+    vec![
+        (Generator { tier: Tier::Llvm { level: 0 }, polly: None, ..generator.clone() }, huge),
+        (generator.clone(), ordinary),
+    ]
 }

@@ -17,11 +17,16 @@ pub fn settle(route: &mut Route, flags: &Flags, request: Request, product: Produ
         return Err(Error::Usage(format!("only code for this machine runs in memory, not that for {}", target.name)));
     }
     if route.main.generator.cpu == "native" && target.processor != Target::OWN.processor {
-        return Err(Error::UnknownCpu(format!("the processor `native` is this machine's, and runs no code for {}", target.name)));
+        return Err(Error::UnknownCpu(format!(
+            "the processor `native` is this machine's, and runs no code for {}",
+            target.name
+        )));
     }
     let is_all_llvm = route.mix.is_none() && route.main.generator.tier != Tier::Cranelift;
     route.main.lowering.platform.unwinds = match flags.exceptions {
-        Some(Exceptions::Seh) if !target.has_unwinder => return Err(Error::Usage("`--exceptions seh` is for Windows".into())),
+        Some(Exceptions::Seh) if !target.has_unwinder => {
+            return Err(Error::Usage("`--exceptions seh` is for Windows".into()));
+        }
         Some(Exceptions::Seh) if !is_all_llvm => {
             return Err(Error::Usage("`--exceptions seh` needs all code to go through LLVM".into()));
         }
@@ -35,12 +40,16 @@ pub fn settle(route: &mut Route, flags: &Flags, request: Request, product: Produ
 }
 
 fn for_wasm(route: &mut Route, flags: &Flags, product: Product, is_all_llvm: bool) -> Result<(), Error> {
-    let is_apart = route.scope() == Scope::Apart || matches!(product, Product::Code(Form::Object) | Product::SharedLibrary);
+    let is_apart =
+        route.scope() == Scope::Apart || matches!(product, Product::Code(Form::Object) | Product::SharedLibrary);
     let refusals = [
         (!is_all_llvm, "Cranelift makes no WebAssembly: use -O0 to -O3"),
         (is_apart, "WebAssembly is built only as a whole program, not as an object or a library"),
         (flags.debug_information, "`-g` is not supported yet for WebAssembly"),
-        (flags.roots == Some(Roots::Conservative), "WebAssembly has only precise roots, since its stack cannot be read"),
+        (
+            flags.roots == Some(Roots::Conservative),
+            "WebAssembly has only precise roots, since its stack cannot be read",
+        ),
     ];
     if let Some((_, problem)) = refusals.into_iter().find(|&(applies, _)| applies) {
         return Err(Error::Usage(problem.into()));

@@ -108,7 +108,9 @@ impl QuickCompiler {
 
 fn cranelift_error(error: larva_cranelift::Error) -> Error {
     match error {
-        larva_cranelift::Error::UnknownCpu(_) | larva_cranelift::Error::UnnamedCpu(_) => Error::UnknownCpu(error.to_string()),
+        larva_cranelift::Error::UnknownCpu(_) | larva_cranelift::Error::UnnamedCpu(_) => {
+            Error::UnknownCpu(error.to_string())
+        }
         larva_cranelift::Error::Target(_) => Error::Failed(error.to_string()),
         larva_cranelift::Error::Function { function, message } => Error::internal(CRANELIFT, Some(function), message),
         _ => Error::internal(CRANELIFT, None, error.to_string()),

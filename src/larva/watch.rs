@@ -2,16 +2,13 @@
 
 use std::convert::Infallible;
 use std::ffi::OsString;
-use std::os::unix::fs::MetadataExt;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::time::Duration;
 use std::{env, fs, io, thread};
 
 use crate::error::Error;
-use crate::output;
-use crate::project;
+use crate::{host, output, project};
 
 const FLAG: &str = "--watch";
 const PERIOD: Duration = Duration::from_millis(50);
@@ -19,7 +16,7 @@ const PERIOD: Duration = Duration::from_millis(50);
 const PERIODS_PER_SEARCH: u32 = 10;
 
 /// Each file, with what any write to it changes.
-type State = Vec<(PathBuf, Option<(u64, u64, i64, i64)>)>;
+type State = Vec<(PathBuf, Option<[u64; 4]>)>;
 
 /// `words` is the whole command line, and `inputs` are the files on it. Only a signal ends it.
 pub fn command(words: &[OsString], inputs: &[PathBuf]) -> Result<Infallible, Error> {
@@ -55,16 +52,11 @@ pub fn command(words: &[OsString], inputs: &[PathBuf]) -> Result<Infallible, Err
 /// A `larva run` of its own, which becomes the program.
 fn start(words: &[&OsString]) -> io::Result<Child> {
     let mut larva = Command::new(env::current_exe()?);
-    let end_with_parent = || {
-        // SAFETY: it only sets a flag of this process.
-        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
-        Ok(())
-    };
-    // SAFETY: a system call may be made between `fork` and `exec`.
-    unsafe { larva.args(words).pre_exec(end_with_parent) }.spawn()
+    host::end_with_parent(&mut larva);
+    larva.args(words).spawn()
 }
 
 fn state(files: &[PathBuf]) -> State {
-    let facts = |path| fs::metadata(path).ok().map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec()));
+    let facts = |path| fs::metadata(path).ok().map(|it| host::version(&it));
     files.iter().map(|path| (path.clone(), facts(path))).collect()
 }

@@ -21,7 +21,9 @@ const MARK: &str = "Written by larva";
 pub fn module_path(given: &Path) -> PathBuf {
     match given {
         _ if !has_neighbours(given) => given.into(),
-        _ if ["wasm", "js", "html", "exe"].iter().any(|it| search::has_extension(given, it)) => given.with_extension("wasm"),
+        _ if ["wasm", "js", "html", "exe"].iter().any(|it| search::has_extension(given, it)) => {
+            given.with_extension("wasm")
+        }
         _ => given.with_added_extension("wasm"),
     }
 }
@@ -48,11 +50,15 @@ pub fn files_beside(path: &Path, module: &[u8]) -> Result<Vec<(PathBuf, Vec<u8>)
     let address = percent_encoding::utf8_percent_encode(&name(&script), IN_ADDRESS).to_string();
     let title = plan::module_name(path).replace('&', "&amp;").replace('<', "&lt;");
     // The title goes in last, since it may hold anything.
-    let text = PAGE.replace("@CODE@", &BASE64_STANDARD.encode(module)).replace("@LOADER@", &address).replace("@TITLE@", &title);
+    let text = PAGE
+        .replace("@CODE@", &BASE64_STANDARD.encode(module))
+        .replace("@LOADER@", &address)
+        .replace("@TITLE@", &title);
     Ok(vec![(script, loader.into()), (page, text.into())])
 }
 
-const IN_ADDRESS: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+const IN_ADDRESS: &percent_encoding::AsciiSet =
+    &percent_encoding::NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 /// Runs a module under Node, and gives its exit code.
 pub fn run(name: &str, module: &[u8], words: &[OsString]) -> Result<i32, Error> {

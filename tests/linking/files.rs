@@ -69,7 +69,7 @@ fn a_damaged_or_foreign_file_is_refused_by_name_and_loses_nothing() {
     folder.write("empty.o", "");
     folder.write("text.o", "hello");
     folder.write("cut.o", &good[..good.len() / 2]);
-    folder.write("arm.o", [&good[..MACHINE], &[183], &good[MACHINE + 1..]].concat());
+    folder.write("riscv.o", [&good[..MACHINE], &[243], &good[MACHINE + 1..]].concat());
     folder.write("flipped.o", patched(good.clone(), "export\tfunction", "import\tfunction"));
     folder.write("short.o", &good[..good.len() - 1]);
     folder.write("changed.o", patched(good.clone(), "good.ant", "evil.ant"));
@@ -82,13 +82,13 @@ fn a_damaged_or_foreign_file_is_refused_by_name_and_loses_nothing() {
         ("absent.o", "cannot read it"),
         ("folder.o", "this is not a file"),
         ("empty.o", "the file is empty"),
-        ("text.o", "this is not an ELF object"),
+        ("text.o", "this is not an object, an archive"),
         ("good.ant", "`larva link` takes native objects"),
         ("cut.o", "the file is damaged or cut short"),
         ("short.o", "the file is damaged or cut short (its checksum"),
         ("changed.o", "the file is damaged or cut short (its checksum"),
         ("cut.a", "the file is damaged or cut short"),
-        ("arm.o", "this was not compiled for x86-64"),
+        ("riscv.o", "this was not compiled for x86-64"),
         ("flipped.o", "its interface is damaged"),
         ("executable", "this is an executable"),
         ("stripped.o", "its symbols are missing"),

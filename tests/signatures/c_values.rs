@@ -187,7 +187,10 @@ fn batch(machine: Machine, seed: u64, flags: &str) {
     c.extend(used.map(|(index, ty)| ty.helpers_in_c(index)).chain(signatures.iter().map(Signature::in_c)));
     let calls: String = (0..batch.count).map(|id| format!("caller{id}(); c_caller{id}();\n")).collect();
     batch.write("calls.lir", &ir);
-    batch.write("calls.c", &format!("{c}int main(void) {{\n{calls}printf(\"%d\\n\", calls); return fflush(stdout); }}\n"));
+    batch.write(
+        "calls.c",
+        &format!("{c}int main(void) {{\n{calls}printf(\"%d\\n\", calls); return fflush(stdout); }}\n"),
+    );
     if machine == Machine::Native {
         batch.run(&format!("larva build --dll {flags} calls.lir"));
         batch.run("cc -rdynamic calls.c ./libcalls.so -o calls");

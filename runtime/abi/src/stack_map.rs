@@ -106,7 +106,9 @@ pub fn decode(table: &[u8]) -> Option<Vec<(u64, Vec<Root>)>> {
             at += 16;
             for _ in 0..location_count.div_ceil(2) {
                 let tag_at = at + LOCATION_BYTES;
-                if (*table.get(at)?, *table.get(tag_at)?) != (DIRECT, CONSTANT) || !FRAME_POINTERS.contains(&half(at + 4)?) {
+                if (*table.get(at)?, *table.get(tag_at)?) != (DIRECT, CONSTANT)
+                    || !FRAME_POINTERS.contains(&half(at + 4)?)
+                {
                     return None;
                 }
                 let Root { offset, kind } = Root::from_tag(word(tag_at + 8)?);
@@ -128,10 +130,13 @@ mod tests {
     fn a_table_reads_back_and_a_cut_one_is_refused() {
         let handle = Root { offset: 8, kind: RootKind::Handle };
         let borrow = Root { offset: 0, kind: RootKind::Borrow };
-        let table = encode(Processor::X64, &[
-            FunctionMap { frame_bytes: 48, roots: vec![(-32, handle), (-8, borrow)] },
-            FunctionMap { frame_bytes: 16, roots: vec![(-16, borrow); MAX_ROOTS_PER_RECORD + 1] },
-        ]);
+        let table = encode(
+            Processor::X64,
+            &[
+                FunctionMap { frame_bytes: 48, roots: vec![(-32, handle), (-8, borrow)] },
+                FunctionMap { frame_bytes: 16, roots: vec![(-16, borrow); MAX_ROOTS_PER_RECORD + 1] },
+            ],
+        );
         let functions = decode(&table).unwrap();
         assert_eq!(functions[0].1, [Root { offset: -24, ..handle }, Root { offset: -8, ..borrow }]);
         assert_eq!(functions[1].1.len(), MAX_ROOTS_PER_RECORD + 1);

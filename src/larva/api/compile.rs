@@ -75,10 +75,7 @@ impl Options {
             ..larva_lowering::Options::default()
         };
         Route {
-            main: Side {
-                lowering,
-                generator: Generator::new(tier, &self.cpu, verify),
-            },
+            main: Side { lowering, generator: Generator::new(tier, &self.cpu, verify) },
             mix: None,
             profiling: None,
             split: None,
@@ -118,6 +115,7 @@ fn object(modules: &[Module], route: &Route) -> Result<Vec<u8>, Error> {
 
 /// Links object files of either tier, and of C, with the runtime. The executable appears whole or not at all.
 pub fn link(objects: &[&[u8]], executable: &Path) -> Result<(), Error> {
-    let bytes = crate::link::executable(objects.iter().map(|object| object.to_vec()).collect(), low::Target::OWN).map_err(Error)?;
+    let bytes = crate::link::executable(objects.iter().map(|object| object.to_vec()).collect(), low::Target::OWN)
+        .map_err(Error)?;
     output::write(executable, &bytes, output::Mode::Executable).map_err(Error)
 }

@@ -3,6 +3,7 @@
 mod classes;
 mod compile;
 mod function_builder;
+#[cfg(target_os = "linux")]
 mod load;
 mod module_builder;
 mod types;
@@ -11,6 +12,7 @@ use std::fmt;
 
 pub use compile::{Level, Options, compile, compile_library, link};
 pub use function_builder::{Block, FunctionBuilder, Handler, Operator, Place, Value};
+#[cfg(target_os = "linux")]
 pub use load::{Loaded, Scalar, Signature, load};
 pub use module_builder::{Function, ModuleBuilder};
 pub use types::Type;

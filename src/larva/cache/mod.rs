@@ -18,8 +18,9 @@ use std::time::{Duration, SystemTime};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use self::identity::{compiler, processor};
+pub use self::identity::processor;
 use crate::error::Error;
+pub use crate::host::compiler;
 use crate::output;
 
 const DEFAULT_LIMIT_MIB: u64 = 1024;

@@ -8,6 +8,7 @@ mod runtime;
 mod speculation;
 mod stubs;
 mod tiering;
+mod way;
 
 use std::convert::Infallible;
 use std::ffi::OsString;
@@ -21,28 +22,11 @@ use self::engine::Engine;
 use self::kept::Kept;
 pub use self::process::is_cramped;
 pub use self::runtime::Runtime;
+pub use self::way::{Laziness, Way};
 use crate::cache::Cache;
 use crate::error::Error;
 use crate::plan::Plan;
 use crate::{header, link, modules, pages};
-
-/// How a run in memory makes its code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
-    /// All of it before the start, as a build with the same flags would.
-    Whole,
-    Lazy(Laziness),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Laziness {
-    pub tiers: bool,
-    pub speculates: bool,
-    /// A function or a loop is optimized at exactly this count, and the program waits for that.
-    pub threshold: Option<u64>,
-    /// Nobody has asked for a run in memory, so a program that would lose by it is built.
-    pub is_optional: bool,
-}
 
 /// A program that is ready to start.
 pub struct Ready {

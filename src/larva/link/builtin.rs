@@ -2,9 +2,9 @@
 
 use larva_linker::Files;
 
-use super::{Kind, Options};
 use super::line::Part;
 use super::system::{CLibrary, System};
+use super::{Kind, Options};
 use crate::error::Error;
 
 /// What `cc` would add.

@@ -43,7 +43,8 @@ pub fn command(flags: &Link) -> Result<(), Error> {
     if flags.output.extension().is_some_and(|extension| extension == "lvm") {
         return Err(Error::unsupported("linking to a bytecode module"));
     }
-    let of_first = || flags.inputs.iter().find_map(|path| Input::read(path).ok()?.iter().find_map(|input| input.target));
+    let of_first =
+        || flags.inputs.iter().find_map(|path| Input::read(path).ok()?.iter().find_map(|input| input.target));
     let target = flags.target.as_deref().and_then(Target::from_name).or_else(of_first).unwrap_or(Target::OWN);
     if target.format == Format::Wasm {
         return Err(Error::Usage("WebAssembly is built only as a whole program: use `larva build`".into()));

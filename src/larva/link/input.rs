@@ -11,7 +11,10 @@ use larva_lowering::native_address;
 use larva_objects::{Content, Directives};
 use object_reader::read::archive::ArchiveFile;
 use object_reader::read::elf::{ElfFile64, FileHeader, Rela, SectionHeader};
-use object_reader::{Architecture, BinaryFormat, File, FileKind, LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolScope, archive, elf};
+use object_reader::{
+    Architecture, BinaryFormat, File, FileKind, LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol,
+    SymbolScope, archive, elf,
+};
 
 use super::seal;
 use crate::error::Error;
@@ -80,7 +83,13 @@ impl Input {
         } else {
             contents(path, &bytes).map_err(|refusal| Error::file(path, refusal.0))?
         };
-        inputs.push(Input { path: path.to_owned(), is_on_disk: true, bytes: Bytes::new(bytes.into()), contents, target });
+        inputs.push(Input {
+            path: path.to_owned(),
+            is_on_disk: true,
+            bytes: Bytes::new(bytes.into()),
+            contents,
+            target,
+        });
         Ok(inputs)
     }
 
@@ -178,7 +187,8 @@ fn other_contents(bytes: &[u8]) -> Result<Examined, Refusal> {
 
 /// Without the underscore that Mach-O puts first.
 fn own_name(symbol: &[u8], target: Target) -> String {
-    String::from_utf8_lossy(symbol.strip_prefix(b"_").filter(|_| target.format == Format::MachO).unwrap_or(symbol)).into_owned()
+    String::from_utf8_lossy(symbol.strip_prefix(b"_").filter(|_| target.format == Format::MachO).unwrap_or(symbol))
+        .into_owned()
 }
 
 fn elf_contents(bytes: &[u8]) -> Result<Examined, Refusal> {
@@ -236,7 +246,9 @@ fn object_contents<'a>(file: &impl Object<'a>, target: Target, is_seal_broken: b
             None if name.starts_with(BOX_PREFIX) => object.boxes.push(name[BOX_PREFIX.len()..].into()),
             None if name == entry::FUNCTION_SYMBOL => object.is_whole_program = true,
             None if native_address::function_of(&name).is_some() => object.c_imports.push(name),
-            None if symbol.scope() == SymbolScope::Dynamic && target.format != Format::Coff => object.c_exports.push(name),
+            None if symbol.scope() == SymbolScope::Dynamic && target.format != Format::Coff => {
+                object.c_exports.push(name)
+            }
             None => {}
         }
     }

@@ -79,7 +79,9 @@ pub fn parts(program: &Program<'_>, options: &Options<'_>) -> Result<Vec<Part>, 
     parts.extend(["--start-group", "--no-as-needed"].map(Part::word));
     for input in program.inputs {
         match input.contents {
-            Contents::SharedLibrary(_) if input.is_on_disk => parts.extend(shared_library(&input.path, options.target)?),
+            Contents::SharedLibrary(_) if input.is_on_disk => {
+                parts.extend(shared_library(&input.path, options.target)?)
+            }
             _ => parts.push(Part::input(input)),
         }
     }

@@ -44,7 +44,9 @@ fn command(target: Target) -> Result<Command, Error> {
     let installed = |name| env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
     let is_recent = |program: &PathBuf| version(program).is_some_and(|version| version >= 22);
     let found = || installed("lld-22").or_else(|| installed("lld").filter(is_recent)).map(OsString::from);
-    let missing = || format!("cannot link for {} without lld 22: install it (Debian: lld-22), or name it in LARVA_LLD", target.name);
+    let missing = || {
+        format!("cannot link for {} without lld 22: install it (Debian: lld-22), or name it in LARVA_LLD", target.name)
+    };
     let mut command = Command::new(named("LARVA_LLD").or_else(found).ok_or_else(|| Error::Failed(missing()))?);
     let flavor = match target.format {
         Format::Elf | Format::Coff => "gnu",
@@ -90,7 +92,9 @@ impl Job {
     fn run(mut self, name: &str) -> Result<Vec<u8>, Error> {
         let (program, folder) = (self.command.get_program().to_owned(), self.folder.path());
         // In another folder a relative path would no longer lead to it.
-        let absolute = Some(Path::new(&program)).filter(|it| it.components().count() > 1).and_then(|it| std::path::absolute(it).ok());
+        let absolute = Some(Path::new(&program))
+            .filter(|it| it.components().count() > 1)
+            .and_then(|it| std::path::absolute(it).ok());
         let mut command = Command::new(absolute.map_or(program.clone(), Into::into));
         let result = Path::new("result").join(name);
         fs::create_dir(folder.join("result")).map_err(failed("make a temporary folder"))?;
@@ -121,7 +125,10 @@ pub fn link(program: &Program<'_>, options: &Options<'_>) -> Result<Vec<u8>, Err
         if input.is_on_disk {
             job.add_path(&input.path)?;
         } else {
-            job.add_written(format!("{number}-{}", input.path.file_name().unwrap_or_default().display()), &input.bytes)?;
+            job.add_written(
+                format!("{number}-{}", input.path.file_name().unwrap_or_default().display()),
+                &input.bytes,
+            )?;
         }
     }
     job.add_path(&runtimes::path(target)?)?;
@@ -141,7 +148,11 @@ fn begin_for_windows(job: &mut Job, is_library: bool) -> Result<(), Error> {
     job.command.args(["-m", system.emulation, "--gc-sections", "--no-insert-timestamp", "--exclude-all-symbols"]);
     // A shadow stack is not asked for.
     job.command.args(["--Xlink=-cetcompat:no", "--stack", &WINDOWS_STACK_BYTES.to_string()]);
-    job.command.args(is_library.then_some("--shared")).arg(system.file(if is_library { "dllcrt2.o" } else { "crt2.o" })?);
+    job.command.args(is_library.then_some("--shared")).arg(system.file(if is_library {
+        "dllcrt2.o"
+    } else {
+        "crt2.o"
+    })?);
     Ok(())
 }
 
@@ -156,7 +167,8 @@ fn begin_for_macos(job: &mut Job, program: &Program<'_>, target: Target, library
     }
     // A name there is a pattern.
     let literal = |letter: char| if "*?[]\\".contains(letter) { format!("\\{letter}") } else { letter.into() };
-    let exports: String = program.c_exports().map(|name| format!("_{}\n", name.chars().map(literal).collect::<String>())).collect();
+    let exports: String =
+        program.c_exports().map(|name| format!("_{}\n", name.chars().map(literal).collect::<String>())).collect();
     let exports = job.write("exports".into(), exports.as_bytes())?;
     job.command.args(["-exported_symbols_list", &exports]);
     match env::var_os("SDKROOT").filter(|root| !root.is_empty()) {
@@ -168,7 +180,13 @@ fn begin_for_macos(job: &mut Job, program: &Program<'_>, target: Target, library
 /// Those of a whole program.
 pub fn link_wasm(objects: &[Vec<u8>]) -> Result<Vec<u8>, Error> {
     let mut job = Job::new(Target::Wasm)?;
-    job.command.args(["--no-entry", "--export=larva_main", "--export=__stack_pointer", "--strip-debug", "--compress-relocations"]);
+    job.command.args([
+        "--no-entry",
+        "--export=larva_main",
+        "--export=__stack_pointer",
+        "--strip-debug",
+        "--compress-relocations",
+    ]);
     // A stack that overflows then leaves the memory, and runs into nothing. A warning would be of a call that is made to trap.
     job.command.args(["--stack-first", "-z", &format!("stack-size={WASM_STACK_BYTES}"), "--fatal-warnings"]);
     objects.iter().enumerate().try_for_each(|(number, object)| job.add_written(format!("{number}.o"), object))?;

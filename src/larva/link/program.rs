@@ -40,7 +40,8 @@ impl<'a> Program<'a> {
             check_boxes(inputs)?;
             let start = Start::choose(&units, kind)?;
             program.entry = start.name();
-            let code = larva_lowering::lower(&start.module(&units), Options { platform, ..Options::default() }, &timings);
+            let code =
+                larva_lowering::lower(&start.module(&units), Options { platform, ..Options::default() }, &timings);
             code.map_err(|error| Error::Failed(error.to_string()))?
         };
         line::check_export_names(program.c_exports().map(String::as_str))?;
@@ -60,7 +61,10 @@ impl<'a> Program<'a> {
 /// Refuses inputs that are for another target, or that differ in how exceptions travel.
 fn platform(inputs: &[Input], target: low::Target) -> Result<low::Platform, Error> {
     if let Some((input, other)) = inputs.iter().find_map(|it| Some((it, it.target.filter(|&its| its != target)?))) {
-        return Err(Error::file(&input.path, format!("it was compiled for {}, and this link is for {}", other.name, target.name)));
+        return Err(Error::file(
+            &input.path,
+            format!("it was compiled for {}, and this link is for {}", other.name, target.name),
+        ));
     }
     let first = |unwinds| inputs.iter().find(|input| input.larva().is_some_and(|object| object.unwinds == unwinds));
     match (first(true), first(false)) {

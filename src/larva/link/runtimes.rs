@@ -31,7 +31,8 @@ pub fn read(target: Target) -> Result<(PathBuf, Vec<u8>), Error> {
     let beside = || Some(env::current_exe().ok()?.with_file_name("runtimes"));
     let folder = env::var_os("LARVA_RUNTIMES").filter(|it| !it.is_empty()).map(PathBuf::from).or_else(beside);
     let (name, path) = (target.name, folder.unwrap_or_default().join(format!("{}.a", target.name)));
-    let remedy = format!("build it with `scripts/runtime {name}` in Larva's sources, or take it from this release's archive");
+    let remedy =
+        format!("build it with `scripts/runtime {name}` in Larva's sources, or take it from this release's archive");
     if !path.exists() {
         return Err(Error::file(&path, format!("the runtime for {name} is missing: {remedy}")));
     }

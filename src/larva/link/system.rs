@@ -28,7 +28,11 @@ const LINUX_X64: System = System {
     emulation: "elf_x86_64",
     cross_compiler: "x86_64-linux-gnu-gcc",
     folders: &["/usr/lib/x86_64-linux-gnu", "/lib/x86_64-linux-gnu", "/usr/lib64", "/lib64", "/usr/lib"],
-    gcc_folders: &["/usr/lib/gcc/x86_64-linux-gnu", "/usr/lib/gcc/x86_64-redhat-linux", "/usr/lib/gcc/x86_64-pc-linux-gnu"],
+    gcc_folders: &[
+        "/usr/lib/gcc/x86_64-linux-gnu",
+        "/usr/lib/gcc/x86_64-redhat-linux",
+        "/usr/lib/gcc/x86_64-pc-linux-gnu",
+    ],
     packages: (
         "the C library's development files (Debian: libc6-dev; Fedora: glibc-devel)",
         "the GNU C library (Debian: libc6)",
@@ -40,7 +44,11 @@ const LINUX_ARM64: System = System {
     dynamic_linker: "/lib/ld-linux-aarch64.so.1",
     emulation: "aarch64linux",
     cross_compiler: "aarch64-linux-gnu-gcc",
-    folders: &["/usr/aarch64-linux-gnu/lib", "/usr/lib/aarch64-linux-gnu", "/usr/aarch64-redhat-linux/sys-root/usr/lib64"],
+    folders: &[
+        "/usr/aarch64-linux-gnu/lib",
+        "/usr/lib/aarch64-linux-gnu",
+        "/usr/aarch64-redhat-linux/sys-root/usr/lib64",
+    ],
     gcc_folders: &["/usr/lib/gcc-cross/aarch64-linux-gnu", "/usr/lib/gcc/aarch64-linux-gnu"],
     packages: (
         "the C library's development files for AArch64 (Debian: libc6-dev-arm64-cross)",

@@ -3,7 +3,6 @@
 //! Files count by their content, never by their age. A stamp that differs in any way, or is missing, means a rebuild.
 
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::{env, fs};
 
@@ -40,7 +39,7 @@ impl Stamp {
     }
 
     pub fn is_current(&self) -> bool {
-        let can_run = fs::metadata(&self.output).is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
+        let can_run = fs::metadata(&self.output).is_ok_and(|file| crate::host::can_run(&file));
         let is_saved = |output| fs::read(self.path()).is_ok_and(|saved| saved == self.text(output).as_bytes());
         can_run && hash_of(&self.output).is_ok_and(is_saved)
     }

@@ -57,8 +57,7 @@ pub fn one_of(key: &str, values: &[&str], value: &str) -> Result<(), String> {
 /// Says so if we do not act on a setting. It is an error if going on without it would make another program.
 pub fn objection(key: &str, value: &str) -> Option<(Severity, String)> {
     let (severity, advice) = match (key, value) {
-        ("gc", "default" | "tracing" | "manual" | "refcount" | "arena")
-        | ("generics", "specialize") => return None,
+        ("gc", "default" | "tracing" | "manual" | "refcount" | "arena") | ("generics", "specialize") => return None,
         ("gc", _) => (Severity::Error, "use `default`, `refcount`, `arena` or `manual`"),
         ("access.default", _) => (Severity::Warning, "mark members with an access word or a label such as `public:`"),
         ("backend", "vm") => (Severity::Warning, "there is no bytecode and LLVM is used, so use `llvm` or `cranelift`"),

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use larva_lowering::low::{Function, Position, Role, ScopeId, SlotId, Table};
 use larva_objects::Frame;
 use larva_objects::dwarf::{Body, Location, Row};
-use larva_lowering::low::{Function, Position, Role, ScopeId, SlotId, Table};
 use smallvec::SmallVec;
 
 /// A stretch of a function's code. Cranelift's source locations are numbers of these.

@@ -3,8 +3,8 @@
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, LibCall, StackSlot};
-use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_codegen::isa::unwind::{UnwindInfo, systemv};
+use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_codegen::print_errors::{pretty_error, pretty_verifier_error};
 use cranelift_codegen::{CodegenError, CompiledCode, Context, FinalizedRelocTarget};
 use larva_abi::WORD;
@@ -47,7 +47,8 @@ pub fn compile<'a>(
     isa: &dyn TargetIsa,
     context: &mut Context,
 ) -> Result<MachineCode<'a>, String> {
-    let Numbering { symbols, stretches } = translate(function, Naming::Numbers, isa.default_call_conv(), &mut context.func)?;
+    let Numbering { symbols, stretches } =
+        translate(function, Naming::Numbers, isa.default_call_conv(), &mut context.func)?;
     let code = generate(isa, context)?;
     let mut references = Vec::with_capacity(code.buffer.relocs().len());
     for relocation in code.buffer.relocs() {

@@ -94,7 +94,8 @@ pub fn assembly(program: &Program, options: &Options, timings: &Timings) -> Resu
 type Work<'a, T> = fn(&'a Function, &dyn TargetIsa, &mut Context) -> Result<T, String>;
 
 fn listing<'a>(program: &'a Program, options: &Options, work: Work<'a, String>) -> Result<String, Error> {
-    Ok(map_functions(program, &*target::isa(program.platform.target, options)?, MIN_PARALLEL_INSTRUCTIONS, work)?.join("\n"))
+    Ok(map_functions(program, &*target::isa(program.platform.target, options)?, MIN_PARALLEL_INSTRUCTIONS, work)?
+        .join("\n"))
 }
 
 /// The results are in the program's order, and so is the error if several functions fail.

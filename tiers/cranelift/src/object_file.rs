@@ -37,7 +37,8 @@ fn fill<'a>(writer: &mut Writer<'a>, program: &'a Program, isa: &dyn TargetIsa, 
     for &(code, (section, start)) in &placed {
         for reference in &code.references {
             let (place, symbol) = ((section, start + u64::from(reference.offset)), writer.symbol(reference.symbol));
-            let fixup = if reference.fixup == Fixup::Call && writer.is_data(symbol) { Fixup::Near } else { reference.fixup };
+            let fixup =
+                if reference.fixup == Fixup::Call && writer.is_data(symbol) { Fixup::Near } else { reference.fixup };
             writer.relocate(place, fixup, (Referent::Symbol(symbol), reference.addend))?;
         }
     }
@@ -110,7 +111,11 @@ fn add_unwinding(writer: &mut Writer<'_>, isa: &dyn TargetIsa, placed: Placed<'_
                 frames.add_function((text, start), |address| info.to_fde(address));
             }
             Unwinding::Windows(info) => {
-                let fields = [(text, start), (text, start + code.bytes.len() as u64), writer.append(Content::UnwindCodes, info, 4)];
+                let fields = [
+                    (text, start),
+                    (text, start + code.bytes.len() as u64),
+                    writer.append(Content::UnwindCodes, info, 4),
+                ];
                 for (section, offset) in fields {
                     let field = writer.append(Content::FunctionEntries, &[0; 4], 4);
                     writer.relocate(field, Fixup::ImageOffset, (Referent::Section(section), offset as i64))?;

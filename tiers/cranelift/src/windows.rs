@@ -17,8 +17,11 @@ const SAVE_VECTOR: u8 = 8;
 /// Offsets of saved registers cannot be negative, so it pretends that their room is taken before the frame pointer is set.
 /// `None` for a prologue that is not as expected.
 pub fn unwind_info(prologue: &[(u32, UnwindInst)]) -> Option<Vec<u8>> {
-    let [(pushed, UnwindInst::PushFrameRegs { .. }), (_, UnwindInst::DefineNewFrame { offset_downward_to_clobbers, .. }), saves @ ..] =
-        prologue
+    let [
+        (pushed, UnwindInst::PushFrameRegs { .. }),
+        (_, UnwindInst::DefineNewFrame { offset_downward_to_clobbers, .. }),
+        saves @ ..,
+    ] = prologue
     else {
         return None;
     };

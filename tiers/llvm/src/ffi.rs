@@ -116,10 +116,18 @@ pub fn avoid_global_selector(machine: &TargetMachine) {
 }
 
 /// As [`run_passes`] at a level that unrolls and vectorizes.
-pub fn run_passes_with_polly(module: &Module, machine: &TargetMachine, pipeline: &str, tuning: &Tuning) -> Result<(), String> {
-    let (pipeline, threshold) = (CString::new(pipeline).map_err(|error| error.to_string())?, tuning.inliner_threshold.unwrap_or(-1));
+pub fn run_passes_with_polly(
+    module: &Module,
+    machine: &TargetMachine,
+    pipeline: &str,
+    tuning: &Tuning,
+) -> Result<(), String> {
+    let (pipeline, threshold) =
+        (CString::new(pipeline).map_err(|error| error.to_string())?, tuning.inliner_threshold.unwrap_or(-1));
     // SAFETY: the module and the machine are borrowed, and the error is new.
-    unsafe { outcome(larva_run_passes_with_polly(module.as_mut_ptr(), machine.as_mut_ptr(), pipeline.as_ptr(), threshold)) }
+    unsafe {
+        outcome(larva_run_passes_with_polly(module.as_mut_ptr(), machine.as_mut_ptr(), pipeline.as_ptr(), threshold))
+    }
 }
 
 /// # Safety

@@ -42,7 +42,10 @@ pub fn field(offset: u64, relocation: &Relocation) -> std::ops::Range<usize> {
 pub fn addend(bytes: &[u8], offset: u64, relocation: &Relocation) -> i64 {
     let stored = match bytes[field(offset, relocation)] {
         _ if !relocation.has_implicit_addend() => 0,
-        ref bytes => bytes.iter().rev().fold(bytes.last().map_or(0, |&top| i64::from(top as i8 >> 7)), |high, &low| high << 8 | i64::from(low)),
+        ref bytes => bytes
+            .iter()
+            .rev()
+            .fold(bytes.last().map_or(0, |&top| i64::from(top as i8 >> 7)), |high, &low| high << 8 | i64::from(low)),
     };
     relocation.addend() + stored
 }
@@ -76,7 +79,9 @@ impl<'a> Imported<'a> {
     }
 
     pub fn symbol_of(&self, relocation: &Relocation) -> Written<Symbol<'a, '_>> {
-        let RelocationTarget::Symbol(index) = relocation.target() else { return Err("a relocation has no symbol".into()) };
+        let RelocationTarget::Symbol(index) = relocation.target() else {
+            return Err("a relocation has no symbol".into());
+        };
         Ok(self.file.symbol_by_index(index)?)
     }
 
@@ -93,7 +98,8 @@ impl<'a> Imported<'a> {
 
     fn define_symbols(&self, program: &Program, writer: &mut Writer<'a>) -> Written {
         let functions = program.functions.iter().map(|it| (&*it.symbol, it.linkage));
-        let linkages: FxHashMap<_, _> = functions.chain(program.data.iter().map(|it| (&*it.symbol, it.linkage))).collect();
+        let linkages: FxHashMap<_, _> =
+            functions.chain(program.data.iter().map(|it| (&*it.symbol, it.linkage))).collect();
         for symbol in self.file.symbols().filter(|it| matches!(it.kind(), SymbolKind::Text | SymbolKind::Data)) {
             let (name, Some(place)) = (symbol.name()?, self.place(&symbol)) else { continue };
             let linkage = if symbol.is_local() { Some(Linkage::Internal) } else { linkages.get(name).copied() };

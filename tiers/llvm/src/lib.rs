@@ -62,7 +62,15 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { level: Level::default(), cpu: "generic".into(), features: Vec::new(), polly: None, verify: false, dump: None, arguments: Vec::new() }
+        Self {
+            level: Level::default(),
+            cpu: "generic".into(),
+            features: Vec::new(),
+            polly: None,
+            verify: false,
+            dump: None,
+            arguments: Vec::new(),
+        }
     }
 }
 

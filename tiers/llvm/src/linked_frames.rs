@@ -45,7 +45,8 @@ pub fn link<'ctx>(
     map.set_linkage(Linkage::Private);
     map.set_unnamed_addr(true);
 
-    let newest = module.get_global(NEWEST_SYMBOL).unwrap_or_else(|| module.add_global(head.get_type(), None, NEWEST_SYMBOL));
+    let newest =
+        module.get_global(NEWEST_SYMBOL).unwrap_or_else(|| module.add_global(head.get_type(), None, NEWEST_SYMBOL));
     let (newest, field) = (newest.as_pointer_value(), |at: usize| offset(builder, head, at as i64));
     let older = builder.build_load(head.get_type(), newest, "older")?;
     builder.build_store(field(offset_of!(Head, older))?, older)?;

@@ -46,7 +46,8 @@ fn rewrite(bytes: &[u8], program: &Program, root_counts: &[usize]) -> Written<Ve
         return Err("a function with roots has no symbol".into());
     }
     writer.add_code_table(table, stack_map.map(|map| (map.section, map.bytes)))?;
-    writer.add_dwarf(|| Ok(debug::describe_code(&reader, |address| Some((code, address.checked_sub(CODE_ADDRESS)?)))?))?;
+    writer
+        .add_dwarf(|| Ok(debug::describe_code(&reader, |address| Some((code, address.checked_sub(CODE_ADDRESS)?)))?))?;
     writer.finish()
 }
 
@@ -99,7 +100,8 @@ fn functions(object: &Imported<'_>, target: Target) -> Written<Vec<(Place, u64)>
 
 fn relocated_dwarf(object: &Imported<'_>, code: SectionId) -> Written<FxHashMap<Vec<u8>, Vec<u8>>> {
     let mut sections = FxHashMap::default();
-    for section in object.file.sections().filter(|section| section.name().is_ok_and(|name| name.starts_with(".debug_"))) {
+    for section in object.file.sections().filter(|section| section.name().is_ok_and(|name| name.starts_with(".debug_")))
+    {
         let mut bytes = section.data()?.to_vec();
         for (offset, relocation) in section.relocations() {
             let symbol = object.symbol_of(&relocation)?;

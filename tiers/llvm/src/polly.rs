@@ -19,7 +19,10 @@ const TIME_LIMIT: Duration = Duration::from_secs(600);
 pub enum Polly {
     InProcess,
     /// `opt` must be LLVM 22's, and has Polly built in unless there is a plugin.
-    Outside { opt: PathBuf, plugin: Option<PathBuf> },
+    Outside {
+        opt: PathBuf,
+        plugin: Option<PathBuf>,
+    },
 }
 
 /// They do nothing to a pipeline that lacks Polly's passes.
@@ -29,6 +32,9 @@ pub fn arguments() -> impl Iterator<Item = String> {
         // Its own plan for a matrix product takes ten seconds to compile, and is no faster than tiles of vectors.
         "-polly-pattern-matching-based-opts=false",
         "-polly-vectorizer=stripmine",
+        // Twice and four times its own, which makes a product a fifth faster.
+        "-polly-default-tile-size=64",
+        "-polly-prevect-width=16",
         // A nest that takes more steps than these is left as it is.
         "-polly-analysis-computeout=800000",
         "-polly-dependences-computeout=500000",
@@ -55,7 +61,8 @@ pub fn run_outside<'ctx>(
     // The first flag makes the plugin's own flags known.
     plugin.into_iter().for_each(|plugin| _ = command.arg("-load").arg(plugin).arg("-load-pass-plugin").arg(plugin));
     command.args(own_arguments).args(arguments()).arg(&input).arg("-o").arg(&output).stdin(Stdio::null());
-    let streams = File::create(&log).and_then(|file| Ok((file.try_clone()?, file))).map_err(unable("keep its output"))?;
+    let streams =
+        File::create(&log).and_then(|file| Ok((file.try_clone()?, file))).map_err(unable("keep its output"))?;
     let mut child = command.stdout(streams.0).stderr(streams.1).spawn().map_err(unable("start it"))?;
     let Some(status) = child.wait_timeout(TIME_LIMIT).map_err(unable("wait for it"))? else {
         child.kill().and_then(|()| child.wait()).map_err(unable("end it"))?;
@@ -66,5 +73,6 @@ pub fn run_outside<'ctx>(
         let ending = status.code().map_or_else(|| status.to_string(), |code| format!("exit code {code}"));
         return Err(failed(format!("it failed with {ending}\n{}", String::from_utf8_lossy(&said)).trim_end().into()));
     }
-    Module::parse_bitcode_from_path(&output, context).map_err(|cause| failed(format!("its result cannot be read: {}", cause.to_string())))
+    Module::parse_bitcode_from_path(&output, context)
+        .map_err(|cause| failed(format!("its result cannot be read: {}", cause.to_string())))
 }

@@ -17,8 +17,8 @@ use larva_abi::target::Processor;
 use larva_lowering::low::{Root, Target};
 use rustc_hash::FxHashMap;
 
-use crate::{Error, attributes, linked_frames};
 use crate::builder::{intrinsic, offset};
+use crate::{Error, attributes, linked_frames};
 
 /// `void (ptr slots, i32 number)`. The space keeps it apart from every C function.
 const MARKER: &str = "larva roots";

@@ -4,7 +4,9 @@ use std::sync::OnceLock;
 
 use inkwell::OptimizationLevel;
 use inkwell::module::Module;
-use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetMachineOptions, TargetTriple};
+use inkwell::targets::{
+    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetMachineOptions, TargetTriple,
+};
 use larva_abi::target::{Format, Processor};
 use larva_lowering::low;
 
@@ -20,6 +22,13 @@ const OWN_ARGUMENTS: [&str; 2] = [
     "-profile-guided-section-prefix=false",
 ];
 
+const WASM_ARGUMENTS: [&str; 2] = [
+    // The quick selector makes invalid code of an index of 64 bits.
+    "-fast-isel=false",
+    // Strength reduction forgets that an address does not wrap, and a load then cannot carry its offset. The engine does its own.
+    "-disable-lsr",
+];
+
 /// Beyond what LLVM assumes of every engine. Each browser has had them since 2023.
 const WASM_FEATURES: &str = "+multivalue,+simd128";
 
@@ -32,7 +41,9 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(platform: low::Target, options: &Options) -> Result<Self, Error> {
-        start_llvm(&options.arguments)?;
+        let for_target =
+            WASM_ARGUMENTS.into_iter().filter(|_| platform.processor == Processor::Wasm32).map(String::from);
+        start_llvm(&for_target.chain(options.arguments.iter().cloned()).collect::<Vec<_>>())?;
         let create = |cpu: &str, features: &str| create(platform, options.level, cpu, features);
         let (baseline, always) = match (platform.processor, platform.format) {
             (Processor::X64, _) => ("x86-64", ""),
@@ -82,7 +93,8 @@ impl Machine {
     }
 
     pub fn optimize_with_polly(&self, module: &Module, pipeline: &str) -> Result<(), Error> {
-        ffi::run_passes_with_polly(module, &self.target, &self.at_level(pipeline), &self.tuning()).map_err(Error::Internal)
+        ffi::run_passes_with_polly(module, &self.target, &self.at_level(pipeline), &self.tuning())
+            .map_err(Error::Internal)
     }
 
     /// Those that make `opt` run the pipeline in the same way.
@@ -123,7 +135,8 @@ fn create(platform: low::Target, level: Level, cpu: &str, features: &str) -> Res
         Processor::X64 | Processor::Arm64 => options.set_reloc_mode(RelocMode::PIC).set_code_model(CodeModel::Small),
     };
     let triple = TargetTriple::create(platform.code_triple());
-    let machine = Target::from_triple(&triple).map_err(Error::internal)?.create_target_machine_from_options(&triple, options);
+    let machine =
+        Target::from_triple(&triple).map_err(Error::internal)?.create_target_machine_from_options(&triple, options);
     let machine = machine.ok_or_else(|| Error::internal("there is no code generator for the target"))?;
     ffi::avoid_global_selector(&machine);
     Ok(machine)
@@ -139,7 +152,12 @@ fn start_llvm(arguments: &[String]) -> Result<(), Error> {
         Target::initialize_aarch64(&parts);
         Target::initialize_webassembly(&parts);
         ffi::report_fatal_errors();
-        let all: Vec<_> = OWN_ARGUMENTS.map(String::from).into_iter().chain(polly::arguments()).chain(arguments.iter().cloned()).collect();
+        let all: Vec<_> = OWN_ARGUMENTS
+            .map(String::from)
+            .into_iter()
+            .chain(polly::arguments())
+            .chain(arguments.iter().cloned())
+            .collect();
         // SAFETY: as above.
         (arguments.to_vec(), unsafe { ffi::set_options(&all) })
     });

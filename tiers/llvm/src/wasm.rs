@@ -43,7 +43,8 @@ pub fn complete(module: &Module, machine: &Machine) -> Result<(), Error> {
         return Ok(());
     }
     let text = [PRODUCT_BODY.as_bytes(), b"\0"].concat();
-    let product = module.get_context().create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(&text, PRODUCT));
+    let product =
+        module.get_context().create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(&text, PRODUCT));
     let product = product.map_err(Error::internal)?;
     machine.configure(&product);
     module.link_in_module(product).map_err(Error::internal)?;

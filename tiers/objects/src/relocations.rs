@@ -33,10 +33,11 @@ impl Fixup {
             (Processor::X64, elf::R_X86_64_64) | (Processor::Arm64, elf::R_AARCH64_ABS64) => Self::Address,
             (Processor::X64, elf::R_X86_64_PC32) if is_in_code => Self::Near,
             (Processor::X64, elf::R_X86_64_PC32) | (Processor::Arm64, elf::R_AARCH64_PREL32) => Self::Relative,
-            (Processor::X64, elf::R_X86_64_PLT32) | (Processor::Arm64, elf::R_AARCH64_CALL26 | elf::R_AARCH64_JUMP26) => {
-                Self::Call
+            (Processor::X64, elf::R_X86_64_PLT32)
+            | (Processor::Arm64, elf::R_AARCH64_CALL26 | elf::R_AARCH64_JUMP26) => Self::Call,
+            (Processor::X64, elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX) => {
+                Self::NearWord
             }
-            (Processor::X64, elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX) => Self::NearWord,
             (Processor::Arm64, elf::R_AARCH64_ADR_PREL_PG_HI21) => Self::Page,
             // A linker of Mach-O reads the size of the access from the instruction.
             (
@@ -77,16 +78,22 @@ impl Fixup {
             (Format::Coff, Processor::X64, Self::SectionOffset) => coff(pe::IMAGE_REL_AMD64_SECREL),
             (Format::Coff, Processor::X64, Self::ImageOffset) => coff(pe::IMAGE_REL_AMD64_ADDR32NB),
             (Format::Coff, Processor::X64, Self::Relative | Self::Near | Self::Call) => coff(pe::IMAGE_REL_AMD64_REL32),
-            (Format::MachO, Processor::X64, Self::Address | Self::Relative) => mach_o(macho::X86_64_RELOC_UNSIGNED, false),
+            (Format::MachO, Processor::X64, Self::Address | Self::Relative) => {
+                mach_o(macho::X86_64_RELOC_UNSIGNED, false)
+            }
             (Format::MachO, Processor::X64, Self::Call) => mach_o(macho::X86_64_RELOC_BRANCH, true),
             (Format::MachO, Processor::X64, Self::Near) => mach_o(macho::X86_64_RELOC_SIGNED, true),
             (Format::MachO, Processor::X64, Self::NearWord) => mach_o(macho::X86_64_RELOC_GOT, true),
-            (Format::MachO, Processor::Arm64, Self::Address | Self::Relative) => mach_o(macho::ARM64_RELOC_UNSIGNED, false),
+            (Format::MachO, Processor::Arm64, Self::Address | Self::Relative) => {
+                mach_o(macho::ARM64_RELOC_UNSIGNED, false)
+            }
             (Format::MachO, Processor::Arm64, Self::Call) => mach_o(macho::ARM64_RELOC_BRANCH26, true),
             (Format::MachO, Processor::Arm64, Self::Page) => mach_o(macho::ARM64_RELOC_PAGE21, true),
             (Format::MachO, Processor::Arm64, Self::InPage) => mach_o(macho::ARM64_RELOC_PAGEOFF12, false),
             (Format::MachO, Processor::Arm64, Self::PageOfWord) => mach_o(macho::ARM64_RELOC_GOT_LOAD_PAGE21, true),
-            (Format::MachO, Processor::Arm64, Self::InPageOfWord) => mach_o(macho::ARM64_RELOC_GOT_LOAD_PAGEOFF12, false),
+            (Format::MachO, Processor::Arm64, Self::InPageOfWord) => {
+                mach_o(macho::ARM64_RELOC_GOT_LOAD_PAGEOFF12, false)
+            }
             _ => None,
         }
     }

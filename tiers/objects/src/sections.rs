@@ -61,7 +61,9 @@ impl Content {
             Self::Variables => return object.section_id(StandardSection::Data),
             Self::Zeros => return object.section_id(StandardSection::UninitializedData),
             Self::Frames if format == Format::MachO => return object.section_id(StandardSection::EhFrame),
-            Self::CodeTable | Self::Frames | Self::FunctionEntries | Self::UnwindCodes => ("__TEXT", SectionKind::ReadOnlyData),
+            Self::CodeTable | Self::Frames | Self::FunctionEntries | Self::UnwindCodes => {
+                ("__TEXT", SectionKind::ReadOnlyData)
+            }
             Self::GlobalRoots => ("__DATA", SectionKind::Data),
             Self::StackMap => ("__LLVM_STACKMAPS", SectionKind::Data),
             Self::Interface | Self::Directives if format == Format::Coff => ("", SectionKind::Linker),

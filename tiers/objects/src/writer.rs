@@ -38,7 +38,8 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(program: &'a Program) -> Self {
         let target = program.platform.target;
-        let architecture = if target.processor == Processor::Arm64 { Architecture::Aarch64 } else { Architecture::X86_64 };
+        let architecture =
+            if target.processor == Processor::Arm64 { Architecture::Aarch64 } else { Architecture::X86_64 };
         let format = match target.format {
             Format::Coff => BinaryFormat::Coff,
             Format::MachO => BinaryFormat::MachO,
@@ -119,7 +120,8 @@ impl<'a> Writer<'a> {
         let is_mach_o = self.target.format == Format::MachO;
         if is_mach_o && fixup == Fixup::SectionOffset {
             // Its DWARF is never linked.
-            self.object.section_mut(section).data_mut()[offset as usize..][..4].copy_from_slice(&(addend as u32).to_le_bytes());
+            self.object.section_mut(section).data_mut()[offset as usize..][..4]
+                .copy_from_slice(&(addend as u32).to_le_bytes());
             return Ok(());
         }
         let (symbol, mut addend) = match referent {
@@ -135,12 +137,21 @@ impl<'a> Writer<'a> {
         };
         let subtracted = (is_mach_o && fixup == Fixup::Relative).then(|| self.label((section, 0)));
         addend -= subtracted.map_or(0, |_| offset as i64);
-        let flags = fixup.flags(self.target).ok_or_else(|| format!("{} has no relocation {fixup:?}", self.target.name))?;
-        Ok(self.object.add_relocation_with_subtractor(section, Relocation { offset, symbol, addend, flags }, subtracted)?)
+        let flags =
+            fixup.flags(self.target).ok_or_else(|| format!("{} has no relocation {fixup:?}", self.target.name))?;
+        Ok(self.object.add_relocation_with_subtractor(
+            section,
+            Relocation { offset, symbol, addend, flags },
+            subtracted,
+        )?)
     }
 
     /// `stack_map` is its section and its size.
-    pub fn add_code_table(&mut self, table: CodeTable<'_, SectionId>, stack_map: Option<(SectionId, usize)>) -> Written {
+    pub fn add_code_table(
+        &mut self,
+        table: CodeTable<'_, SectionId>,
+        stack_map: Option<(SectionId, usize)>,
+    ) -> Written {
         let table = table.encode(stack_map);
         let alignment = align_of::<larva_abi::code_table::Header>() as u64;
         let (section, _) = self.append(Content::CodeTable, &table.bytes, alignment);
@@ -162,7 +173,9 @@ impl<'a> Writer<'a> {
     pub fn add_dwarf(&mut self, code: impl FnOnce() -> Written<Vec<dwarf::Code<'a, SectionId>>>) -> Written {
         let Some(info) = &self.program.debug else { return Ok(()) };
         let code = code()?;
-        for dwarf::Code { start, body, .. } in code.iter().filter(|_| self.program.platform.target.format != Format::MachO) {
+        for dwarf::Code { start, body, .. } in
+            code.iter().filter(|_| self.program.platform.target.format != Format::MachO)
+        {
             dwarf::alias(body.function).map(|name| self.add_local(name, SymbolKind::Text, *start));
         }
         let find_data = |name: &str| {
@@ -233,7 +246,8 @@ impl Directives {
     const EXPORT: &str = " /EXPORT:\"";
 
     pub fn read(text: &str) -> Self {
-        let exports = text.split(Self::EXPORT).skip(1).filter_map(|rest| Some(rest.split_once('"')?.0.into())).collect();
+        let exports =
+            text.split(Self::EXPORT).skip(1).filter_map(|rest| Some(rest.split_once('"')?.0.into())).collect();
         Self { unwinds: Self::EXCEPTIONS.iter().position(|&it| text.starts_with(it)).map(|it| it == 1), exports }
     }
 }

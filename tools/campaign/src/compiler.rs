@@ -76,7 +76,8 @@ impl Configuration {
     /// An emulator is slow, so each seed gets just one of those that the machine has.
     pub fn one_for(machine: Machine, seed: u64) -> Self {
         let lacks = |flag: &String| machine == Machine::Wasm && (flag == "--debug" || flag == "--mix");
-        let mut usable: Vec<_> = Self::all(seed).filter(|it| !it.has_no_build() && !it.flags.iter().any(lacks)).collect();
+        let mut usable: Vec<_> =
+            Self::all(seed).filter(|it| !it.has_no_build() && !it.flags.iter().any(lacks)).collect();
         let mut chosen = usable.swap_remove(fastrand::Rng::with_seed(seed).usize(..usable.len()));
         chosen.flags.retain(|flag| machine != Machine::Wasm || flag != "-g");
         for flag in &mut chosen.flags {

@@ -62,7 +62,8 @@ impl Slot {
 pub fn checked_bytes(descriptor: &Descriptor, length: usize) -> Option<usize> {
     // No allocation is larger, which matters where an address has 32 bits.
     let fits = || length as u64 * u64::from(descriptor.stride) + u64::from(descriptor.size) < isize::MAX as u64;
-    (length as u64 <= MAX_LENGTH && (!platform::IS_WEBASSEMBLY || fits())).then(|| bytes_with_length(descriptor, length))
+    (length as u64 <= MAX_LENGTH && (!platform::IS_WEBASSEMBLY || fits()))
+        .then(|| bytes_with_length(descriptor, length))
 }
 
 fn bytes_with_length(descriptor: &Descriptor, length: usize) -> usize {

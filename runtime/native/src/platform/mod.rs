@@ -30,20 +30,20 @@ pub use frames::{Frame, Frames, Safepoint};
 use larva_abi::entry::MAX_ARGUMENTS;
 use larva_abi::target::{Processor, Target};
 pub use lock::{Condition, Lock};
-pub use processor::{CalleeSaved, call_on_stack, link_of_leaver};
 #[cfg(target_arch = "aarch64")]
 pub(crate) use processor::each_saved_pair;
 #[cfg(target_arch = "wasm32")]
 pub(crate) use processor::passing_on;
+pub use processor::{CalleeSaved, call_on_stack, link_of_leaver};
 pub(crate) use processor::{entering_stub, leaving_stub, preserving_stub, safepoint_stub};
 #[cfg(not(any(test, feature = "hosted")))]
 pub use system::allocator::Allocator;
 pub use system::console::{ErrorStream, buffer_output, flush_output, with_output_locked, write_output};
-#[cfg(target_os = "linux")]
-pub use system::linux::{read_input, read_line};
 pub use system::faults::Stack;
 pub use system::helpers::{let_others_run, with_helpers};
 pub use system::libraries::{find_function, is_shared_library};
+#[cfg(target_os = "linux")]
+pub use system::linux::{read_input, read_line};
 pub use system::memory::{
     address_space_limit, allocate_zeroed, avoid_huge_pages, commit, free, physical_memory, prefer_huge_pages, release,
     reserve, unreserve,

@@ -101,10 +101,7 @@ impl Thread {
             self.runtime.untraced.lock().free_large(cell);
         } else if !rests && !self.share.is_watched {
             let (class, _) = class_of(cell_size(cell.handle())).expect("it is small");
-            count(cell).store(
-                mem::replace(&mut self.mutator.context.free_cells[class], cell.handle() as u64),
-                Relaxed,
-            );
+            count(cell).store(mem::replace(&mut self.mutator.context.free_cells[class], cell.handle() as u64), Relaxed);
         }
     }
 
@@ -231,13 +228,7 @@ impl Thread {
 
     /// # Safety
     /// So many values of the descriptor's type lie at both.
-    pub unsafe fn copy_values(
-        &mut self,
-        target: *mut u64,
-        source: *const u64,
-        descriptor: &Descriptor,
-        count: usize,
-    ) {
+    pub unsafe fn copy_values(&mut self, target: *mut u64, source: *const u64, descriptor: &Descriptor, count: usize) {
         let words = descriptor.size as usize / WORD;
         let mut copy = alloc::vec![0; words * count];
         // SAFETY: the caller's promise, and the copy is of that size.

@@ -32,7 +32,12 @@ impl Instances {
             let calls = callers.get(&callee).map_or(&[][..], Vec::as_slice);
             if let Some(&(caller, position)) = calls.iter().find(|&&(caller, _)| !is_library(caller)) {
                 let name = users_name(&self.table[callee].body.name);
-                need = Need { call: if name.is_empty() { need.call } else { format!("`{name}`") }, caller, position, ..need };
+                need = Need {
+                    call: if name.is_empty() { need.call } else { format!("`{name}`") },
+                    caller,
+                    position,
+                    ..need
+                };
                 break;
             }
             pending.extend(calls.iter().map(|&(caller, _)| caller).filter(|&caller| seen.insert(caller)));
@@ -55,7 +60,9 @@ impl Instances {
                     }
                     _ => Vec::new(),
                 };
-                callees.into_iter().for_each(|callee| callers.entry(callee).or_default().push((id, terminator.position)));
+                callees
+                    .into_iter()
+                    .for_each(|callee| callers.entry(callee).or_default().push((id, terminator.position)));
             }
         }
         callers

@@ -114,7 +114,10 @@ impl<'m> Lazy<'m> {
 
     /// A program of these functions, without data.
     pub fn program(&self, functions: Vec<Function>) -> Program {
-        Program { functions, ..Program::empty(self.types.module.name.clone(), self.options.platform, self.options.roots) }
+        Program {
+            functions,
+            ..Program::empty(self.types.module.name.clone(), self.options.platform, self.options.roots)
+        }
     }
 
     fn instance(&self, number: usize) -> &instances::Instance {

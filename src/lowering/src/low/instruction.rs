@@ -290,7 +290,16 @@ pub type Counts = Option<Arc<[u64]>>;
 impl Call {
     pub fn new(callee: Callee, arguments: Vec<Value>, may_collect: bool, has_flag: bool) -> Self {
         let (may_release, has_result_address) = (true, false);
-        Self { callee, arguments, may_collect, may_release, has_flag, has_result_address, candidates: None, counts: None }
+        Self {
+            callee,
+            arguments,
+            may_collect,
+            may_release,
+            has_flag,
+            has_result_address,
+            candidates: None,
+            counts: None,
+        }
     }
 
     /// All the functions that it can reach, or none if they are unknown or more than `most`.

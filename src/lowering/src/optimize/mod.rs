@@ -19,10 +19,10 @@ use larva_ir::Table;
 use rustc_hash::FxHashMap;
 
 pub use self::switches::{Optimization, Optimizations};
-use crate::{Error, Options};
 use crate::effects::Summary;
 use crate::low::{BoundsChecks, Call, Callee, Data, Function, Id, Linkage, Op, Symbol};
 use crate::passes::{Runner, Unit, graph, tidy};
+use crate::{Error, Options};
 
 larva_ir::define_id!(UnitId);
 
@@ -180,15 +180,27 @@ impl<'a> Optimizer<'a> {
 
     fn version_nests(&mut self, id: UnitId) -> Result<(), Error> {
         let Unit { function, options, has_polls, .. } = &mut self.units[id];
-        if !options.versions_nests || options.optimizations == Optimizations::NONE || !self.runner.allows("nests", function) {
+        if !options.versions_nests
+            || options.optimizations == Optimizations::NONE
+            || !self.runner.allows("nests", function)
+        {
             return Ok(());
         }
         let (has_threads, threads_on) = (*has_polls, has_polls.then_some(options.platform.target));
         for function in self.runner.on_function("nests", function, |it| loops::nests::run(it, threads_on))? {
-            let (parent, summary) = (&self.units[id], Summary { may_throw: false, may_collect: has_threads, ..Summary::UNKNOWN });
+            let (parent, summary) =
+                (&self.units[id], Summary { may_throw: false, may_collect: has_threads, ..Summary::UNKNOWN });
             let options = Options { optimizations: Optimizations::NONE, ..parent.options };
             let bounds_checks = BoundsChecks::default();
-            self.add(Unit { function, options, summary, bounds_checks, has_polls: false, has_flag: false, ..parent.clone() });
+            self.add(Unit {
+                function,
+                options,
+                summary,
+                bounds_checks,
+                has_polls: false,
+                has_flag: false,
+                ..parent.clone()
+            });
         }
         Ok(())
     }

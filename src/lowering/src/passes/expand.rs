@@ -16,8 +16,8 @@ use smallvec::smallvec;
 use super::graph;
 use crate::Options;
 use crate::low::{
-    Abstract, Access, Address, Alias, Allocation, Atomic, BinaryOp, BlockId, Builder, Call, Callee, Check, Comparison, Conversion, Fact,
-    Function, Instruction, Op, Owner, Roots, SiteId, Terminator, Value, ValueType,
+    Abstract, Access, Address, Alias, Allocation, Atomic, BinaryOp, BlockId, Builder, Call, Callee, Check, Comparison,
+    Conversion, Fact, Function, Instruction, Op, Owner, Roots, SiteId, Terminator, Value, ValueType,
 };
 
 /// Past this many in one function, allocations are calls. Each slow path costs a tier time for every value that is live

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use larva_ir::{self as ir, Type};
 
-use super::memory::{Held, Location};
 use super::conventions::Signature;
+use super::memory::{Held, Location};
 use super::{Translated, Translator};
 use crate::effects::Summary;
 use crate::instances::{Dispatch, InstanceId, Key};
@@ -52,7 +52,8 @@ impl Translator<'_> {
             may_release: summary.may_release,
             ..Call::new(callee, arguments, summary.may_collect, has_flag)
         };
-        let results = self.out.call(low_call, result.result_parts(self.types.target).into_iter().flatten().map(|part| part.ty));
+        let results =
+            self.out.call(low_call, result.result_parts(self.types.target).into_iter().flatten().map(|part| part.ty));
         self.out.function.blocks[self.out.block].is_cold |= summary.may_throw && !summary.may_return;
         if summary.may_throw {
             let (returned, threw) = (self.out.new_block(), self.out.new_cold_block());

@@ -75,7 +75,10 @@ impl CType {
         let shape = types.shape(ty)?;
         let bytes = shape.layout.size;
         if ty.crosses_to_c() {
-            return Ok(Self { form: Form::Pieces(shape.parts.iter().flatten().map(|part| (0, part.ty)).collect()), shape });
+            return Ok(Self {
+                form: Form::Pieces(shape.parts.iter().flatten().map(|part| (0, part.ty)).collect()),
+                shape,
+            });
         } else if bytes > MAX_VALUE_BYTES {
             let name = types.name(ty);
             return Err(Refusal(format!("`{name}` is over {MAX_VALUE_BYTES} bytes: pass its address to C")));
@@ -90,7 +93,9 @@ impl CType {
             Convention::SystemV => {
                 // A word that holds anything but floats travels as an integer.
                 let has_integer = |word| members.iter().any(|&(at, ty)| at / WORD == word / WORD && !is_float(ty));
-                Form::Pieces(words.map(|at| (at, if has_integer(at) { ValueType::I64 } else { ValueType::F64 })).collect())
+                Form::Pieces(
+                    words.map(|at| (at, if has_integer(at) { ValueType::I64 } else { ValueType::F64 })).collect(),
+                )
             }
             Convention::Windows if !matches!(bytes, 1 | 2 | 4 | 8) => Form::Reference,
             Convention::Arm | Convention::AppleArm if is_one_float_type && members.len() <= MAX_FLOAT_MEMBERS => {

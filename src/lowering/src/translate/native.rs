@@ -50,7 +50,9 @@ pub(super) fn call_out(
     let arguments = signature.parameters.iter().map(|&(parameter, ty)| match parameter {
         Parameter::ResultAddress => result_memory.expect("only a value is returned in memory"),
         Parameter::Whole(argument) => widened(out, received[argument], passed[argument]),
-        Parameter::Piece { argument, offset } => out.load(ty, Address::from(received[argument]).plus(offset), Alias::Any),
+        Parameter::Piece { argument, offset } => {
+            out.load(ty, Address::from(received[argument]).plus(offset), Alias::Any)
+        }
         Parameter::Stack(offset) => out.load(ty, in_stack(offset), Alias::Any),
         Parameter::Filler => out.word(0),
     });
@@ -157,7 +159,8 @@ pub(super) fn call_in(out: &mut Builder<'_>, instance: &Instance, world: World<'
         copy(out, address, memory, result);
         return end(out, Vec::from_iter((!signature.has_result_register).then_some(address)));
     }
-    let words = result.pieces().iter().map(|&(offset, ty)| out.load(ty, Address::from(memory).plus(offset), Alias::Any));
+    let words =
+        result.pieces().iter().map(|&(offset, ty)| out.load(ty, Address::from(memory).plus(offset), Alias::Any));
     let words = words.collect();
     end(out, words)
 }

@@ -8,7 +8,8 @@ use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
 use larva_lowering::low::{
-    BlockId, Call, Callee, Conversion, Fact, Function, Instruction, Op, Position, Role, Scalar, Table, Terminator, Value,
+    BlockId, Call, Callee, Conversion, Fact, Function, Instruction, Op, Position, Role, Scalar, Table, Terminator,
+    Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -59,7 +60,12 @@ pub struct Numbering<'a> {
 }
 
 /// Fills the empty `target`.
-pub fn translate<'a>(source: &'a Function, naming: Naming, convention: CallConv, target: &mut ir::Function) -> Result<Numbering<'a>, String> {
+pub fn translate<'a>(
+    source: &'a Function,
+    naming: Naming,
+    convention: CallConv,
+    target: &mut ir::Function,
+) -> Result<Numbering<'a>, String> {
     larva_objects::check_frame_size(source)?;
     if naming == Naming::Symbols {
         target.name = ir::UserFuncName::testcase(&*source.symbol);
@@ -222,7 +228,8 @@ impl<'a> Translator<'a, '_> {
                 self.call_symbol(symbol, signature, &arguments)
             }
             Callee::Indirect(code) => {
-                let (signature, code) = (self.signature_of(&arguments, results, call.has_result_address), self.value(*code));
+                let (signature, code) =
+                    (self.signature_of(&arguments, results, call.has_result_address), self.value(*code));
                 self.cursor.ins().call_indirect(signature, code, &arguments)
             }
         };
@@ -304,7 +311,11 @@ impl<'a> Translator<'a, '_> {
     }
 }
 
-fn signature((call_conv, has_result_address): (CallConv, bool), parameters: impl Iterator<Item = ir::Type>, results: impl Iterator<Item = ir::Type>) -> ir::Signature {
+fn signature(
+    (call_conv, has_result_address): (CallConv, bool),
+    parameters: impl Iterator<Item = ir::Type>,
+    results: impl Iterator<Item = ir::Type>,
+) -> ir::Signature {
     let mut params: Vec<_> = parameters.map(AbiParam::new).collect();
     if has_result_address {
         params[0].purpose = ir::ArgumentPurpose::StructReturn;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use gimli::write::Expression;
 use gimli::{AttributeValue, DwAt, Operation, constants as dw};
-use larva_objects::dwarf::{Body, Code, InlinedCall, Location};
 use larva_lowering::low::{Function, ScopeId, Table, VariableId};
+use larva_objects::dwarf::{Body, Code, InlinedCall, Location};
 
 use super::positions::{Bytes, Reader};
 use crate::Error;

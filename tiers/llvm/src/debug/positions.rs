@@ -1,9 +1,9 @@
 //! Reads back the lines of LLVM's machine code.
 
 use gimli::{ColumnType, EndianSlice, LittleEndian};
+use larva_lowering::low::{Function, Program, Role};
 use larva_objects::Frame;
 use larva_objects::dwarf::Row;
-use larva_lowering::low::{Function, Program, Role};
 use rustc_hash::FxHashMap;
 
 use super::role_of;

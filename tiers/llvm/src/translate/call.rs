@@ -18,7 +18,9 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
     /// `threw` is where its exception edge leads.
     pub fn call(&mut self, call: &'a Call, results: &[Value], threw: Option<BasicBlock<'ctx>>) -> Result<()> {
         let (effect, preserves_registers) = match call.callee {
-            Callee::External { effect, preserves_registers, .. } => (effect, preserves_registers && self.unit.platform.target.has_preserving_stubs),
+            Callee::External { effect, preserves_registers, .. } => {
+                (effect, preserves_registers && self.unit.platform.target.has_preserving_stubs)
+            }
             Callee::Direct(_) | Callee::Indirect(_) => (Effect::Opaque, false),
             Callee::Unnoticed(_) => return Err("this tier has no counters".into()),
             Callee::Wide(op) => return self.wide(op, &call.arguments, results),
@@ -70,7 +72,13 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
     }
 
     /// The builder goes on where the call returns.
-    fn invoke(&self, ty: FunctionType<'ctx>, callee: PointerValue<'ctx>, arguments: &[BasicValueEnum<'ctx>], threw: BasicBlock<'ctx>) -> Result<CallSiteValue<'ctx>> {
+    fn invoke(
+        &self,
+        ty: FunctionType<'ctx>,
+        callee: PointerValue<'ctx>,
+        arguments: &[BasicValueEnum<'ctx>],
+        threw: BasicBlock<'ctx>,
+    ) -> Result<CallSiteValue<'ctx>> {
         let (context, block) = (self.unit.context, self.current_block()?);
         let [pad, returned] = ["pad", ""].map(|name| context.insert_basic_block_after(block, name));
         let site = self.builder.build_indirect_invoke(ty, callee, arguments, returned, pad, "")?;

@@ -69,7 +69,9 @@ pub fn define<'a, 'ctx>(
                 translator.continue_in_new_block()?;
             }
             let threw = match block.terminator {
-                Terminator::AfterCall { threw, .. } if count == block.instructions.len() => Some(translator.blocks[threw]),
+                Terminator::AfterCall { threw, .. } if count == block.instructions.len() => {
+                    Some(translator.blocks[threw])
+                }
                 _ => None,
             };
             translator.instruction(instruction, threw)?;
@@ -179,7 +181,9 @@ impl<'a, 'ctx> Translator<'_, 'a, 'ctx> {
             Terminator::Return(results) => self.return_values(results)?,
             Terminator::Unreachable => _ = self.builder.build_unreachable()?,
             _ if !self.unit.platform.unwinds => return Err(unexpected(terminator)),
-            &Terminator::AfterCall { returned, .. } => _ = self.builder.build_unconditional_branch(self.blocks[returned])?,
+            &Terminator::AfterCall { returned, .. } => {
+                _ = self.builder.build_unconditional_branch(self.blocks[returned])?
+            }
             Terminator::Unwind => {
                 self.leave_frame()?;
                 self.raise()?;

@@ -125,7 +125,9 @@ impl<'a, 'ctx> Unit<'a, 'ctx> {
         let (linkage, visibility) = match linkage {
             low::Linkage::Internal => (Linkage::Internal, GlobalVisibility::Default),
             // COFF's weak symbols are left to the object's writer.
-            low::Linkage::LinkOnce if self.platform.target.format != Format::Coff => (Linkage::WeakODR, GlobalVisibility::Hidden),
+            low::Linkage::LinkOnce if self.platform.target.format != Format::Coff => {
+                (Linkage::WeakODR, GlobalVisibility::Hidden)
+            }
             low::Linkage::Export | low::Linkage::LinkOnce => (Linkage::External, GlobalVisibility::Hidden),
             low::Linkage::Copy => (Linkage::AvailableExternally, GlobalVisibility::Hidden),
             low::Linkage::Public => (Linkage::External, GlobalVisibility::Default),

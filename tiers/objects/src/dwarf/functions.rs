@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use gimli::write::{self, Address, AttributeValue, Expression, UnitEntryId};
 use gimli::constants as dw;
+use gimli::write::{self, Address, AttributeValue, Expression, UnitEntryId};
 use larva_lowering::low::debug::{Static, Variable};
 use larva_lowering::low::{Function, ScopeId, Table};
 

@@ -52,7 +52,8 @@ impl Stack {
     pub unsafe fn free(self) {
         valgrind::remove_stack(self.valgrind_id);
         // macOS checks the size even then.
-        let disabled = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: SIGNAL_STACK_BYTES };
+        let disabled =
+            libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: SIGNAL_STACK_BYTES };
         // SAFETY: the caller's promise. A watch that was never written is zero, and its report is `None`.
         unsafe {
             libc::sigaltstack(&disabled, ptr::null_mut());
@@ -84,14 +85,14 @@ unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: 
     unsafe {
         let mut signal_stack = mem::zeroed();
         libc::sigaltstack(ptr::null(), &mut signal_stack);
-        if let Some(watch) = signal_stack.ss_sp.cast::<Watch>().as_ref().filter(|_| signal_stack.ss_flags & libc::SS_DISABLE == 0) {
+        if let Some(watch) =
+            signal_stack.ss_sp.cast::<Watch>().as_ref().filter(|_| signal_stack.ss_flags & libc::SS_DISABLE == 0)
+        {
             let address = (*info).si_addr().addr();
             let guard = watch.stack.start - GUARD_BYTES..watch.stack.start;
             let kind = match signal {
                 libc::SIGSEGV | libc::SIGBUS if guard.contains(&address) => FaultKind::StackOverflow,
-                libc::SIGSEGV | libc::SIGBUS if own::lacks_address(&*info) => {
-                    FaultKind::Other("invalid address")
-                }
+                libc::SIGSEGV | libc::SIGBUS if own::lacks_address(&*info) => FaultKind::Other("invalid address"),
                 libc::SIGSEGV | libc::SIGBUS => FaultKind::Access(address),
                 libc::SIGFPE => FaultKind::Other("arithmetic error"),
                 libc::SIGABRT => FaultKind::Other("aborted"),

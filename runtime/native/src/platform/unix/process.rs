@@ -2,8 +2,8 @@
 
 use alloc::boxed::Box;
 use core::ffi::{CStr, c_int, c_void};
-use core::time::Duration;
 use core::ptr;
+use core::time::Duration;
 
 /// The value lasts until C code changes the environment.
 pub fn variable(name: &CStr) -> Option<&'static [u8]> {

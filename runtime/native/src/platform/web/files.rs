@@ -25,7 +25,9 @@ fn describe(file: i32, path: &str) -> Option<Metadata> {
 impl File {
     pub fn open(path: &str, access: Access) -> Option<Self> {
         let Access { reads, writes, creates, truncates, appends, must_be_new } = access;
-        let bits = [must_be_new, appends, truncates, creates, writes, reads].iter().fold(0, |bits, &it| bits << 1 | u32::from(it));
+        let bits = [must_be_new, appends, truncates, creates, writes, reads]
+            .iter()
+            .fold(0, |bits, &it| bits << 1 | u32::from(it));
         let file = Self(Some(host::open(path.into(), bits)).filter(|&number| number >= 0)?);
         (!file.metadata()?.is_folder).then_some(file)
     }

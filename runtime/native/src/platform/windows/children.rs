@@ -55,7 +55,18 @@ impl Child {
             };
             let (mut started, inherits, usual) = (mem::zeroed(), 1, ptr::null());
             let (shell, line) = (shell.as_ptr(), line.as_mut_ptr());
-            success(CreateProcessW(shell, line, usual, usual, inherits, 0, ptr::null(), ptr::null(), &setup, &mut started))?;
+            success(CreateProcessW(
+                shell,
+                line,
+                usual,
+                usual,
+                inherits,
+                0,
+                ptr::null(),
+                ptr::null(),
+                &setup,
+                &mut started,
+            ))?;
             drop(File::new(started.hThread));
             Some(Self(File::new(started.hProcess)))
         }

@@ -2,8 +2,8 @@
 //! accepts: the linker sets the size of the first, and `start_thread` those of the others.
 
 use alloc::boxed::Box;
-use core::sync::atomic::{AtomicBool, AtomicU32};
 use core::sync::atomic::Ordering::{Acquire, Release};
+use core::sync::atomic::{AtomicBool, AtomicU32};
 
 use windows_sys::Win32::Foundation::{
     EXCEPTION_ACCESS_VIOLATION, EXCEPTION_INT_DIVIDE_BY_ZERO, EXCEPTION_INT_OVERFLOW, EXCEPTION_STACK_OVERFLOW,
@@ -11,7 +11,9 @@ use windows_sys::Win32::Foundation::{
 use windows_sys::Win32::System::Diagnostics::Debug::{
     AddVectoredExceptionHandler, EXCEPTION_CONTINUE_SEARCH, EXCEPTION_POINTERS, SetUnhandledExceptionFilter,
 };
-use windows_sys::Win32::System::Threading::{SetThreadStackGuarantee, TLS_OUT_OF_INDEXES, TlsAlloc, TlsGetValue, TlsSetValue};
+use windows_sys::Win32::System::Threading::{
+    SetThreadStackGuarantee, TLS_OUT_OF_INDEXES, TlsAlloc, TlsGetValue, TlsSetValue,
+};
 
 use super::{process, unwinding};
 use crate::platform::{Fault, FaultKind};

@@ -14,8 +14,8 @@ use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, CREATE_ALWAYS, CREATE_NEW, CreateDirectoryW, CreateFileW, DeleteFileW,
     FILE_ATTRIBUTE_DIRECTORY, FILE_BEGIN, FILE_CURRENT, FILE_END, FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE,
     FILE_SHARE_READ, FILE_SHARE_WRITE, FILE_TYPE_DISK, FindClose, FindFirstFileW, FindNextFileW,
-    GetFileInformationByHandle, GetFileType, MOVEFILE_REPLACE_EXISTING, MoveFileExW, OPEN_ALWAYS, OPEN_EXISTING, ReadFile,
-    RemoveDirectoryW, SetFilePointerEx, TRUNCATE_EXISTING, WIN32_FIND_DATAW, WriteFile,
+    GetFileInformationByHandle, GetFileType, MOVEFILE_REPLACE_EXISTING, MoveFileExW, OPEN_ALWAYS, OPEN_EXISTING,
+    ReadFile, RemoveDirectoryW, SetFilePointerEx, TRUNCATE_EXISTING, WIN32_FIND_DATAW, WriteFile,
 };
 use windows_sys::Win32::System::Console::{GetStdHandle, STD_ERROR_HANDLE, STD_HANDLE, STD_INPUT_HANDLE};
 use windows_sys::Win32::System::IO::OVERLAPPED;
@@ -44,7 +44,8 @@ impl File {
     fn create(path: &str, rights: u32, disposition: u32, flags: u32) -> Option<Self> {
         let (path, sharing) = (wide(path)?, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE);
         // SAFETY: the path is a string.
-        let handle = unsafe { CreateFileW(path.as_ptr(), rights, sharing, ptr::null(), disposition, flags, ptr::null_mut()) };
+        let handle =
+            unsafe { CreateFileW(path.as_ptr(), rights, sharing, ptr::null(), disposition, flags, ptr::null_mut()) };
         (handle != INVALID_HANDLE_VALUE).then(|| Self::new(handle))
     }
 
@@ -110,7 +111,8 @@ impl File {
     pub fn metadata(&self) -> Option<Metadata> {
         // SAFETY: the record is only integers, and is writable.
         let (facts, is_on_disk) = unsafe {
-            let (mut facts, is_on_disk): (BY_HANDLE_FILE_INFORMATION, _) = (mem::zeroed(), GetFileType(self.handle) == FILE_TYPE_DISK);
+            let (mut facts, is_on_disk): (BY_HANDLE_FILE_INFORMATION, _) =
+                (mem::zeroed(), GetFileType(self.handle) == FILE_TYPE_DISK);
             (!is_on_disk || GetFileInformationByHandle(self.handle, &mut facts) != 0).then_some((facts, is_on_disk))?
         };
         let is_folder = facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY != 0;
@@ -163,7 +165,9 @@ pub fn list_folder(path: &str) -> Option<Vec<String>> {
         let mut entry: WIN32_FIND_DATAW = mem::zeroed();
         let search = Some(FindFirstFileW(pattern.as_ptr(), &mut entry)).filter(|&it| it != INVALID_HANDLE_VALUE)?;
         loop {
-            names.extend(Some(String::from_utf16_lossy(until_nul(&entry.cFileName))).filter(|it| it != "." && it != ".."));
+            names.extend(
+                Some(String::from_utf16_lossy(until_nul(&entry.cFileName))).filter(|it| it != "." && it != ".."),
+            );
             if FindNextFileW(search, &mut entry) == 0 {
                 break;
             }

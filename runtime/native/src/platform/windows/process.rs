@@ -27,14 +27,24 @@ const CLOSED_PIPE: i32 = 141;
 #[cfg(not(any(test, feature = "hosted")))]
 pub fn words() -> Vec<&'static [u8]> {
     unsafe extern "C" {
-        fn __wgetmainargs(count: &mut i32, words: &mut *const *const u16, variables: &mut usize, globs: i32, mode: &i32) -> i32;
+        fn __wgetmainargs(
+            count: &mut i32,
+            words: &mut *const *const u16,
+            variables: &mut usize,
+            globs: i32,
+            mode: &i32,
+        ) -> i32;
     }
     let (mut count, mut words) = (0, ptr::dangling());
     // SAFETY: it gives so many strings.
     unsafe {
         __wgetmainargs(&mut count, &mut words, &mut 0, 0, &0);
         let text = |&word: &*const u16| String::from_utf16_lossy(core::slice::from_raw_parts(word, libc::wcslen(word)));
-        core::slice::from_raw_parts(words, count as usize).iter().skip(1).map(|word| text(word).leak().as_bytes()).collect()
+        core::slice::from_raw_parts(words, count as usize)
+            .iter()
+            .skip(1)
+            .map(|word| text(word).leak().as_bytes())
+            .collect()
     }
 }
 

@@ -4,8 +4,8 @@ use alloc::string::ToString;
 use core::{iter, mem, ptr};
 
 use windows_sys::Win32::Networking::WinSock::{
-    self as net, ADDRINFOW, AF_INET, INVALID_SOCKET, IPPROTO_TCP, SD_BOTH, SOCK_STREAM, SOCKADDR_IN, SOCKADDR_IN6, SOCKET,
-    SOMAXCONN, TCP_NODELAY, WSA_FLAG_NO_HANDLE_INHERIT, WSA_FLAG_OVERLAPPED,
+    self as net, ADDRINFOW, AF_INET, INVALID_SOCKET, IPPROTO_TCP, SD_BOTH, SOCK_STREAM, SOCKADDR_IN, SOCKADDR_IN6,
+    SOCKET, SOMAXCONN, TCP_NODELAY, WSA_FLAG_NO_HANDLE_INHERIT, WSA_FLAG_OVERLAPPED,
 };
 use windows_sys::Win32::System::IO::CancelIoEx;
 
@@ -50,7 +50,8 @@ impl Socket {
         let (host, port) = (wide(host).filter(|_| !host.is_empty())?, wide(&port.to_string())?);
         let attempt = |address: &ADDRINFOW| {
             // SAFETY: the entry holds an address of that length.
-            let connects = |socket: &Self| unsafe { net::connect(socket.0, address.ai_addr, address.ai_addrlen as i32) } == 0;
+            let connects =
+                |socket: &Self| unsafe { net::connect(socket.0, address.ai_addr, address.ai_addrlen as i32) } == 0;
             Self::new(address.ai_family).filter(connects)
         };
         // SAFETY: zero is a valid hint, and the list is read only until it is freed.
@@ -85,7 +86,8 @@ impl Socket {
         unsafe {
             let mut address: SOCKADDR_IN6 = mem::zeroed();
             let mut length = size_of_val(&address) as i32;
-            (net::getsockname(self.0, (&raw mut address).cast(), &mut length) == 0).then(|| u16::from_be(address.sin6_port))
+            (net::getsockname(self.0, (&raw mut address).cast(), &mut length) == 0)
+                .then(|| u16::from_be(address.sin6_port))
         }
     }
 

@@ -7,8 +7,8 @@ use core::sync::atomic::AtomicU32;
 use core::time::Duration;
 
 use windows_sys::Win32::System::Threading::{
-    CreateThread, GetCurrentThreadId, INFINITE, STACK_SIZE_PARAM_IS_A_RESERVATION, TLS_OUT_OF_INDEXES, TlsAlloc, TlsFree,
-    TlsGetValue, TlsSetValue, WaitOnAddress, WakeByAddressAll, WakeByAddressSingle,
+    CreateThread, GetCurrentThreadId, INFINITE, STACK_SIZE_PARAM_IS_A_RESERVATION, TLS_OUT_OF_INDEXES, TlsAlloc,
+    TlsFree, TlsGetValue, TlsSetValue, WaitOnAddress, WakeByAddressAll, WakeByAddressSingle,
 };
 
 use super::files::File;
@@ -26,7 +26,11 @@ pub fn is_alone() -> bool {
 
 /// # Safety
 /// The function may be called with this argument, on another thread.
-pub(super) unsafe fn create(stack_bytes: usize, start: extern "system" fn(*mut c_void) -> u32, argument: *mut c_void) -> Option<File> {
+pub(super) unsafe fn create(
+    stack_bytes: usize,
+    start: extern "system" fn(*mut c_void) -> u32,
+    argument: *mut c_void,
+) -> Option<File> {
     let flags = STACK_SIZE_PARAM_IS_A_RESERVATION;
     // SAFETY: the caller's promise.
     let handle = unsafe { CreateThread(ptr::null(), stack_bytes, Some(start), argument, flags, ptr::null_mut()) };

@@ -14,7 +14,8 @@ const TICKS_PER_SECOND: i64 = 10_000_000;
 const SECONDS_FROM_1601_TO_1970: i64 = 11_644_473_600;
 
 pub(super) fn ticks_since_1970(time: FILETIME) -> i64 {
-    (i64::from(time.dwHighDateTime) << 32 | i64::from(time.dwLowDateTime)) - SECONDS_FROM_1601_TO_1970 * TICKS_PER_SECOND
+    (i64::from(time.dwHighDateTime) << 32 | i64::from(time.dwLowDateTime))
+        - SECONDS_FROM_1601_TO_1970 * TICKS_PER_SECOND
 }
 
 /// Rounded up, and finite.

@@ -7,8 +7,8 @@ use core::ffi::c_void;
 use core::{mem, ptr, slice};
 
 use windows_sys::Win32::System::Diagnostics::Debug::{
-    CONTEXT, DISPATCHER_CONTEXT, EXCEPTION_RECORD, IMAGE_RUNTIME_FUNCTION_ENTRY, RaiseException, RtlLookupFunctionEntry,
-    RtlUnwindEx, RtlVirtualUnwind,
+    CONTEXT, DISPATCHER_CONTEXT, EXCEPTION_RECORD, IMAGE_RUNTIME_FUNCTION_ENTRY, RaiseException,
+    RtlLookupFunctionEntry, RtlUnwindEx, RtlVirtualUnwind,
 };
 use windows_sys::Win32::System::Threading::GetCurrentThreadStackLimits;
 
@@ -69,7 +69,12 @@ pub unsafe extern "C" fn return_from_call(
 ///
 /// # Safety
 /// The frame can go on at that address.
-unsafe fn go_on_at(address: u64, record: &EXCEPTION_RECORD, frame: *const c_void, dispatch: &DISPATCHER_CONTEXT) -> i32 {
+unsafe fn go_on_at(
+    address: u64,
+    record: &EXCEPTION_RECORD,
+    frame: *const c_void,
+    dispatch: &DISPATCHER_CONTEXT,
+) -> i32 {
     if record.ExceptionCode as u32 == CODE && record.ExceptionFlags & UNWINDING == 0 {
         // SAFETY: the caller's promise, and the registers are only room to work in.
         unsafe {

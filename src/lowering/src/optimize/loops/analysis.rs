@@ -4,7 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shape::Loop;
 use super::steady::{Body, Facts};
-use crate::low::{Abstract, BinaryOp, BlockId, Check, Comparison, Conversion, Function, Instruction, Op, Terminator, Value, ValueType};
+use crate::low::{
+    Abstract, BinaryOp, BlockId, Check, Comparison, Conversion, Function, Instruction, Op, Terminator, Value, ValueType,
+};
 
 /// A parameter of the header, which leaves the loop unless `value` compares so with `bound`.
 #[derive(Clone, Copy)]
@@ -53,7 +55,10 @@ impl<'a> Analysis<'a> {
         let counter = find_counter(function, found, &body.definitions)?;
         let mut this = Self { body, counter, linear: FxHashSet::from_iter([counter.value]) };
         for Instruction { results, op, .. } in found.instructions(function) {
-            if results.len() == 1 && !this.body.is_steady(results[0]) && this.is_linear_op(op, function.values[results[0]]) {
+            if results.len() == 1
+                && !this.body.is_steady(results[0])
+                && this.is_linear_op(op, function.values[results[0]])
+            {
                 this.linear.extend(results);
             }
         }
@@ -68,7 +73,9 @@ impl<'a> Analysis<'a> {
                 [left, right].into_iter().all(|it| is_linear(it) || self.body.is_steady(it))
             }
             Op::Binary(BinaryOp::Mul, left, right) if self.body.is_steady(left) => is_linear(right),
-            Op::Binary(BinaryOp::Mul | BinaryOp::ShiftLeft, left, right) => is_linear(left) && self.body.is_steady(right),
+            Op::Binary(BinaryOp::Mul | BinaryOp::ShiftLeft, left, right) => {
+                is_linear(left) && self.body.is_steady(right)
+            }
             Op::Convert(Conversion::Truncate, source) => ty == ValueType::I32 && is_linear(source),
             Op::Convert(Conversion::SignExtend, source) => source == self.counter.value,
             _ => false,
@@ -149,7 +156,11 @@ pub(super) fn staying_test(
     }
 }
 
-pub(super) fn find_counter(function: &Function, found: &Loop, definitions: &FxHashMap<Value, Option<Op>>) -> Option<Counter> {
+pub(super) fn find_counter(
+    function: &Function,
+    found: &Loop,
+    definitions: &FxHashMap<Value, Option<Op>>,
+) -> Option<Counter> {
     use Comparison::*;
     let (comparison, value, bound, ..) = staying_test(function, found, found.header, definitions)?;
     let number = function.blocks[found.header].parameters.iter().position(|&parameter| parameter == value)?;

@@ -154,8 +154,10 @@ impl Writer<'_> {
                 if offset.is_none() {
                     (left.base, right.base) = (self.with_offset(left), self.with_offset(right));
                 }
-                let (base, slope) =
-                    (self.test.out.binary(op, left.base, right.base), self.test.out.binary(op, left.slope, right.slope));
+                let (base, slope) = (
+                    self.test.out.binary(op, left.base, right.base),
+                    self.test.out.binary(op, left.slope, right.slope),
+                );
                 Parts { base, slope, offset: offset.unwrap_or(0) }
             }
             Some(&Op::Convert(_, source)) => {

@@ -8,19 +8,26 @@ use rustc_hash::FxHashMap;
 use super::nests::Nest;
 use super::steady::Test;
 use crate::low::{
-    Abstract, Address, BinaryOp, BlockId, Builder, Call, Callee, Fact, Function, Inlining, Instruction, Linkage, Op, Scalar, Slot,
-    Target, Terminator, Value, ValueType,
+    Abstract, Address, BinaryOp, BlockId, Builder, Call, Callee, Fact, Function, Inlining, Instruction, Linkage, Op,
+    Scalar, Slot, Target, Terminator, Value, ValueType,
 };
 use crate::passes::graph;
 
 /// Ends the test with a call of the second version. Gives the functions that it has made. `threads_on` is the
 /// target, if the program may have threads.
-pub(super) fn call(test: &mut Test<'_>, original: &Function, nest: &Nest<'_>, symbol: String, threads_on: Option<Target>) -> Vec<Function> {
+pub(super) fn call(
+    test: &mut Test<'_>,
+    original: &Function,
+    nest: &Nest<'_>,
+    symbol: String,
+    threads_on: Option<Target>,
+) -> Vec<Function> {
     let mut kernel = begin(symbol);
     let out = Builder::new(&mut kernel, BlockId::ENTRY);
     let mut copier = Copier { out, test, original, nest, values: FxHashMap::default(), arguments: IndexMap::new() };
     copier.copy();
-    let arguments = [copier.test.out.context()].into_iter().chain(copier.arguments.into_values().map(|it| it.0)).collect();
+    let arguments =
+        [copier.test.out.context()].into_iter().chain(copier.arguments.into_values().map(|it| it.0)).collect();
     graph::sort_blocks(&mut kernel);
     let wrapper = threads_on.map(|target| while_stopped(&kernel, target));
     let callee = Callee::Direct(wrapper.as_ref().unwrap_or(&kernel).symbol.clone());

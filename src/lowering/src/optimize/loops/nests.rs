@@ -14,8 +14,8 @@ use super::kernel;
 use super::shape::{self, Loop};
 use super::steady::{Body, Facts, Test};
 use crate::low::{
-    Abstract, Address, Alias, BinaryOp, BlockId, Check, Comparison, Conversion, Function, Instruction, NEST_MARK, Op, Scalar, Target, Terminator,
-    Value, ValueType,
+    Abstract, Address, Alias, BinaryOp, BlockId, Check, Comparison, Conversion, Function, Instruction, NEST_MARK, Op,
+    Scalar, Target, Terminator, Value, ValueType,
 };
 use crate::passes::graph;
 
@@ -84,14 +84,19 @@ impl<'a> Nest<'a> {
             match loops.iter().find(|it| it.header == id) {
                 Some(one) => nest.add_counter(function, one)?,
                 // Each loop of the nest must be one of those that were found.
-                None if outer.blocks.range(id..).any(|&later| function.blocks[later].terminator.successors().any(|it| it == id)) => {
+                None if outer
+                    .blocks
+                    .range(id..)
+                    .any(|&later| function.blocks[later].terminator.successors().any(|it| it == id)) =>
+                {
                     return None;
                 }
                 None => {}
             }
             if id != outer.header && block.terminator.successors().any(|next| !outer.blocks.contains(&next)) {
                 // A list tests its index so, and throws.
-                let (comparison, index, limit, inside, exit) = staying_test(function, outer, id, &nest.body.definitions)?;
+                let (comparison, index, limit, inside, exit) =
+                    staying_test(function, outer, id, &nest.body.definitions)?;
                 (comparison == Comparison::UnsignedLt && function.blocks[exit].is_cold).then_some(())?;
                 nest.add_check(function, index, limit)?;
                 nest.branches.insert(id, inside);
@@ -102,7 +107,8 @@ impl<'a> Nest<'a> {
 
     /// Whether the test can find its least and greatest value.
     pub(super) fn has_range(&self, function: &Function, value: Value) -> bool {
-        self.affine.contains(&value) || self.body.is_steady(value) && matches!(function.values[value], ValueType::I32 | ValueType::I64)
+        self.affine.contains(&value)
+            || self.body.is_steady(value) && matches!(function.values[value], ValueType::I32 | ValueType::I64)
     }
 
     fn add_counter(&mut self, function: &Function, one: &Loop) -> Option<()> {
@@ -138,14 +144,26 @@ impl<'a> Nest<'a> {
         match *op {
             Op::Index { index, .. } => self.indices.extend(self.has_range(function, index).then_some((index, None))),
             _ if results.first().is_some_and(|&result| self.body.is_steady(result)) => {}
-            Op::Abstract(Abstract::Check(Check::Bounds { index, length })) => self.add_check(function, index, length)?,
+            Op::Abstract(Abstract::Check(Check::Bounds { index, length })) => {
+                self.add_check(function, index, length)?
+            }
             Op::Abstract(Abstract::Check(Check::NonNull(value) | Check::Present(value) | Check::Divisor(value))) => {
                 self.non_zero.push(self.body.is_steady(value).then_some(value)?);
             }
             Op::Abstract(Abstract::Assume(_)) => {}
-            Op::Load(address, access) if is_number(results[0]) => self.add_access(function, address, access.alias, false)?,
-            Op::Store(address, value, access) if is_number(value) => self.add_access(function, address, access.alias, true)?,
-            Op::Binary(..) | Op::Unary(..) | Op::Compare(..) | Op::Convert(..) | Op::Select { .. } | Op::Overflows { .. } | Op::Call(_) => {
+            Op::Load(address, access) if is_number(results[0]) => {
+                self.add_access(function, address, access.alias, false)?
+            }
+            Op::Store(address, value, access) if is_number(value) => {
+                self.add_access(function, address, access.alias, true)?
+            }
+            Op::Binary(..)
+            | Op::Unary(..)
+            | Op::Compare(..)
+            | Op::Convert(..)
+            | Op::Select { .. }
+            | Op::Overflows { .. }
+            | Op::Call(_) => {
                 let mut are_numbers = results.iter().all(|&result| is_number(result));
                 op.for_each_operand(|value| are_numbers &= is_number(value));
                 are_numbers.then_some(())?;
@@ -159,7 +177,9 @@ impl<'a> Nest<'a> {
     fn is_affine(&self, function: &Function, op: &Op, result: Value) -> bool {
         let has_range = |value| self.has_range(function, value);
         match *op {
-            Op::Binary(BinaryOp::Add | BinaryOp::AddNoSignedWrap | BinaryOp::Sub, left, right) => has_range(left) && has_range(right),
+            Op::Binary(BinaryOp::Add | BinaryOp::AddNoSignedWrap | BinaryOp::Sub, left, right) => {
+                has_range(left) && has_range(right)
+            }
             Op::Binary(BinaryOp::Mul, left, right) => {
                 has_range(left) && has_range(right) && (self.body.is_steady(left) || self.body.is_steady(right))
             }
@@ -263,7 +283,8 @@ impl Ranges<'_> {
                 ends
             }
             _ => {
-                let (counter, start) = self.nest.counters.iter().find(|it| it.0.value == value).expect("it is a counter");
+                let (counter, start) =
+                    self.nest.counters.iter().find(|it| it.0.value == value).expect("it is a counter");
                 let (least, bound) = (self.of(*start)[0], self.of(counter.bound)[1]);
                 [least, self.test.out.binary_constant(BinaryOp::Sub, bound, (!counter.reaches_bound).into())]
             }

@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shape::Loop;
 use crate::low::{
-    Abstract, Address, Alias, BinaryOp, BlockId, Builder, Callee, Comparison, Conversion, Effect, Function, Instruction, Op,
-    Value, ValueType,
+    Abstract, Address, Alias, BinaryOp, BlockId, Builder, Callee, Comparison, Conversion, Effect, Function,
+    Instruction, Op, Value, ValueType,
 };
 
 /// What is known of values anywhere in the function.
