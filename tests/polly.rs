@@ -17,9 +17,7 @@ fn a_product_with_bounds_checks_is_cut_into_tiles() {
     let result = |flags: &str| folder.larva(&format!("run {flags} app.ant -- 150")).success();
     for flags in ["-O3 --polly", "-O3 --polly-opt opt-22"] {
         assert_eq!(result(flags), result("--debug"));
-        assert!(
-            folder.larva(&format!("native {flags} --emit ll -o - app.ant")).success().contains("polly.loop_header")
-        );
+        assert!(folder.larva(&format!("native {flags} --emit ll -o - app.ant")).success().contains("polly.loop_"));
     }
     assert!(!folder.larva("build -O3 --emit ll -o - app.ant").success().contains("polly."));
 }

@@ -19,7 +19,7 @@
 //! ```
 //!
 //! A test is called `FOLDER/NAME::CONFIGURATION`, so `cargo test --release --test programs gc/` or `::O3` picks some. Of those
-//! for other targets only a sample runs, unless `--include-ignored` is given.
+//! for other targets, and of two of the three in memory, only a sample runs, unless `--include-ignored` is given.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -77,6 +77,10 @@ const IN_MEMORY: &[(&str, &[&str], &str)] = &[
 /// One in so many of the tests for other targets is in the sample.
 const SAMPLE_STEP: u32 = 37;
 
+fn is_one_in(step: u32, name: &str) -> bool {
+    crc32fast::hash(name.as_bytes()).is_multiple_of(step)
+}
+
 /// Those for another target.
 fn cross_trials(name: &str, program: &Arc<Program>, is_counted: bool) -> Vec<Trial> {
     let configurations = CONFIGURATIONS.iter().chain(if is_counted { COUNTED } else { &[] });
@@ -95,7 +99,7 @@ fn cross_trials(name: &str, program: &Arc<Program>, is_counted: bool) -> Vec<Tri
                 flags.iter().copied().filter(|&flag| machine != Machine::Wasm || flag != "-g").collect();
             let (program, is_split) = (Arc::clone(program), configuration.ends_with("_split"));
             let name = format!("{name}::{}::{configuration}", machine.target());
-            let is_in_sample = crc32fast::hash(name.as_bytes()).is_multiple_of(SAMPLE_STEP);
+            let is_in_sample = is_one_in(SAMPLE_STEP, &name);
             let trial = Trial::test(name, move || program.behaves(machine, &flags, is_split));
             trials.push(trial.with_ignored_flag(!is_in_sample));
         }
@@ -130,10 +134,11 @@ fn main() {
             for (configuration, flags, threshold) in
                 IN_MEMORY.iter().filter(|it| is_counted || !it.1.contains(&"refcount"))
             {
-                let program = Arc::clone(&program);
-                trials.push(Trial::test(format!("{name}::{configuration}"), move || {
-                    program.runs_in_memory(flags, threshold)
-                }));
+                let (program, name) = (Arc::clone(&program), format!("{name}::{configuration}"));
+                // That one goes through both tiers, and from one to the other.
+                let is_left_out = cfg!(feature = "llvm") && *configuration != "jit_hot" && !is_one_in(4, &name);
+                let trial = Trial::test(name, move || program.runs_in_memory(flags, threshold));
+                trials.push(trial.with_ignored_flag(is_left_out));
             }
             if program.headers("not interpreted").all(str::is_empty) {
                 let counted = Arc::clone(&program);

@@ -98,8 +98,7 @@ fn what_a_target_cannot_do_is_refused() {
 fn on_arm_an_object_is_whole_before_another_thread_can_see_it() {
     let work = "class Cell { public i64 Number = 5; } static class Shared { public Cell? Last; }";
     let fences = |start: &str, flags: &str| {
-        let main =
-            format!("Main() {{ {start} loop (i32 i = 0..Console.ReadLine()!.Length) Shared.Last = new Cell(); }}");
+        let main = format!("Main(str[] words) {{ {start} loop (i32 i = 0..words.Length) Shared.Last = new Cell(); }}");
         let folder = folder_with(&format!("import System; {work} {main}"));
         folder
             .larva(&format!("build --target linux-arm64 {flags} --emit asm -o - app.ant"))

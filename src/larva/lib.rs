@@ -28,6 +28,7 @@
 //! What this crate exports keeps working in every later release. The crates that it is made from promise nothing.
 
 #![warn(missing_docs)]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports, reason = "what only a run in memory uses"))]
 
 mod api;
 mod arguments;

@@ -35,17 +35,15 @@ impl Batch {
         );
     }
 
-    /// Makes the executable `calls` for another target, of `calls.c` too if that has C.
-    pub fn cross_build(&self, flags: &str) {
-        let triple = match self.machine {
-            Machine::LinuxArm64 => Some("aarch64-linux-gnu"),
-            Machine::WindowsX64 => Some("x86_64-w64-mingw32"),
-            Machine::Native | Machine::Wasm => None,
-        };
-        triple.inspect(|it| self.run(&format!("clang-22 --target={it} -O1 -Dmain=c_main -c calls.c -o c.o")));
-        let (target, output) = (self.machine.target(), self.machine.output("calls".as_ref()));
-        let object = triple.map_or("", |_| " c.o");
-        self.run(&format!("larva build --target {target} {flags}{object} -o {}", output.display()));
+    /// Compiles `calls.c` for another target.
+    pub fn cross_compile(&self, flags: &str) {
+        let triple = if self.machine == Machine::WindowsX64 { "x86_64-w64-mingw32" } else { "aarch64-linux-gnu" };
+        self.run(&format!("clang-22 --target={triple} -isystem /usr/{triple}/include -O1 calls.c {flags}"));
+    }
+
+    /// The flags that make the executable `calls`.
+    pub fn destination(&self) -> String {
+        format!("--target {} -o {}", self.machine.target(), self.machine.output("calls".as_ref()).display())
     }
 
     /// Runs the executable `calls`, plainly and under stress.

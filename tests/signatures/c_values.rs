@@ -25,7 +25,7 @@ const SCALARS: [(&str, &str, usize); 11] = [
 const VALUE_COUNT: usize = 150;
 /// For another target all becomes one executable, and the library only gives the header.
 const ENTRY: &str = "[Larva.Import(\"\")] fn c_main() -> i32;
-export fn main() -> i32 { bb0: { _0 = c_main() -> bb1; } bb1: { return; } }
+export fn main() -> () { let _1: i32; bb0: { _1 = c_main() -> bb1; } bb1: { return; } }
 ";
 
 struct Type {
@@ -197,7 +197,9 @@ fn batch(machine: Machine, seed: u64, flags: &str) {
     } else {
         batch.run("larva build --dll --debug calls.lir");
         batch.write("calls.lir", &(ir + ENTRY));
-        batch.cross_build(&format!("{flags} calls.lir"));
+        batch.cross_compile("-Dmain=c_main -c -o c.o");
+        batch.run(&format!("larva native --target {} {flags} calls.lir -o calls.o", machine.target()));
+        batch.run(&format!("larva link calls.o c.o {}", batch.destination()));
     }
     batch.expect_calls(2 * batch.count);
 }
@@ -219,10 +221,12 @@ fn llvm_optimized() {
 
 #[test]
 fn on_arm() {
-    batch(Machine::LinuxArm64, 12, "--mix 1 -O1");
+    batch(Machine::LinuxArm64, 12, "--debug");
+    batch(Machine::LinuxArm64, 14, "-O1");
 }
 
 #[test]
 fn on_windows() {
-    batch(Machine::WindowsX64, 13, "--mix 1 -O1");
+    batch(Machine::WindowsX64, 13, "--debug");
+    batch(Machine::WindowsX64, 15, "-O1");
 }

@@ -65,7 +65,9 @@ impl Signature {
                 _ => Kind::Value(random.below(value_count)),
             };
             let is_optional = !only_scalars && kind != Kind::Pointer && random.below(5) == 0;
-            Datum { kind, optional: is_optional.then(|| random.below(3) > 0), bits: random.next() as i64 / 2 }
+            // A pointer of WebAssembly has 32 bits.
+            let mask = if kind == Kind::Pointer && !has_c { u32::MAX.into() } else { -1 };
+            Datum { kind, optional: is_optional.then(|| random.below(3) > 0), bits: (random.next() as i64 / 2) & mask }
         };
         Self {
             id,
@@ -192,12 +194,16 @@ fn batch(machine: Machine, seed: u64, flags: &str) {
     let signatures: Vec<_> = (0..batch.count).map(|id| Signature::new(id, values.len(), has_c, &mut random)).collect();
     batch.write("calls.ant", &program(&values, &signatures, "calls.so"));
     batch.write("calls.c", &c_library(&signatures));
-    if machine == Machine::Native {
-        batch.run("cc -O1 -shared -fPIC calls.c -o calls.so");
-        batch.run(&format!("larva build {flags} calls.ant"));
-    } else {
-        batch.cross_build(&format!("{flags} calls.ant"));
+    let shared = "-shared -nostdlib -fuse-ld=lld -o calls.so";
+    match machine {
+        Machine::Native => batch.run("cc -O1 -shared -fPIC calls.c -o calls.so"),
+        Machine::LinuxArm64 => batch.cross_compile(&format!("{shared} -fPIC")),
+        Machine::WindowsX64 => batch.cross_compile(&format!(
+            "{shared} -D__USE_MINGW_ANSI_STDIO=0 -Wl,--Xlink=-noentry,--entry= -L/usr/x86_64-w64-mingw32/lib -lmsvcrt"
+        )),
+        Machine::Wasm => {}
     }
+    batch.run(&format!("larva build {flags} calls.ant {}", batch.destination()));
 
     let crossing = signatures.iter().filter(|it| it.crosses_to_c()).count();
     println!("{} signatures, of which {crossing} cross to C", batch.count);

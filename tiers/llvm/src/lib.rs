@@ -16,7 +16,6 @@ mod polly;
 mod roots;
 mod target;
 mod translate;
-mod wasm;
 
 use std::path::PathBuf;
 
@@ -115,7 +114,6 @@ pub fn start(options: &Options) -> Result<(), Error> {
 pub fn compile(program: &Program, options: &Options, timings: &Timings) -> Result<Vec<u8>, Error> {
     with_optimized(program, options, timings, |module, machine| {
         if program.platform.target.format == Format::Wasm {
-            wasm::complete(module, machine)?;
             return timings.time("machine code", || machine.emit(module, FileType::Object));
         }
         let root_counts = roots::counts(module)?;

@@ -29,8 +29,8 @@ const WASM_ARGUMENTS: [&str; 2] = [
     "-disable-lsr",
 ];
 
-/// Beyond what LLVM assumes of every engine. Each browser has had them since 2023.
-const WASM_FEATURES: &str = "+multivalue,+simd128";
+/// Beyond what LLVM assumes of every engine. Each browser has had it since 2023.
+const WASM_FEATURES: &str = "+simd128";
 
 pub struct Machine {
     target: TargetMachine,
@@ -75,11 +75,6 @@ impl Machine {
         let features = [always, &own].into_iter().chain(options.features.iter().map(String::as_str));
         let features = features.filter(|some| !some.is_empty()).collect::<Vec<_>>().join(",");
         Ok(Self { target: create(&cpu, &features)?, level: options.level, cpu, features })
-    }
-
-    /// Whether a function can return several numbers as they are. Otherwise they go through memory.
-    pub fn has_multiple_results(&self) -> bool {
-        self.features.rsplit(',').find(|feature| feature.ends_with("multivalue")) == Some("+multivalue")
     }
 
     pub fn configure(&self, module: &Module) {
@@ -130,8 +125,8 @@ fn create(platform: low::Target, level: Level, cpu: &str, features: &str) -> Res
     };
     let options = TargetMachineOptions::new().set_cpu(cpu).set_features(features).set_level(effort);
     let options = match platform.processor {
-        // The exception flag then comes back beside the result, and not through memory.
-        Processor::Wasm32 => options.set_abi("experimental-mv").set_reloc_mode(RelocMode::Static),
+        // Several results go through memory. With `experimental-mv`, LLVM 22 may read the second before the call has set it.
+        Processor::Wasm32 => options.set_reloc_mode(RelocMode::Static),
         Processor::X64 | Processor::Arm64 => options.set_reloc_mode(RelocMode::PIC).set_code_model(CodeModel::Small),
     };
     let triple = TargetTriple::create(platform.code_triple());

@@ -10,6 +10,7 @@ use wait_timeout::ChildExt;
 
 use crate::case::{Case, Run};
 use crate::machine::Machine;
+use crate::print::DISTURBANCE;
 
 const STRESS: [(&str, &str); 2] = [("LARVA_GC_STRESS", "1"), ("LARVA_GC_VERIFY", "1")];
 const INTERPRET: &str = "--interpret";
@@ -233,7 +234,9 @@ impl Compiler {
         let mut larva = self.larva("build", configuration);
         for (number, text) in case.source_in_files(configuration.extra_files + 1).iter().enumerate() {
             let name = if number == 0 { "case.ant".into() } else { format!("case{number}.ant") };
-            fs::write(folder.join(&name), text)?;
+            // WebAssembly has no threads.
+            let disturbance = if self.machine == Machine::Wasm { "GC.Collect()" } else { DISTURBANCE };
+            fs::write(folder.join(&name), text.replace(DISTURBANCE, disturbance))?;
             larva.args((number > 0).then_some(name));
         }
         self.execute(larva.args(flags), folder)

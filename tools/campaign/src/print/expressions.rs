@@ -109,8 +109,8 @@ fn spell(node: &Node, is_expected: bool) -> String {
         (Op::Library(Member::Bits), [float]) => format!("{}.Bits({})", float.ty, expected(float)),
         (Op::Library(Member::FromBits), [bits]) => format!("{ty}.FromBits({})", expected(bits)),
         (Op::Library(Member::Collect), []) => "GC.Collect()".into(),
-        (Op::Library(Member::Disturb), []) => "new System.Threading.Thread(() => { loop (true) { GC.Collect(); System.Threading.Thread.Yield(); } }).Start()".into(),
-(Op::Library(member), [receiver, values @ ..]) => {
+        (Op::Library(Member::Disturb), []) => super::DISTURBANCE.into(),
+        (Op::Library(member), [receiver, values @ ..]) => {
             format!("{}.{member:?}({})", operand(receiver), arguments(values))
         }
         (Op::Lambda(parameters), [body]) if is_expected => format!("({}) => {}", slots(parameters), on_one_line(body)),
@@ -126,12 +126,14 @@ fn spell(node: &Node, is_expected: bool) -> String {
             format!("{} switch {{ {} }}", operand(value), list(arms.iter().enumerate().map(arm)))
         }
         (Op::Checked(None), [value]) => format!("checked(({ty})unchecked({}))", fenced(value)),
-(Op::Checked(Some(op)), [left, right]) => format!("({ty})checked(unchecked({}) {} unchecked({}))", operand(left), symbol(*op), operand(right)),
-(Op::Carried(carrier), [bystander, value]) => carried(*carrier, bystander, value),
-(Op::PairsEqual, [a, b, c, d]) => format!("{} == {}", pair(a, b), pair(c, d)),
-(Op::Finish, [call]) if *ty == Type::Void => format!("{}.Wait()", bare(call)),
-(Op::Finish, [call]) => format!("{}.Result", bare(call)),
-_ => unreachable!("this is no expression: {node:?}"),
+        (Op::Checked(Some(op)), [left, right]) => {
+            format!("({ty})checked(unchecked({}) {} unchecked({}))", operand(left), symbol(*op), operand(right))
+        }
+        (Op::Carried(carrier), [bystander, value]) => carried(*carrier, bystander, value),
+        (Op::PairsEqual, [a, b, c, d]) => format!("{} == {}", pair(a, b), pair(c, d)),
+        (Op::Finish, [call]) if *ty == Type::Void => format!("{}.Wait()", bare(call)),
+        (Op::Finish, [call]) => format!("{}.Result", bare(call)),
+        _ => unreachable!("this is no expression: {node:?}"),
     }
 }
 

@@ -8,6 +8,8 @@ use crate::tree::{Constraint, Declaration, Flavour, Function, Kind, Name, Op, Pr
 /// The checksum's multiplier. It is odd, so each step is a bijection and no difference is lost.
 pub const CHECKSUM_FACTOR: u64 = 0x9E37_79B9_7F4A_7C15;
 
+pub const DISTURBANCE: &str =
+    "new System.Threading.Thread(() => { loop (true) { GC.Collect(); System.Threading.Thread.Yield(); } }).Start()";
 const TASK: &str = "System.Threading.Tasks.Task";
 
 const CARRIERS: [&str; 6] = [
