@@ -97,20 +97,14 @@ fn what_a_target_cannot_do_is_refused() {
 #[test]
 fn on_arm_an_object_is_whole_before_another_thread_can_see_it() {
     let work = "class Cell { public i64 Number = 5; } static class Shared { public Cell? Last; }";
-    let fences = |start: &str, flags: &str| {
+    let ordering = |start: &str, flags: &str| {
         let main = format!("Main(str[] words) {{ {start} loop (i32 i = 0..words.Length) Shared.Last = new Cell(); }}");
         let folder = folder_with(&format!("import System; {work} {main}"));
-        folder
-            .larva(&format!("build --target linux-arm64 {flags} --emit asm -o - app.ant"))
-            .success()
-            .matches("dmb")
-            .count()
+        let listing = folder.larva(&format!("build --target linux-arm64 {flags} --emit asm -o - app.ant")).success();
+        ["dmb", "stlr"].map(|instruction| listing.contains(instruction))
     };
+    let start = "new System.Threading.Thread(() => Console.WriteLine(Shared.Last?.Number ?? 0)).Start();";
     for flags in ["--debug", "-O3"] {
-        assert!(
-            fences("new System.Threading.Thread(() => Console.WriteLine(Shared.Last?.Number ?? 0)).Start();", flags)
-                > 0
-        );
+        assert_eq!((ordering(start, flags), ordering("", flags)), ([true; 2], [false; 2]), "{flags}");
     }
-    assert_eq!(fences("", "-O3"), 0);
 }

@@ -5,7 +5,7 @@ pub mod lowered;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 /// Collects at every allocation, poisons what objects leave behind, and checks every root and field.
 pub const STRESS: [(&str, &str); 2] = [("LARVA_GC_STRESS", "1"), ("LARVA_GC_VERIFY", "1")];
@@ -79,10 +79,11 @@ impl Folder {
 
 impl Outcome {
     /// Through files, since a server that the command starts may keep a pipe open.
+    #[cfg(feature = "llvm")]
     pub fn of_emulated(command: &mut Command) -> Outcome {
         let folder = Folder::new();
         let [stdout, stderr] = ["stdout", "stderr"].map(|name| fs::File::create(folder.path(name)).unwrap());
-        let code = command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).status().unwrap().code();
+        let code = command.stdin(std::process::Stdio::null()).stdout(stdout).stderr(stderr).status().unwrap().code();
         let text = |name| String::from_utf8_lossy(&folder.read(name)).into_owned();
         Outcome { code, stdout: text("stdout"), stderr: text("stderr") }
     }

@@ -91,3 +91,32 @@ fn every_function_that_the_runtime_calls_is_listed_for_the_linker() {
         assert_eq!(of_system.filter(|it| !listed.contains(it)).collect::<Vec<_>>(), [""; 0]);
     }
 }
+
+/// Both objects have the descriptor of `Exception`, and the linker keeps one.
+#[test]
+fn an_object_finds_its_own_data_beside_a_copy_that_is_dropped() {
+    let folder = Folder::new();
+    folder.write("A/A.queen", "queen 1.0;\nchunk PROJ: name: A, type: library");
+    folder.write("B/B.queen", "queen 1.0;\nchunk PROJ: name: B\nchunk DEPS: proj: ../A");
+    folder.write(
+        "A/a.ant",
+        r#"import System; public static class Maker {
+            public Check(i32 x) { if (x > 100) throw new Exception("big"); }
+            public Make(i32 x) : func<i32> : i32 => (i32 y) => x + y; }"#,
+    );
+    folder.write("B/b.ant", r#"import System; Main() { if (Maker.Make(3)(4) == 2) throw new Exception("x"); }"#);
+    for target in ["macos-x64", "macos-arm64"] {
+        for flags in ["--debug", "-O2"] {
+            for name in ["A", "B"] {
+                folder.larva(&format!("native --library --target {target} {flags} {name} -o {name}.o")).success();
+            }
+            folder.larva("link B.o A.o -o app").success();
+            let bytes = folder.read("A.o");
+            let file = File::parse(&*bytes).unwrap();
+            let weak: Vec<_> = file.symbols().filter(|it| it.is_weak() && it.is_definition()).collect();
+            let start =
+                |symbol: &object::Symbol| file.section_by_index(symbol.section_index().unwrap()).unwrap().address();
+            assert!(!weak.is_empty() && weak.iter().all(|it| it.address() > start(it)), "{target} {flags}");
+        }
+    }
+}

@@ -60,7 +60,8 @@ impl Speculation {
         state.guesses.extend(guesses.filter(|&(function, _)| engine.is_untouched(function)));
         if !state.has_work() {
             return;
-        } else if !std::mem::replace(&mut state.has_thread, true) {
+        }
+        if !std::mem::replace(&mut state.has_thread, true) {
             process::in_background("speculation", move || self.serve(engine));
         } else if std::mem::take(&mut state.is_resting) {
             self.has_work.notify_one();

@@ -185,7 +185,10 @@ impl Tiering {
         match watched.heat.fetch_add(1, Relaxed).wrapping_add(1) {
             _ if process::is_forked() => {}
             _ if self.threshold.is_some() => self.optimize_at_once(engine, Wish { function, probe }),
-            heat @ (WARM | HOT) => process::interrupting(|| Ok(self.note_heat(engine, function, heat))),
+            heat @ (WARM | HOT) => process::interrupting(|| {
+                self.note_heat(engine, function, heat);
+                Ok(())
+            }),
             _ => {}
         }
         // The code may have come since, and the fuel would then hide it.

@@ -47,8 +47,7 @@ pub fn compile<'a>(
     isa: &dyn TargetIsa,
     context: &mut Context,
 ) -> Result<MachineCode<'a>, String> {
-    let Numbering { symbols, stretches } =
-        translate(function, Naming::Numbers, isa.default_call_conv(), &mut context.func)?;
+    let Numbering { symbols, stretches } = translate(function, Naming::Numbers, isa, &mut context.func)?;
     let code = generate(isa, context)?;
     let mut references = Vec::with_capacity(code.buffer.relocs().len());
     for relocation in code.buffer.relocs() {
@@ -92,7 +91,7 @@ pub fn compile<'a>(
 }
 
 pub fn clif(function: &Function, isa: &dyn TargetIsa, context: &mut Context) -> Result<String, String> {
-    translate(function, Naming::Symbols, isa.default_call_conv(), &mut context.func)?;
+    translate(function, Naming::Symbols, isa, &mut context.func)?;
     if isa.flags().enable_verifier() {
         context.verify(isa).map_err(|errors| pretty_verifier_error(&context.func, None, errors))?;
     }
@@ -100,7 +99,7 @@ pub fn clif(function: &Function, isa: &dyn TargetIsa, context: &mut Context) -> 
 }
 
 pub fn assembly(function: &Function, isa: &dyn TargetIsa, context: &mut Context) -> Result<String, String> {
-    translate(function, Naming::Symbols, isa.default_call_conv(), &mut context.func)?;
+    translate(function, Naming::Symbols, isa, &mut context.func)?;
     context.set_disasm(true);
     let listing = generate(isa, context)?.vcode.ok_or("no listing was made")?;
     Ok(format!("{:?}:\n{listing}", function.symbol))

@@ -42,7 +42,9 @@ impl Default for Options {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("unknown processor `{0}`: use `generic`, `native`, or a name such as `x86-64-v3` or `znver4`")]
+    #[error(
+        "unknown processor `{0}`: use `generic`; for x86-64 also `native`, or a name such as `x86-64-v3` or `znver4`"
+    )]
     UnknownCpu(String),
     #[error("Cranelift knows no processor of this target by name, so `{0}` needs -O: use `generic`")]
     UnnamedCpu(String),

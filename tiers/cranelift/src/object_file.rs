@@ -2,6 +2,7 @@
 
 use cranelift_codegen::isa::TargetIsa;
 use larva_abi::stack_map::FunctionMap;
+use larva_abi::target::Format;
 use larva_abi::{WORD, stack_map};
 use larva_lowering::low::{Data, Program, Role, Section};
 use larva_objects::{CodeTable, Content, Fixup, Place, Referent, UnwindTable, Writer, Written, dwarf};
@@ -21,6 +22,10 @@ pub fn write<'a>(program: &'a Program, isa: &dyn TargetIsa, code: &[MachineCode<
 }
 
 fn fill<'a>(writer: &mut Writer<'a>, program: &'a Program, isa: &dyn TargetIsa, code: &[MachineCode<'a>]) -> Written {
+    if program.platform.target.format == Format::MachO {
+        // As `Writer::section` does for data, since here a function may be weak too.
+        writer.append(Content::Code, &[0; 4], 4);
+    }
     let mut placed = Vec::with_capacity(code.len());
     for (function, code) in program.functions.iter().zip(code) {
         let start = writer.append(Content::Code, &code.bytes, code.alignment.into());

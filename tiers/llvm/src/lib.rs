@@ -75,7 +75,9 @@ impl Default for Options {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("unknown processor `{0}`: use `generic`, `native`, or a name such as `x86-64-v3` or `znver4`")]
+    #[error(
+        "unknown processor `{0}`: use `generic`; for x86-64 also `native`, or a name such as `x86-64-v3` or `znver4`; for ARM, one such as `neoverse-n1`"
+    )]
     UnknownCpu(String),
     #[error("unknown feature `{0}`: use `+` or `-` and a name such as `simd128`")]
     UnknownFeature(String),

@@ -62,7 +62,18 @@ impl<'a> Writer<'a> {
     }
 
     pub fn section(&mut self, content: Content) -> SectionId {
-        *self.sections.entry(content).or_insert_with(|| content.add_to(&mut self.object, self.target.format))
+        *self.sections.entry(content).or_insert_with(|| {
+            let section = content.add_to(&mut self.object, self.target.format);
+            // Addresses count from a label at the start, which lld would move along with a weak symbol in the same place.
+            match (self.target.format, content) {
+                (Format::MachO, Content::Zeros) => _ = self.object.append_section_bss(section, 1, 1),
+                (Format::MachO, Content::Constants | Content::Tables | Content::Variables) => {
+                    self.object.append_section_data(section, &[0], 1);
+                }
+                _ => {}
+            }
+            section
+        })
     }
 
     pub fn append(&mut self, content: Content, bytes: &[u8], alignment: u64) -> Place {

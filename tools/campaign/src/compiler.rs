@@ -263,6 +263,9 @@ impl Compiler {
             child.wait()?;
         }
         let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ok(Outcome { status, stdout: read(stdout)?, stderr: read(stderr)? })
+        // Wine may complain of itself when a process ends under a thread that still runs.
+        let stderr =
+            read(stderr)?.split_inclusive('\n').filter(|line| !line.starts_with("wine client error")).collect();
+        Ok(Outcome { status, stdout: read(stdout)?, stderr })
     }
 }

@@ -108,8 +108,15 @@ pub struct Access {
     pub alias: Alias,
     /// What is known of the value loaded.
     pub fact: Fact,
-    /// Other threads may race for it. It is one access of the whole word, and such stores keep their order.
+    /// Other threads may race for it. It is one access of the whole word, and such stores keep their order in the code.
     pub is_shared: bool,
+}
+
+impl Access {
+    /// As a store, it may show an object to another thread, which must then see the shared stores before it.
+    pub fn publishes(self) -> bool {
+        self.is_shared && !matches!(self.alias, Alias::Header | Alias::Length)
+    }
 }
 
 impl From<Alias> for Access {

@@ -47,7 +47,13 @@ impl<'a> Translator<'a, '_> {
 
     pub(super) fn store(&mut self, address: Address, value: Value, access: Access) {
         let value = self.value(value);
-        self.store_at(value, self.operand(address.base), address.offset, flags(access.alias));
+        if access.publishes() && !self.keeps_store_order {
+            let place = self.offset(self.operand(address.base), address.offset);
+            let place = self.materialize(place, POINTER);
+            self.cursor.ins().atomic_store(flags(access.alias), value, place);
+        } else {
+            self.store_at(value, self.operand(address.base), address.offset, flags(access.alias));
+        }
     }
 
     pub(super) fn copy_memory(&mut self, target: Value, source: Value, bytes: Value) {

@@ -6,7 +6,7 @@ mod memory;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types};
-use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::isa::{CallConv, TargetIsa};
 use larva_lowering::low::{
     BlockId, Call, Callee, Conversion, Fact, Function, Instruction, Op, Position, Role, Scalar, Table, Terminator,
     Value,
@@ -45,6 +45,7 @@ struct Translator<'a, 'f> {
     cursor: FuncCursor<'f>,
     naming: Naming,
     convention: CallConv,
+    keeps_store_order: bool,
     operands: Table<Value, Option<Operand>>,
     symbols: Vec<&'a str>,
     stretches: Vec<Stretch>,
@@ -63,9 +64,10 @@ pub struct Numbering<'a> {
 pub fn translate<'a>(
     source: &'a Function,
     naming: Naming,
-    convention: CallConv,
+    isa: &dyn TargetIsa,
     target: &mut ir::Function,
 ) -> Result<Numbering<'a>, String> {
+    let convention = isa.default_call_conv();
     larva_objects::check_frame_size(source)?;
     if naming == Naming::Symbols {
         target.name = ir::UserFuncName::testcase(&*source.symbol);
@@ -83,6 +85,7 @@ pub fn translate<'a>(
         cursor: FuncCursor::new(target),
         naming,
         convention,
+        keeps_store_order: isa.name() == "x64",
         operands: Table::filled(None, source.values.len()),
         symbols: Vec::new(),
         stretches: vec![Stretch::default()],

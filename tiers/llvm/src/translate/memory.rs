@@ -92,7 +92,10 @@ impl<'ctx> Translator<'_, '_, 'ctx> {
             let upper = offset(&self.builder, self.address(address)?, (WORD / 2).into())?;
             self.builder.build_store(upper, self.unit.context.i32_type().const_zero())?.set_alignment(1)?;
         }
-        // Volatile stores keep their order in the code. A release would hold up loads of numbers.
+        if access.publishes() && !self.unit.platform.target.keeps_store_order {
+            store.set_atomic_ordering(AtomicOrdering::Release)?;
+        }
+        // Volatile stores keep their order in the code. Where that is enough, a release would hold up loads of numbers.
         Ok(store.set_volatile(access.is_shared)?)
     }
 
