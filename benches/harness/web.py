@@ -12,8 +12,9 @@ from .toolchains import C, Go, Larva, Recipe, Settings, Toolchain
 from .trials import Results, Trials
 
 RIVALS = {"compute": "c", "objects": "go"}
-# Otherwise a loop that is already running never leaves V8's quick code. Go's start needs a deeper stack.
-NODE_FLAGS = ("--no-liftoff", "--no-warnings", "--stack-size=7000")
+# Otherwise a loop that is already running never leaves V8's quick code. Go needs a deeper stack, and
+# crashes Node's fast calls of WASI.
+NODE_FLAGS = ("--no-liftoff", "--no-warnings", "--stack-size=7000", "--no-turbo-fast-api-calls")
 CLANG_FLAGS = ("--target=wasm32-wasi", "-Wno-deprecated", "-O3", "-msimd128", "-ffp-contract=off", "-fno-math-errno", "-Wl,-z,stack-size=8388608")
 
 
@@ -43,7 +44,8 @@ def toolchains(settings: Settings) -> dict[str, Toolchain]:
 
 
 def measure(trials: Trials, benchmarks: Sequence[Benchmark]) -> dict[str, Results]:
-    sized = [replace(each, full_size=TIMED_SIZES[each.name][1]) for each in benchmarks]
+    # Where the race is close, the start of Node should not decide it.
+    sized = [replace(it, full_size=TIMED_SIZES[it.name][1]) if it.group == "compute" else it for it in benchmarks]
     chosen = {group: [each for each in sized if each.group == group] for group in RIVALS}
     return {group: trials.compare(chosen[group], ["larva", rival]) for group, rival in RIVALS.items() if chosen[group]}
 
