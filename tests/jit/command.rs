@@ -153,6 +153,45 @@ fn c_finds_the_process_as_an_executable_would_leave_it() {
 }
 
 #[test]
+fn code_is_compiled_for_handlers_that_run_as_a_thread_or_the_process_ends() {
+    let folder = folder_with(
+        r#"[Import("libc.so.6")] on_exit(func*<i32, void*> handler, void* argument) : i32;
+        [Import("libc.so.6")] pthread_key_create(u32* key, func*<void*> destructor) : i32;
+        [Import("libc.so.6")] pthread_setspecific(u32 key, void* value) : i32;
+        [Import("libc.so.6")] fork() : i32;
+        [Import("libc.so.6")] waitpid(i32 child, i32* status, i32 options) : i32;
+        [Import("libc.so.6")] _exit(i32 code);
+        unsafe InChild(i32 code) : i32 {
+            i32 child = fork(), status = 0;
+            if (child == 0) _exit(code);
+            waitpid(child, &status, 0);
+            return status >> 8;
+        }
+        [NoInline] Sum(i32 count) : i64 { i64 sum = 0; loop (i32 i = 0..count) sum += i % 7; return sum; }
+        ThreadEnds(void* value) { Console.WriteLine($"thread {InChild(2)}"); }
+        ProcessEnds(i32 code, void* unused) { Console.WriteLine($"process {InChild(3)} {Sum(7000000)}"); }
+        unsafe Work() {
+            u32 key = 0;
+            pthread_key_create(&key, ThreadEnds);
+            pthread_setspecific(key, &key);
+            InChild(0);
+        }
+        Main() {
+            on_exit(ProcessEnds, null);
+            InChild(0);
+            Thread thread = new Thread(() => Work());
+            thread.Start();
+            thread.Join();
+            Thread.Sleep(100);
+        }"#,
+    );
+    for threshold in ["", "1"] {
+        let outcome = Outcome::of(folder.command("run --no-speculation p.ant").env("LARVA_JIT_THRESHOLD", threshold));
+        assert_eq!(outcome.success(), "thread 2\nprocess 3 21000000\n");
+    }
+}
+
+#[test]
 fn no_thread_of_the_compiler_takes_a_signal_that_the_program_waits_for() {
     // So many functions start the compiler's pool.
     let functions: String = (0..100).map(|n| format!("F{n}(i32 n) : i32 => F{}(n) + 1;\n", n + 1)).collect();

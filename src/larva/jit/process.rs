@@ -1,6 +1,7 @@
 //! Shares the process with the program, which should not notice the compiler: its signals, `errno`, stacks and `fork`.
 
-use std::cell::RefCell;
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError, RwLock, RwLockWriteGuard};
@@ -35,21 +36,22 @@ pub fn is_cramped() -> bool {
 /// Undoes what `larva` has set for itself, and an executable would not inherit.
 pub fn hand_over() {
     thread_local! {
-        static HELD: RefCell<Option<RwLockWriteGuard<'static, ()>>> = const { RefCell::new(None) };
+        /// With no destructor, it is still there for an exit handler that forks.
+        static HELD: Cell<Option<ManuallyDrop<RwLockWriteGuard<'static, ()>>>> = const { Cell::new(None) };
     }
     extern "C" fn before_fork() {
-        HELD.set(Some(FORKING.write().unwrap_or_else(PoisonError::into_inner)));
+        HELD.set(Some(ManuallyDrop::new(FORKING.write().unwrap_or_else(PoisonError::into_inner))));
     }
-    extern "C" fn in_parent() {
-        HELD.set(None);
+    extern "C" fn release() {
+        drop(HELD.take().map(ManuallyDrop::into_inner));
     }
     extern "C" fn in_child() {
         IS_FORKED.store(true, Ordering::Relaxed);
-        HELD.set(None);
+        release();
     }
     // SAFETY: the handlers are plain functions, and the signals get their defaults.
     unsafe {
-        libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child));
+        libc::pthread_atfork(Some(before_fork), Some(release), Some(in_child));
         [libc::SIGPIPE, libc::SIGXFSZ].into_iter().for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
     }
 }

@@ -10,7 +10,7 @@ mod target;
 mod translate;
 mod windows;
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
@@ -22,8 +22,8 @@ use rayon::prelude::*;
 const MIN_PARALLEL_INSTRUCTIONS: usize = 1000;
 
 thread_local! {
-    /// It keeps its memory from one function to the next.
-    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+    /// It keeps its memory from one function to the next. An exit handler that calls for code finds it gone.
+    static CONTEXT: Cell<Option<Box<Context>>> = const { Cell::new(None) };
 }
 
 #[derive(Clone, Debug)]
@@ -113,11 +113,11 @@ fn map_functions<'a, T: Send>(
         return Err(Error::Unwinds);
     }
     let attempt = |function: &'a Function| {
-        CONTEXT.with_borrow_mut(|context| {
-            context.clear();
-            Fault::in_function(|| function.symbol.to_string(), || work(function, isa, context))
-                .map_err(|message| Error::Function { function: function.symbol.to_string(), message })
-        })
+        let mut context = CONTEXT.try_with(Cell::take).ok().flatten().unwrap_or_else(|| Box::new(Context::new()));
+        context.clear();
+        let outcome = Fault::in_function(|| function.symbol.to_string(), || work(function, isa, &mut context));
+        let _ = CONTEXT.try_with(|kept| kept.set(Some(context)));
+        outcome.map_err(|message| Error::Function { function: function.symbol.to_string(), message })
     };
     let blocks = program.functions.iter().flat_map(|function| function.blocks.values());
     if blocks.map(|block| block.instructions.len()).sum::<usize>() < min_parallel_instructions {
