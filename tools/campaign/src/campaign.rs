@@ -72,13 +72,17 @@ impl Campaign<'_> {
         let size = self.size;
         let case = panic::catch_unwind(|| Case::complete(&generate::program(seed, size)));
         let case = case.map_err(|_| io::Error::other(format!("the generator has failed on seed {seed}")))?;
-        let candidates = match self.compiler.machine {
-            Machine::Native => Configuration::all(seed).collect(),
-            other => vec![Configuration::one_for(other, seed)],
+        let asked = Configuration::all(seed).filter(|it| self.configurations.iter().any(|name| name == it.name));
+        let lacking = || io::Error::other("the target has none of these configurations");
+        let configurations = match self.compiler.machine {
+            Machine::Native => asked.collect(),
+            other => vec![Configuration::one_for(other, asked, seed).ok_or_else(lacking)?],
         };
-        let configurations = candidates.into_iter().filter(|it| self.configurations.iter().any(|name| name == it.name));
-        let failure =
-            configurations.map(|it| self.compiler.check(&case, &it)).find_map(Result::transpose).transpose()?;
+        let failure = configurations
+            .into_iter()
+            .map(|it| self.compiler.check(&case, &it))
+            .find_map(Result::transpose)
+            .transpose()?;
         Ok(Trial { seed, case, failure })
     }
 }

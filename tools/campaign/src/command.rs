@@ -77,7 +77,7 @@ struct Choices {
     /// About how many nodes a program has
     #[arg(long, default_value_t = generate::DEFAULT_SIZE)]
     size: usize,
-    /// The configurations to try
+    /// The configurations to try, or on another target to choose from
     #[arg(long, value_delimiter = ',', value_parser = Configuration::NAMES, default_values = Configuration::NAMES)]
     only: Vec<String>,
     /// The folder that gets the failing programs
@@ -158,7 +158,11 @@ fn run(campaign: &Campaign, stops_at_failure: bool, folder: &Path, out: &mut imp
     })?;
     writeln!(out, "{first_seed}..{}: {figures}", first_seed + figures.programs as u64)?;
     let (elapsed, each) = (start.elapsed().as_secs(), processor_seconds() / figures.programs as f64);
-    writeln!(out, "{elapsed} s, {each:.3} CPU-seconds a program, in {}", campaign.configurations.join(", "))?;
+    let tried = match campaign.compiler.machine {
+        Machine::Native => campaign.configurations.join(", "),
+        other => format!("one configuration each for {}", other.target()),
+    };
+    writeln!(out, "{elapsed} s, {each:.3} CPU-seconds a program, in {tried}")?;
     if !figures.failed_seeds.is_empty() {
         writeln!(out, "failing seeds: {:?}", figures.failed_seeds)?;
     }

@@ -75,11 +75,10 @@ impl Configuration {
     }
 
     /// An emulator is slow, so each seed gets just one of those that the machine has.
-    pub fn one_for(machine: Machine, seed: u64) -> Self {
+    pub fn one_for(machine: Machine, asked: impl Iterator<Item = Self>, seed: u64) -> Option<Self> {
         let lacks = |flag: &String| machine == Machine::Wasm && (flag == "--debug" || flag == "--mix");
-        let mut usable: Vec<_> =
-            Self::all(seed).filter(|it| !it.has_no_build() && !it.flags.iter().any(lacks)).collect();
-        let mut chosen = usable.swap_remove(fastrand::Rng::with_seed(seed).usize(..usable.len()));
+        let usable: Vec<_> = asked.filter(|it| !it.has_no_build() && !it.flags.iter().any(lacks)).collect();
+        let mut chosen = fastrand::Rng::with_seed(seed).choice(usable)?;
         chosen.flags.retain(|flag| machine != Machine::Wasm || flag != "-g");
         for flag in &mut chosen.flags {
             match flag.as_str() {
@@ -88,7 +87,7 @@ impl Configuration {
                 _ => {}
             }
         }
-        chosen
+        Some(chosen)
     }
 
     /// Whether `larva run` does it all, so that there is no build to look at.

@@ -1,7 +1,8 @@
 //! Runs on this machine what is built for a target.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Machine {
@@ -28,7 +29,7 @@ impl Machine {
         stem.with_added_extension(["", "", "exe", "js"][self as usize])
     }
 
-    /// Wine's server inherits the streams of whoever starts it, so a pipe stays open for seconds after the end.
+    /// Wine's services inherit the streams of whoever starts them, so a pipe stays open long after the end.
     pub fn command(self, stem: &Path) -> Command {
         let runner = match self {
             Self::Native => return Command::new(stem),
@@ -42,8 +43,20 @@ impl Machine {
         command.envs((self == Self::LinuxArm64).then_some(("LARVA_GC_HEAP_LIMIT", "1G")));
         // The user's own prefix stays as it is. Without the overrides Wine offers to download .NET and a browser.
         let prefix = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/wine");
+        if self == Self::WindowsX64 {
+            keep_wine_server(&prefix);
+        }
         command.env("WINEPREFIX", prefix).env("WINEDEBUG", "-all").env("WINEDLLOVERRIDES", "mscoree,mshtml=");
         command.env("LC_ALL", "C.UTF-8").env_remove("DISPLAY");
         command
     }
+}
+
+/// Debian's would end with its last program, and take along one that is just starting.
+fn keep_wine_server(prefix: &Path) {
+    let mut server = Command::new("wineserver");
+    server.arg("-p60").env("WINEPREFIX", prefix).env("LC_ALL", "C.UTF-8").env("WINEDEBUG", "-all");
+    server.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    // It fails if one is running. Any other fault shows when the program is run.
+    let _ = fs::create_dir_all(prefix).and_then(|()| server.status());
 }
