@@ -26,8 +26,9 @@ fn main() -> ExitCode {
         println!("cargo::rerun-if-changed={input}");
     }
     let out_dir = PathBuf::from(cargo_variable("OUT_DIR"));
-    if cargo_variable("CARGO_CFG_TARGET_OS") != "linux" {
+    if cargo_variable("CARGO_CFG_TARGET_OS") != "linux" || cfg!(clippy) {
         // Such a `larva` finds its own runtime in a file, as it does the others, and needs only its name.
+        // Clippy runs nothing, and cargo keeps its files apart.
         let name =
             larva_abi::SOURCES_PREFIX.to_owned() + &sources::hash("runtime".as_ref()).expect("the sources are there");
         fs::write(out_dir.join("runtime.o"), name).expect("cargo has made the folder");

@@ -19,7 +19,7 @@
 //! ```
 //!
 //! A test is called `FOLDER/NAME::CONFIGURATION`, so `cargo test --release --test programs gc/` or `::O3` picks some. Of those
-//! for other targets, and of two of the three in memory, only a sample runs, unless `--include-ignored` is given.
+//! for other targets, and of the [`COMBINATIONS`], only a sample runs, unless `--include-ignored` is given.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -75,7 +75,17 @@ const IN_MEMORY: &[(&str, &[&str], &str)] = &[
 ];
 
 /// One in so many of the tests for other targets is in the sample.
-const SAMPLE_STEP: u32 = 37;
+const SAMPLE_STEP: u32 = 61;
+
+/// Each only combines what others cover, so one program in four is in its sample.
+const COMBINATIONS: [&str; 5] = ["mix_precise", "counted_mix", "jit", "counted_jit", "counted_interpret"];
+
+/// One for this machine.
+fn own_trial(name: String, test: impl FnOnce() -> Result<(), Failed> + Send + 'static) -> Trial {
+    let is_combination = name.rsplit_once("::").is_some_and(|(_, last)| COMBINATIONS.contains(&last));
+    let is_left_out = cfg!(feature = "llvm") && is_combination && !is_one_in(4, &name);
+    Trial::test(name, test).with_ignored_flag(is_left_out)
+}
 
 fn is_one_in(step: u32, name: &str) -> bool {
     crc32fast::hash(name.as_bytes()).is_multiple_of(step)
@@ -126,7 +136,7 @@ fn main() {
             let is_counted = program.mode().is_none() && program.headers("not counted").all(str::is_empty);
             for (configuration, flags) in CONFIGURATIONS.iter().chain(if is_counted { COUNTED } else { &[] }) {
                 let (program, is_split) = (Arc::clone(&program), configuration.ends_with("_split"));
-                trials.push(Trial::test(format!("{name}::{configuration}"), move || {
+                trials.push(own_trial(format!("{name}::{configuration}"), move || {
                     program.behaves(Machine::Native, flags, is_split)
                 }));
             }
@@ -135,16 +145,13 @@ fn main() {
                 IN_MEMORY.iter().filter(|it| is_counted || !it.1.contains(&"refcount"))
             {
                 let (program, name) = (Arc::clone(&program), format!("{name}::{configuration}"));
-                // That one goes through both tiers, and from one to the other.
-                let is_left_out = cfg!(feature = "llvm") && *configuration != "jit_hot" && !is_one_in(4, &name);
-                let trial = Trial::test(name, move || program.runs_in_memory(flags, threshold));
-                trials.push(trial.with_ignored_flag(is_left_out));
+                trials.push(own_trial(name, move || program.runs_in_memory(flags, threshold)));
             }
             if program.headers("not interpreted").all(str::is_empty) {
                 let counted = Arc::clone(&program);
                 trials.push(Trial::test(format!("{name}::interpret"), move || program.is_interpreted(&[])));
                 trials.extend(is_counted.then(|| {
-                    Trial::test(format!("{name}::counted_interpret"), move || {
+                    own_trial(format!("{name}::counted_interpret"), move || {
                         counted.is_interpreted(&["--gc", "refcount"])
                     })
                 }));
