@@ -12,8 +12,8 @@ from .toolchains import C, Go, Larva, Recipe, Settings, Toolchain
 from .trials import Results, Trials
 
 RIVALS = {"compute": "c", "objects": "go"}
-# Otherwise a loop that is already running never leaves V8's quick code. Go needs a deeper stack, and
-# crashes Node's fast calls of WASI.
+# For the peers; our loader sets the first itself. Without it a loop that is already running never leaves V8's quick code.
+# Go needs a deeper stack, and crashes Node's fast calls of WASI.
 NODE_FLAGS = ("--no-liftoff", "--no-warnings", "--stack-size=7000", "--no-turbo-fast-api-calls")
 CLANG_FLAGS = ("--target=wasm32-wasi", "-Wno-deprecated", "-O3", "-msimd128", "-ffp-contract=off", "-fno-math-errno", "-Wl,-z,stack-size=8388608")
 
@@ -26,10 +26,10 @@ class UnderNode:
     def prepare(self, source: Path) -> Recipe:
         build, module = self._inner.prepare(source).build, source.with_suffix("")
         is_ours = isinstance(self._inner, Larva)
-        script = [source.with_suffix(".js")] if is_ours else [Path(__file__).with_name("wasi.mjs"), module]
+        script = [source.with_suffix(".js")] if is_ours else [*NODE_FLAGS, Path(__file__).with_name("wasi.mjs"), module]
         return Recipe(
             Command(build.words, {**build.environment, **self._environment}),
-            Command([require("node", "install Node.js"), *NODE_FLAGS, *script]),
+            Command([require("node", "install Node.js"), *script]),
             source.with_suffix(".wasm") if is_ours else module,
         )
 

@@ -6,6 +6,8 @@
   const MODULE = "@MODULE@";
   // An engine's own stack holds only some thousands of frames.
   const NODE_STACK_MEGABYTES = 256;
+  // Another may need other flags than `startInNode` sets, and crash without them.
+  const TRIED_NODES = [18, 20, 22, 24, 26];
 
   /**
    * Runs a module to its end. It goes to another thread as text, so it uses nothing from outside itself.
@@ -162,34 +164,40 @@
 
   /** @param {typeof run} run */
   function inNodeWorker(run) {
-    Promise.all([import("node:fs"), import("node:tty"), import("node:worker_threads")]).then(([fs, tty, threads]) => {
-      /** @type {(transfer: () => number) => number} */
-      const patiently = (transfer) => {
-        for (;;) {
-          try {
-            return transfer();
-          } catch (error) {
-            if (error.code === "EOF") return 0;
-            // Another process may have made the stream non-blocking.
-            if (error.code !== "EAGAIN") throw error;
-            Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
-          }
+    const [fs, { parentPort }] = [require("node:fs"), require("node:worker_threads")];
+    /** @type {(transfer: () => number) => number} */
+    const patiently = (transfer) => {
+      for (;;) {
+        try {
+          return transfer();
+        } catch (error) {
+          if (error.code === "EOF") return 0;
+          // Another process may have made the stream non-blocking.
+          if (error.code !== "EAGAIN") throw error;
+          Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
         }
-      };
-      /** @type {(stream: number, bytes: Uint8Array) => void} */
-      const write = (stream, bytes) => {
-        for (let done = 0; done < bytes.length; ) done += patiently(() => fs.writeSync(stream, bytes, done));
-      };
-      /** @type {(target: Uint8Array) => number} */
-      const read = (target) => patiently(() => fs.readSync(0, target, 0, target.length, null));
-      const { code, words } = threads.workerData;
-      const host = { words, variables: process.env, isInteractive: tty.isatty(1), fs, write, read };
-      threads.parentPort.postMessage(run(code, host));
+      }
+    };
+    /** @type {(stream: number, bytes: Uint8Array) => void} */
+    const write = (stream, bytes) => {
+      for (let done = 0; done < bytes.length; ) done += patiently(() => fs.writeSync(stream, bytes, done));
+    };
+    /** @type {(target: Uint8Array) => number} */
+    const read = (target) => patiently(() => fs.readSync(0, target, 0, target.length, null));
+    parentPort.once("message", ({ code, words, isInteractive }) => {
+      parentPort.postMessage(run(code, { words, variables: process.env, isInteractive, fs, write, read }));
     });
+    parentPort.postMessage("ready");
   }
 
   async function startInNode() {
-    const [fs, path, { Worker }] = await Promise.all(["fs", "path", "worker_threads"].map((name) => import(`node:${name}`)));
+    const { Worker } = await import("node:worker_threads");
+    const resourceLimits = { stackSizeMb: NODE_STACK_MEGABYTES };
+    // Linking its streams to ours would make a pipe non-blocking for every process that shares it.
+    const options = { eval: true, resourceLimits, stdout: true, stderr: true, trackUnmanagedFds: false };
+    const worker = new Worker(`(${inNodeWorker})(${run})`, options);
+    const ready = new Promise((resolve) => worker.once("message", resolve));
+    const [fs, path, tty, v8] = await Promise.all(["fs", "path", "tty", "v8"].map((name) => import(`node:${name}`)));
     const file = path.join(path.dirname(fs.realpathSync(process.argv[1])), MODULE);
     let code;
     try {
@@ -198,11 +206,15 @@
       console.error(`larva: ${file}: cannot read it: ${error.code}`);
       process.exit(1);
     }
-    const workerData = { code, words: process.argv.slice(2) };
-    const resourceLimits = { stackSizeMb: NODE_STACK_MEGABYTES };
-    // Linking its streams to ours would make a pipe non-blocking for every process that shares it.
-    const options = { eval: true, workerData, resourceLimits, stdout: true, stderr: true, trackUnmanagedFds: false };
-    new Worker(`(${inNodeWorker})(${run})`, options).on("message", (exitCode) => process.exit(exitCode & 0xff));
+    // Any flag makes V8 reject the cached code of Node's own modules, so the worker starts first.
+    await ready;
+    // A running loop never leaves the code of V8's quick compiler. So late, a flag no longer implies the others.
+    const version = parseInt(process.versions.node);
+    if (TRIED_NODES.includes(version) && !process.execArgv.includes("--liftoff")) {
+      v8.setFlagsFromString(`--no-liftoff --no-wasm-dynamic-tiering${version >= 24 ? " --no-wasm-deopt" : ""}`);
+    }
+    worker.once("message", (exitCode) => process.exit(exitCode & 0xff));
+    worker.postMessage({ code, words: process.argv.slice(2), isInteractive: tty.isatty(1) });
   }
 
   /** @param {typeof run} run */

@@ -69,3 +69,18 @@ fn what_the_platform_lacks_is_named_with_its_place() {
     outcome.fails(1, "`System.Threading.Thread.Start` needs threads, which the target wasm lacks");
     assert!(outcome.stderr.starts_with("app.ant(2,") && folder.names() == ["app.ant"], "{outcome:?}");
 }
+
+#[test]
+fn node_optimizes_each_function_at_once_unless_told_otherwise() {
+    let folder = folder_with(HELLO);
+    let is_tried = "[18, 20, 22, 24, 26].includes(parseInt(process.versions.node))";
+    let is_tried = Outcome::of(folder.tool("node", "--print").arg(is_tried)).success().contains("true");
+    folder.larva("build --target wasm app.ant").success();
+    let starts_quick = |flags: &str| {
+        let mut node = folder.tool("node", &format!("--trace-wasm-compilation-times {flags} app.js"));
+        let log = Outcome::of(&mut node).success();
+        assert!(log.contains("Compiled function"), "{log}");
+        log.contains("using Liftoff")
+    };
+    assert_eq!((starts_quick(""), starts_quick("--liftoff")), (!is_tried, true));
+}
