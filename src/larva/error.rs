@@ -72,6 +72,11 @@ impl Error {
         Error::file(path, format!("cannot {action}: {error}"))
     }
 
+    /// For `map_err`, where no file of the user's is at fault.
+    pub fn cannot(action: &str) -> impl FnOnce(io::Error) -> Error {
+        move |error| Error::Failed(format!("cannot {action}: {error}"))
+    }
+
     pub fn exit_code(&self) -> u8 {
         if matches!(self, Error::Usage(_) | Error::UnknownCpu(_)) { BAD_USAGE } else { FAILED_WORK }
     }

@@ -62,12 +62,11 @@ const IN_ADDRESS: &percent_encoding::AsciiSet =
 
 /// Runs a module under Node, and gives its exit code.
 pub fn run(name: &str, module: &[u8], words: &[OsString]) -> Result<i32, Error> {
-    let failed = |action: &'static str| move |error| Error::Failed(format!("cannot {action}: {error}"));
-    let folder = tempfile::tempdir().map_err(failed("make a temporary folder"))?;
+    let folder = tempfile::tempdir().map_err(Error::cannot("make a temporary folder"))?;
     let path = folder.path().join(name).with_added_extension("wasm");
     let beside = files_beside(&path, module)?;
     output::write(&path, module, Mode::Data)?;
     beside.iter().try_for_each(|(file, bytes)| output::write(file, bytes, Mode::Data))?;
     let status = Command::new("node").arg(path.with_extension("js")).args(words).status();
-    Ok(status.map_err(failed("start `node`, which runs WebAssembly"))?.code().unwrap_or(1))
+    Ok(status.map_err(Error::cannot("start `node`, which runs WebAssembly"))?.code().unwrap_or(1))
 }

@@ -15,8 +15,7 @@ const FLAGS: [&str; 4] = ["-z", "text", "-z", "start-stop-visibility=hidden"];
 
 /// `linker` is what `-fuse-ld` takes; without it `cc` chooses.
 pub fn link(parts: Vec<Part>, target: Target, linker: Option<&str>) -> Result<Vec<u8>, Error> {
-    let failed = |action: &str, error: std::io::Error| Error::Failed(format!("cannot {action}: {error}"));
-    let folder = tempfile::tempdir().map_err(|error| failed("make a temporary folder", error))?;
+    let folder = tempfile::tempdir().map_err(Error::cannot("make a temporary folder"))?;
     let result = folder.path().join("result");
     let name = if target == Target::OWN { "cc" } else { System::of(target).cross_compiler };
     let mut cc = Command::new(name);
@@ -29,17 +28,17 @@ pub fn link(parts: Vec<Part>, target: Target, linker: Option<&str>) -> Result<Ve
             Part::File { path, is_on_disk: true, .. } => cc.arg("-Xlinker").arg(path),
             Part::File { path, bytes, .. } => {
                 let copy = folder.path().join(format!("{index}-{}", path.file_name().unwrap_or_default().display()));
-                fs::write(&copy, &**bytes).map_err(|error| failed("write a temporary file", error))?;
+                fs::write(&copy, &**bytes).map_err(Error::cannot("write a temporary file"))?;
                 cc.arg("-Xlinker").arg(copy)
             }
         };
     }
     let ran = cc.arg("-lm").stdin(Stdio::null()).output();
-    let ran = ran.map_err(|error| failed(&format!("start `{name}`, which --linker needs"), error))?;
+    let ran = ran.map_err(Error::cannot(&format!("start `{name}`, which --linker needs")))?;
     let log = String::from_utf8_lossy(&ran.stderr) + String::from_utf8_lossy(&ran.stdout);
     if !ran.status.success() {
         return Err(Error::Failed(format!("linking failed\n{}", log.trim_end())));
     }
     output::print_to_stderr(&log);
-    fs::read(&result).map_err(|error| failed("read what `cc` linked", error))
+    fs::read(&result).map_err(Error::cannot("read what `cc` linked"))
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs, io};
+use std::{env, fs};
 
 use larva_abi::target::{Format, Processor, Target};
 use tempfile::TempDir;
@@ -29,10 +29,6 @@ const WASM_STACK_BYTES: usize = 64 << 20;
 struct Job {
     command: Command,
     folder: TempDir,
-}
-
-fn failed(action: &str) -> impl FnOnce(io::Error) -> Error {
-    move |error| Error::Failed(format!("cannot {action}: {error}"))
 }
 
 fn command(target: Target) -> Result<Command, Error> {
@@ -69,12 +65,15 @@ pub fn check_tools(target: Target) -> Result<(), Error> {
 
 impl Job {
     fn new(target: Target) -> Result<Self, Error> {
-        Ok(Self { command: command(target)?, folder: tempfile::tempdir().map_err(failed("make a temporary folder"))? })
+        Ok(Self {
+            command: command(target)?,
+            folder: tempfile::tempdir().map_err(Error::cannot("make a temporary folder"))?,
+        })
     }
 
     /// Gives the name by which the linker finds it.
     fn write(&self, name: String, bytes: &[u8]) -> Result<String, Error> {
-        fs::write(self.folder.path().join(&name), bytes).map_err(failed("write a temporary file")).map(|()| name)
+        fs::write(self.folder.path().join(&name), bytes).map_err(Error::cannot("write a temporary file")).map(|()| name)
     }
 
     fn add_written(&mut self, name: String, bytes: &[u8]) -> Result<(), Error> {
@@ -97,9 +96,9 @@ impl Job {
             .and_then(|it| std::path::absolute(it).ok());
         let mut command = Command::new(absolute.map_or(program.clone(), Into::into));
         let result = Path::new("result").join(name);
-        fs::create_dir(folder.join("result")).map_err(failed("make a temporary folder"))?;
+        fs::create_dir(folder.join("result")).map_err(Error::cannot("make a temporary folder"))?;
         command.args(self.command.arg("-o").arg(&result).get_args()).current_dir(folder).stdin(Stdio::null());
-        let ran = command.output().map_err(failed(&format!("start the linker `{}`", program.display())))?;
+        let ran = command.output().map_err(Error::cannot(&format!("start the linker `{}`", program.display())))?;
         let log = String::from_utf8_lossy(&ran.stderr) + String::from_utf8_lossy(&ran.stdout);
         if !ran.status.success() {
             return Err(Error::Failed(format!("linking failed ({})\n{}", ran.status, log).trim_end().into()));
@@ -107,7 +106,7 @@ impl Job {
         if !log.is_empty() {
             output::print_to_stderr(&log);
         }
-        fs::read(folder.join(result)).map_err(failed("read what was linked"))
+        fs::read(folder.join(result)).map_err(Error::cannot("read what was linked"))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Files, folders and pipes. A failure is `None`: no caller can report its cause.
 
+use core::fmt;
+
 use super::system::files::{self, IS_SEPARATOR};
 pub use super::system::files::{File, list_folder, metadata, remove, rename};
 
@@ -52,5 +54,14 @@ impl File {
             }
             bytes = bytes.get(written..).filter(|_| written != 0)?;
         }
+    }
+}
+
+/// Standard error, with no buffer and no lock.
+pub struct ErrorStream;
+
+impl fmt::Write for ErrorStream {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        File::standard_error().write_all(text.as_bytes()).ok_or(fmt::Error)
     }
 }

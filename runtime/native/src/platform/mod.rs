@@ -26,6 +26,7 @@ use core::time::Duration;
 
 #[cfg(not(target_os = "linux"))]
 pub use buffered_input::{read_input, read_line};
+pub use files::ErrorStream;
 pub use frames::{Frame, Frames, Safepoint};
 use larva_abi::entry::MAX_ARGUMENTS;
 use larva_abi::target::{Processor, Target};
@@ -38,7 +39,7 @@ pub use processor::{CalleeSaved, call_on_stack, link_of_leaver};
 pub(crate) use processor::{entering_stub, leaving_stub, preserving_stub, safepoint_stub};
 #[cfg(not(any(test, feature = "hosted")))]
 pub use system::allocator::Allocator;
-pub use system::console::{ErrorStream, buffer_output, flush_output, with_output_locked, write_output};
+pub use system::console::{buffer_output, flush_output, with_output_locked, write_output};
 pub use system::faults::Stack;
 pub use system::helpers::{let_others_run, with_helpers};
 pub use system::libraries::{find_function, is_shared_library};

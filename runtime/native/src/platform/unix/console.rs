@@ -2,7 +2,6 @@
 //! stays in order, and C's `exit` loses none of it.
 
 use core::ffi::{CStr, c_char};
-use core::fmt;
 
 use libc::FILE;
 
@@ -58,22 +57,4 @@ pub fn with_output_locked(write: impl FnOnce()) {
 pub fn flush_output() -> Result<(), OutputError> {
     // SAFETY: the stream is open.
     output_result(unsafe { libc::fflush(stdout) } == 0)
-}
-
-/// Standard error, with no buffer and no lock.
-pub struct ErrorStream;
-
-impl fmt::Write for ErrorStream {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        let mut rest = text.as_bytes();
-        while !rest.is_empty() {
-            // SAFETY: the bytes are readable.
-            match unsafe { libc::write(libc::STDERR_FILENO, rest.as_ptr().cast(), rest.len()) } {
-                written @ 1.. => rest = &rest[written as usize..],
-                -1 if last_error() == libc::EINTR => {}
-                _ => return Err(fmt::Error),
-            }
-        }
-        Ok(())
-    }
 }

@@ -86,11 +86,8 @@ pub mod time {
 
 /// The host buffers standard output, so that it loses none when the engine stops the program.
 pub mod console {
-    use core::fmt;
-
     use super::host;
     use crate::platform::OutputError;
-    use crate::platform::files::File;
 
     fn output_result(result: i32) -> Result<(), OutputError> {
         match result {
@@ -112,13 +109,5 @@ pub mod console {
 
     pub fn flush_output() -> Result<(), OutputError> {
         output_result(host::flush())
-    }
-
-    pub struct ErrorStream;
-
-    impl fmt::Write for ErrorStream {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            File::standard_error().write_all(text.as_bytes()).ok_or(fmt::Error)
-        }
     }
 }

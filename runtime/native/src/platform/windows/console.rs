@@ -1,13 +1,11 @@
 //! Standard output is the C library's stream, without its changes to line endings.
 
 use core::ffi::{CStr, c_char, c_int, c_uint};
-use core::fmt;
 
 use libc::FILE;
 use windows_sys::Win32::Foundation::{ERROR_BROKEN_PIPE, ERROR_INVALID_HANDLE, ERROR_NO_DATA, GetLastError};
 use windows_sys::Win32::System::Console::SetConsoleOutputCP;
 
-use super::files::File;
 use crate::platform::OutputError;
 
 const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
@@ -69,12 +67,4 @@ pub fn with_output_locked(write: impl FnOnce()) {
 pub fn flush_output() -> Result<(), OutputError> {
     // SAFETY: the stream is open.
     output_result(unsafe { libc::fflush(stdout()) } == 0)
-}
-
-pub struct ErrorStream;
-
-impl fmt::Write for ErrorStream {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        File::standard_error().write_all(text.as_bytes()).ok_or(fmt::Error)
-    }
 }
